@@ -1,0 +1,64 @@
+package field
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// Changes returns the finest paths at which two objects differ, sorted by key
+// and index. It descends into maps and lists, also those that one side lacks;
+// an empty one that the other side lacks is itself a change. Items are paired
+// by index, so remove several from one list last to first.
+func Changes(from, to Object) []Path {
+	return changes(nil, from, to)
+}
+
+// absent stands for a missing value, which differs from null.
+type absent struct{}
+
+func changes(at Path, from, to any) []Path {
+	var found []Path
+	for _, segment := range segments(from, to) {
+		path := append(at[:len(at):len(at)], segment)
+		found = append(found, changes(path, member(from, segment), member(to, segment))...)
+	}
+	if len(found) == 0 && len(at) > 0 && !reflect.DeepEqual(from, to) {
+		return []Path{at}
+	}
+	return found
+}
+
+func member(parent any, segment Segment) any {
+	if value, ok := step(parent, segment); ok {
+		return value
+	}
+	return absent{}
+}
+
+// segments returns the steps into either value, or none if their types differ.
+func segments(from, to any) Path {
+	if _, ok := from.(absent); ok {
+		from = to
+	}
+	if _, ok := to.(absent); ok {
+		to = from
+	}
+	switch from := from.(type) {
+	case Object:
+		if to, ok := to.(Object); ok {
+			keys := slices.AppendSeq(slices.Collect(maps.Keys(from)), maps.Keys(to))
+			slices.Sort(keys)
+			return Keys(slices.Compact(keys)...)
+		}
+	case []any:
+		if to, ok := to.([]any); ok {
+			indexes := make(Path, max(len(from), len(to)))
+			for i := range indexes {
+				indexes[i] = Segment{Index: i, IsIndex: true}
+			}
+			return indexes
+		}
+	}
+	return nil
+}
