@@ -1,0 +1,84 @@
+// Package janitor sees to it that no process and no temporary file outlives
+// seatrial, however it ends.
+//
+// Nothing runs in a process that got SIGKILL, so the work is done by a shell
+// that waits for the end of a pipe. Only seatrial and its workers hold the
+// other end, and the kernel closes it for them.
+package janitor
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+const script = `
+groups=' '
+while read -r verb group; do
+	case $verb in
+	watch) groups="$groups$group " ;;
+	forget) groups="${groups%% $group *} ${groups#* $group }" ;;
+	esac
+done
+for group in $groups; do kill -s KILL -- "-$group"; done
+rm -rf "$1" || { sleep 1; chmod -R u+w "$1"; rm -rf "$1"; }
+`
+
+// A Janitor owns a temporary directory and some process groups.
+type Janitor struct {
+	// Dir is removed at the end.
+	Dir string
+	// Pipe is what a worker inherits, and hands to [Inherit].
+	Pipe  *os.File
+	shell *exec.Cmd
+}
+
+// Start makes the directory and starts the shell.
+func Start() (*Janitor, error) {
+	dir, err := os.MkdirTemp("", "seatrial-")
+	if err != nil {
+		return nil, fmt.Errorf("making a temporary directory (set TMPDIR to a writable one): %w", err)
+	}
+	read, write, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer read.Close()
+	shell := exec.Command("/bin/sh", "-c", script, "seatrial-janitor", dir)
+	shell.Stdin = read
+	shell.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of Ctrl-C
+	if err := shell.Start(); err != nil {
+		_ = os.Remove(dir)
+		return nil, fmt.Errorf("starting the clean-up process: %w", err)
+	}
+	return &Janitor{Dir: dir, Pipe: write, shell: shell}, nil
+}
+
+// Inherit gives a worker the use of its parent's janitor.
+func Inherit(pipe *os.File) *Janitor { return &Janitor{Pipe: pipe} }
+
+// Launch starts cmd as a process group. The returned function kills what is
+// left of the group, and must be called exactly once.
+func (j *Janitor) Launch(cmd *exec.Cmd) (release func(), err error) {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.Setpgid = true
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	group := cmd.Process.Pid
+	fmt.Fprintln(j.Pipe, "watch", group)
+	return func() {
+		_ = syscall.Kill(-group, syscall.SIGKILL)
+		fmt.Fprintln(j.Pipe, "forget", group)
+	}, nil
+}
+
+// Close cleans up, once every worker has ended.
+func (j *Janitor) Close() {
+	_ = j.Pipe.Close()
+	_ = j.shell.Wait()
+}

@@ -1,0 +1,126 @@
+// Package trial holds the data that passes between the stages of a run: a
+// [Case] goes into a world, and a [Recording] comes out.
+package trial
+
+import (
+	"encoding/json"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Ref names an object. In a step, an empty Namespace means the world's own.
+type Ref struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+func (r Ref) String() string { return r.Kind + " " + r.Name }
+
+// GroupKind is the object's kind, whichever version it is read in.
+func (r Ref) GroupKind() schema.GroupKind {
+	return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).GroupKind()
+}
+
+// Is reports whether r, as the world recorded it, is the object that a step calls other.
+func (r Ref) Is(other Ref) bool {
+	return r.Name == other.Name && r.GroupKind() == other.GroupKind() &&
+		(other.Namespace == "" || r.Namespace == other.Namespace)
+}
+
+// Verb is what a step does.
+type Verb string
+
+// The verbs that a world executes.
+const (
+	// Apply creates Objects, or edits them as `kubectl apply` would.
+	Apply Verb = "apply"
+	// Delete deletes Target.
+	Delete Verb = "delete"
+	// Prod makes the operator reconcile with nothing changed: by Means, or else by every means there is.
+	Prod Verb = "prod"
+	// Upgrade applies the current release's manifests over the previous one's, and swaps the executable.
+	Upgrade Verb = "upgrade"
+)
+
+// Hold is a part of Kubernetes that stands still during a step.
+type Hold string
+
+// What a step can hold.
+const (
+	// Pods start, and do not become ready.
+	Pods Hold = "pods"
+	// Workloads keep the status that they had: their controllers cannot write.
+	Workloads Hold = "workloads"
+)
+
+// A Step is one action, followed by the wait until the world has settled.
+// Steps are stored in finding files.
+type Step struct {
+	Verb    Verb              `json:"verb"`
+	Objects []json.RawMessage `json:"objects,omitempty"`
+	Target  *Ref              `json:"target,omitempty"`
+	Means   Means             `json:"means,omitempty"`
+	Hold    Hold              `json:"hold,omitempty"`
+}
+
+// A Case is a list of steps, run in a world that holds nothing but the operator.
+type Case []Step
+
+// Upgrades reports whether the case has to begin with the previous release.
+func (c Case) Upgrades() bool {
+	for _, step := range c {
+		if step.Verb == Upgrade {
+			return true
+		}
+	}
+	return false
+}
+
+// Means is a way to make an operator reconcile.
+type Means string
+
+// A decoy is a child that comes and goes at once. Operators that filter out
+// changes of metadata still see that.
+const (
+	Annotation       Means = "annotation"
+	DecoyService     Means = "decoy-service"
+	DecoyConfigMap   Means = "decoy-configmap"
+	DecoyDeployment  Means = "decoy-deployment"
+	DecoyStatefulSet Means = "decoy-statefulset"
+	Restart          Means = "restart"
+)
+
+// CheapMeans are those worth trying before a restart, the cheapest first.
+var CheapMeans = []Means{Annotation, DecoyConfigMap, DecoyService, DecoyDeployment, DecoyStatefulSet}
+
+// ProdMark is the annotation, and the name of the decoy, that a prod leaves.
+const ProdMark = "seatrial-prod"
+
+// Pace says when a step has settled.
+type Pace struct {
+	// Quiet is how long everything must be idle. Time in which a process waits for a core does not count.
+	Quiet time.Duration
+	// Means is the cheapest prod that this operator is known to answer.
+	Means Means
+	// Prods is how many prods in a row must change nothing before a step ends.
+	Prods int
+	// Children is how many objects the operator makes for the sample. A first
+	// step that ends with fewer waits for Patience, in case it is half built.
+	Children int
+	Patience time.Duration
+	// NewProcess restarts the operator before the case, so that it remembers nothing.
+	NewProcess bool
+}
+
+// An Order asks a world for one recording.
+type Order struct {
+	Case Case
+	Pace Pace
+	// Resource is the one under test, which prods are aimed at.
+	Resource Ref
+	// Canary is a step that a working operator answers. It tells silence from a hang.
+	Canary *Step
+}

@@ -1,0 +1,132 @@
+package trial
+
+import (
+	"encoding/json"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Client is who sent a request: one of the constants, or a built-in controller by its name.
+type Client string
+
+// The clients that are not built-in controllers.
+const (
+	Operator Client = "operator"
+	User     Client = "user"
+	Node     Client = "node"
+	// Server is the API server acting by itself, as when it allocates an address.
+	Server Client = "server"
+)
+
+// A Version is an object as one write left it.
+type Version struct {
+	Ref     Ref
+	UID     types.UID
+	Writer  Client
+	Created bool
+	Deleted bool
+	// Status is set if the write went to the status subresource.
+	Status bool
+	// At is the time since the step began.
+	At time.Duration
+	// Object is without managedFields.
+	Object json.RawMessage
+	// Sent is the body of an operator's create or apply, before the API server filled in defaults.
+	Sent json.RawMessage
+}
+
+// A Request is one that the operator sent, watches aside.
+type Request struct {
+	Verb        string
+	Group       string
+	Resource    string
+	Subresource string
+	Namespace   string
+	Name        string
+	Code        int
+	// Error is the API server's message for a code of 400 or more.
+	Error string
+	// Changed tells a real write from one that left the object as it was.
+	Changed bool
+	At      time.Duration
+}
+
+// Writes reports whether the request asks for a change.
+func (r Request) Writes() bool {
+	return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch"
+}
+
+// Target is what the request asks, apart from how it went.
+func (r Request) Target() string {
+	return r.Verb + " " + r.Resource + "." + r.Group + "/" + r.Subresource + " " + r.Namespace + "/" + r.Name
+}
+
+// End is how a step ended. After any but Settled, the rest of the case is not run.
+type End string
+
+// The ends of a step.
+const (
+	// Settled means that nothing more happens. It does not mean ready, nor free of errors.
+	Settled End = "settled"
+	// Rejected means that the API server or a webhook refused the step itself.
+	Rejected End = "rejected"
+	// Crashed means that the operator's process ended.
+	Crashed End = "crashed"
+	// Restless means that time ran out.
+	Restless End = "restless"
+)
+
+// A StepRecord is everything that happened in one step.
+type StepRecord struct {
+	End End
+	// Reason is the message of a rejection, or the exit status of a crash.
+	Reason   string
+	Versions []Version
+	Requests []Request
+	Log      []string
+	// Dials are the addresses and host names that the operator failed to reach, each once.
+	Dials []string
+	// Pause is the longest idle stretch after which something new still happened.
+	Pause time.Duration
+	// Busy is the time to the last write that changed anything.
+	Busy time.Duration
+}
+
+// A Recording is what became of a case.
+type Recording struct {
+	Steps []StepRecord
+	// Broken says why the recording is no evidence: the operator hung, or the world failed.
+	Broken string
+}
+
+// Last is the last step that was run.
+func (r *Recording) Last() StepRecord {
+	if len(r.Steps) == 0 {
+		return StepRecord{}
+	}
+	return r.Steps[len(r.Steps)-1]
+}
+
+// Until is the recording of the case's first n steps.
+func (r *Recording) Until(n int) *Recording {
+	if n >= len(r.Steps) {
+		return r
+	}
+	return &Recording{Steps: r.Steps[:n], Broken: r.Broken}
+}
+
+// Latest is the newest version of an object, which may be its deletion.
+func (r *Recording) Latest(ref Ref) (latest Version, found bool) {
+	for _, step := range r.Steps {
+		for _, version := range step.Versions {
+			if version.Ref.Is(ref) {
+				latest, found = version, true
+			}
+		}
+	}
+	return latest, found
+}
+
+// IsChatter reports whether objects of this kind only tell about others, or about who leads.
+func IsChatter(kind string) bool { return kind == "Event" || kind == "Lease" }

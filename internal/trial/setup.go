@@ -1,0 +1,52 @@
+package trial
+
+import (
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// WorkerEnv is set in a process that is to serve one world instead of the command line.
+const WorkerEnv = "SEATRIAL_WORKER"
+
+// The descriptors that a worker inherits.
+const (
+	OrdersFD = 3 + iota
+	RepliesFD
+	JanitorFD
+)
+
+// A Release is one version of an operator.
+type Release struct {
+	Manifests []json.RawMessage
+	// Deployment and Container say which container the executable stands in for.
+	Deployment Ref
+	Container  string
+	Executable string
+	// Args and Env come after the container's own.
+	Args []string
+	Env  map[string]string
+}
+
+// Setup is the first message to a worker.
+type Setup struct {
+	// Dir is the worker's own, empty directory.
+	Dir string
+	// Isolated is set if the worker was started in namespaces of its own.
+	Isolated bool
+	Current  Release
+	// Previous, if set, is installed first, and replaced by an Upgrade step.
+	Previous *Release
+	// Resources are those of the samples. An operator that watches one has started.
+	Resources []schema.GroupResource
+}
+
+// Ready is a worker's answer to Setup.
+type Ready struct {
+	// Error is why the world did not come up.
+	Error string
+	// CannotIsolate is set if the system denied what isolation needs.
+	CannotIsolate bool
+	// Notes are things about the set-up that the user should know.
+	Notes []string
+}

@@ -1,0 +1,85 @@
+// Package container runs something in place of one container of a pod, with
+// what a kubelet would give it: arguments, environment and mounted volumes.
+package container
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/kubernetes/third_party/forked/golang/expansion"
+
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// A Runtime is the seam between a pod and whatever runs in its container's place.
+type Runtime interface {
+	// Root is the directory that stands for the container's "/".
+	Root() string
+	// Command turns a container's description into a process.
+	Command(Spec) (*exec.Cmd, error)
+	// Dials returns the addresses that were tried in vain since the last call.
+	Dials() []string
+}
+
+// A Spec is a container with every reference resolved.
+type Spec struct {
+	Executable string
+	Args       []string
+	Env        map[string]string
+	// Mounts are the paths of its volumes, as the container knows them.
+	Mounts    []string
+	Namespace string
+}
+
+// A Container is the operator's container in one pod.
+type Container struct {
+	client    kubernetes.Interface
+	pod       *corev1.Pod
+	container *corev1.Container
+	root      string
+}
+
+// New finds the named container in a pod.
+func New(client kubernetes.Interface, runtime Runtime, pod *corev1.Pod, name string) (*Container, error) {
+	i := slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == name })
+	if i < 0 {
+		return nil, fmt.Errorf("pod %s has no container %q", pod.Name, name)
+	}
+	return &Container{client: client, pod: pod, container: &pod.Spec.Containers[i], root: runtime.Root()}, nil
+}
+
+// Spec puts the release's executable in place of the first word of the container's command.
+func (c *Container) Spec(ctx context.Context, release trial.Release) (Spec, error) {
+	env, err := c.environment(ctx)
+	if err != nil {
+		return Spec{}, err
+	}
+	spec := Spec{Executable: release.Executable, Env: env, Namespace: c.pod.Namespace}
+	command := c.container.Command
+	for _, arg := range slices.Concat(command[min(1, len(command)):], c.container.Args) {
+		spec.Args = append(spec.Args, expansion.Expand(arg, expansion.MappingFuncFor(env)))
+	}
+	spec.Args = append(spec.Args, release.Args...)
+	for name, value := range release.Env {
+		env[name] = value
+	}
+	for _, mount := range c.container.VolumeMounts {
+		spec.Mounts = append(spec.Mounts, mount.MountPath)
+	}
+	return spec, nil
+}
+
+// environ lets a variable of env replace one of defaults.
+func environ(defaults, env map[string]string) []string {
+	var list []string
+	for _, variables := range []map[string]string{defaults, env} {
+		for name, value := range variables {
+			list = append(list, name+"="+value)
+		}
+	}
+	return list
+}

@@ -1,0 +1,138 @@
+package container
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// isolated runs the operator in a root of its own, inside the worker's user,
+// mount and network namespaces. It keeps an honest program from the user's
+// files and network; it is no jail for a hostile one.
+type isolated struct {
+	*dials
+	root      string
+	apiServer string
+}
+
+// What the operator sees of the host: programs and libraries, and no one's home.
+var (
+	sharedReadOnly = []string{
+		"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share", "/usr/local/bin", "/usr/local/lib",
+		"/bin", "/sbin", "/lib", "/lib64", "/nix/store", "/etc/alternatives", "/etc/ld.so.cache",
+	}
+	sharedKernel = []string{"/proc", "/sys", "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"}
+)
+
+var ownFiles = map[string]string{
+	"etc/passwd":        "root:x:0:0::/root:/bin/sh\n",
+	"etc/group":         "root:x:0:\n",
+	"etc/hosts":         "127.0.0.1 localhost\n",
+	"etc/nsswitch.conf": "hosts: files dns\n",
+	"etc/resolv.conf":   "nameserver 127.0.0.1\nsearch " + searchDomain + " cluster.local\n",
+}
+
+// Isolate furnishes the namespaces that this process was started in. The API
+// server is to listen on port 443 of the address apiServer.
+func Isolate(root, apiServer string) (Runtime, error) {
+	if err := makeRoot(root); err != nil {
+		return nil, fmt.Errorf("making the operator's file system: %w", err)
+	}
+	failed, err := startNetwork(apiServer)
+	if err != nil {
+		return nil, fmt.Errorf("making the operator's network: %w", err)
+	}
+	return &isolated{dials: failed, root: root, apiServer: apiServer}, nil
+}
+
+func (i *isolated) Root() string { return i.root }
+
+func (i *isolated) Command(spec Spec) (*exec.Cmd, error) {
+	// Each executable has a path of its own, since an upgrade brings a second.
+	inside := filepath.Join("/operator", spec.Executable)
+	if _, err := os.Lstat(i.root + inside); err != nil {
+		if err := bind(spec.Executable, i.root+inside, true); err != nil {
+			return nil, err
+		}
+	}
+	return &exec.Cmd{
+		Path: inside,
+		Args: append([]string{inside}, spec.Args...),
+		Dir:  "/",
+		Env: environ(map[string]string{
+			"PATH":                    "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+			"HOME":                    "/root",
+			"KUBERNETES_SERVICE_HOST": i.apiServer,
+			"KUBERNETES_SERVICE_PORT": "443",
+		}, spec.Env),
+		SysProcAttr: &syscall.SysProcAttr{Chroot: i.root, Pdeathsig: syscall.SIGKILL},
+	}, nil
+}
+
+// makeRoot uses a tmpfs, because a user who is not root cannot make mount points in the host's tree.
+func makeRoot(root string) error {
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return err
+	}
+	if err := os.Mkdir(root, 0o755); err != nil {
+		return err
+	}
+	if err := unix.Mount("tmpfs", root, "tmpfs", 0, "mode=755"); err != nil {
+		return err
+	}
+	var errs []error
+	for _, dir := range []string{"etc", "root", "tmp"} {
+		errs = append(errs, os.Mkdir(filepath.Join(root, dir), 0o755))
+	}
+	for name, content := range ownFiles {
+		errs = append(errs, os.WriteFile(filepath.Join(root, name), []byte(content), 0o644))
+	}
+	share := func(paths []string, readOnly bool) {
+		for _, path := range paths {
+			if err := bind(path, root+path, readOnly); !errors.Is(err, fs.ErrNotExist) {
+				errs = append(errs, err)
+			}
+		}
+	}
+	share(sharedReadOnly, true)
+	share(sharedKernel, false)
+	return errors.Join(errs...)
+}
+
+func bind(source, target string, readOnly bool) error {
+	info, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		err = os.MkdirAll(target, 0o755)
+	} else if err = os.MkdirAll(filepath.Dir(target), 0o755); err == nil {
+		err = os.WriteFile(target, nil, 0o755)
+	}
+	if err == nil {
+		err = unix.Mount(source, target, "", unix.MS_BIND|unix.MS_REC, "")
+	}
+	if err == nil && readOnly {
+		err = remountReadOnly(target)
+	}
+	if err != nil {
+		return fmt.Errorf("mounting %s: %w", source, err)
+	}
+	return nil
+}
+
+// remountReadOnly repeats the mount's flags, which a user namespace may not drop.
+func remountReadOnly(target string) error {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(target, &stat); err != nil {
+		return err
+	}
+	locked := uintptr(stat.Flags) & (unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC)
+	return unix.Mount("", target, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|locked, "")
+}

@@ -1,0 +1,83 @@
+package container
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+// Plain is the runtime for systems without user namespaces: an ordinary
+// process, with a private kubeconfig, HOME and TMPDIR and a scrubbed environment.
+type Plain struct {
+	Dir    string
+	Server string
+}
+
+// Root implements [Runtime].
+func (p Plain) Root() string { return p.Dir }
+
+// Dials implements [Runtime]. A plain process's dials cannot be seen.
+func (Plain) Dials() []string { return nil }
+
+var (
+	// Leader election reads its namespace from a path that only a container has.
+	leaderElection = regexp.MustCompile(`^--?(leader-elect|enable-leader-election)(=true)?$`)
+	// Nothing calls these ports, and fixed ones would keep worlds from running side by side.
+	servingAddress = regexp.MustCompile(`^(--?(?:metrics|health|pprof)[a-z-]*-(?:address|addr)=).*:\d+$`)
+)
+
+// Command implements [Runtime].
+func (p Plain) Command(spec Spec) (*exec.Cmd, error) {
+	home, temp, kubeconfig := filepath.Join(p.Dir, "home"), filepath.Join(p.Dir, "tmp"), filepath.Join(p.Dir, "kubeconfig")
+	for _, dir := range []string{home, temp} {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return nil, err
+		}
+	}
+	account := filepath.Join(p.Dir, serviceAccountDir)
+	err := clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"world": {Server: p.Server, CertificateAuthority: filepath.Join(account, "ca.crt")}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"operator": {TokenFile: filepath.Join(account, "token")}},
+		Contexts:       map[string]*clientcmdapi.Context{"world": {Cluster: "world", AuthInfo: "operator", Namespace: spec.Namespace}},
+		CurrentContext: "world",
+	}, kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+
+	cmd := exec.Command(spec.Executable)
+	for _, arg := range spec.Args {
+		if !leaderElection.MatchString(arg) {
+			cmd.Args = append(cmd.Args, p.relocate(servingAddress.ReplaceAllString(arg, "${1}127.0.0.1:0"), spec.Mounts))
+		}
+	}
+	env := map[string]string{}
+	for name, value := range spec.Env {
+		env[name] = p.relocate(value, spec.Mounts)
+	}
+	env["KUBECONFIG"] = kubeconfig
+	cmd.Env = environ(map[string]string{"PATH": os.Getenv("PATH"), "HOME": home, "TMPDIR": temp}, env)
+	cmd.Dir = p.Dir
+	return cmd, nil
+}
+
+// relocate points a path under a mount, alone or after "=", at the private copy.
+func (p Plain) relocate(text string, mounts []string) string {
+	flag, path := "", text
+	if name, value, found := strings.Cut(text, "="); found {
+		flag, path = name+"=", value
+	}
+	for _, mount := range mounts {
+		if strings.HasPrefix(path+"/", strings.TrimSuffix(mount, "/")+"/") {
+			return flag + p.Dir + path
+		}
+	}
+	return text
+}

@@ -1,0 +1,122 @@
+package container
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/janitor"
+)
+
+// A Process is one life of the operator.
+type Process struct {
+	cmd  *exec.Cmd
+	done chan struct{}
+}
+
+// Start runs cmd, with its output going to log.
+func Start(cmd *exec.Cmd, log *Log, sweeper *janitor.Janitor) (*Process, error) {
+	read, write, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer write.Close()
+	cmd.Stdout, cmd.Stderr = write, write
+	release, err := sweeper.Launch(cmd)
+	if err != nil {
+		_ = read.Close()
+		return nil, err
+	}
+	p := &Process{cmd: cmd, done: make(chan struct{})}
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		log.consume(read)
+	}()
+	go func() {
+		defer close(p.done)
+		defer read.Close()
+		_ = cmd.Wait()
+		release()
+		select { // its last words are what explains a crash
+		case <-drained:
+		case <-time.After(time.Second):
+		}
+	}()
+	return p, nil
+}
+
+// Exited returns the exit status, once there is one.
+func (p *Process) Exited() (status string, exited bool) {
+	select {
+	case <-p.done:
+		return p.cmd.ProcessState.String(), true
+	default:
+		return "", false
+	}
+}
+
+// Kill ends the process at once, and waits for that.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill()
+	<-p.done
+}
+
+// Running reports whether the process is on a core or waiting for one, where the system tells.
+func (p *Process) Running() bool { return running(p.cmd.Process.Pid) }
+
+const (
+	maxLogLines = 1000
+	maxLineSize = 16 << 10
+)
+
+// A Log keeps the last lines that the operator printed.
+type Log struct {
+	mu    sync.Mutex
+	lines []string
+}
+
+func (l *Log) consume(output io.Reader) {
+	reader := bufio.NewReaderSize(output, maxLineSize)
+	for cut := false; ; {
+		line, more, err := reader.ReadLine()
+		if err != nil {
+			return
+		}
+		if !cut {
+			l.add(strings.ToValidUTF8(string(line), "?"))
+		}
+		cut = more
+	}
+}
+
+func (l *Log) add(line string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.lines) >= 2*maxLogLines {
+		l.lines = slices.Clone(l.lines[maxLogLines:])
+	}
+	l.lines = append(l.lines, line)
+}
+
+// Take returns the lines since the last call.
+func (l *Log) Take() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	lines := l.lines
+	l.lines = nil
+	return lines
+}
+
+// Tail returns the last few lines, and leaves them for Take.
+func (l *Log) Tail() []string {
+	const few = 20
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.lines[max(0, len(l.lines)-few):])
+}

@@ -1,0 +1,132 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+
+	"github.com/spf13/pflag"
+	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/keyutil"
+	"k8s.io/kubernetes/cmd/kube-apiserver/app"
+	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
+
+	"github.com/seatrial/seatrial/internal/world/pki"
+)
+
+const (
+	servingCertFile = "serving.crt"
+	servingKeyFile  = "serving.key"
+	tokenKeyFile    = "tokens.key"
+)
+
+var apiServerFlags = []string{
+	"--etcd-servers=" + etcdURL.String(),
+	"--etcd-compaction-interval=30s",
+	"--tls-cert-file=" + servingCertFile,
+	"--tls-private-key-file=" + servingKeyFile,
+	"--service-account-key-file=" + tokenKeyFile,
+	"--service-account-signing-key-file=" + tokenKeyFile,
+	"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
+	"--service-cluster-ip-range=" + serviceRange,
+	"--advertise-address=" + ServiceIP,
+	"--authorization-mode=RBAC",
+	"--allow-privileged",
+	"--enable-priority-and-fairness=false",
+	"--endpoint-reconciler-type=none",
+	// No node controller runs, which would take the taint "not-ready" off again.
+	"--disable-admission-plugins=TaintNodesByCondition",
+}
+
+// startAPIServer follows kube-apiserver's own main, with the gate put in between.
+func startAPIServer(ctx context.Context, opts Options, authority *pki.Authority) (adminToken string, stopped <-chan error, err error) {
+	if err := writeKeys(authority); err != nil {
+		return "", nil, err
+	}
+	rest.SetDefaultWarningHandler(rest.NoWarnings{})
+	if opts.Webhooks != nil {
+		app.SetServiceResolverForTests(opts.Webhooks)
+	}
+	config, err := apiServerConfig(ctx, opts.Listener)
+	if err != nil {
+		return "", nil, err
+	}
+	front, builtIn, custom := &config.Aggregator.GenericConfig.Config, config.KubeAPIs.ControlPlane.Generic, config.ApiExtensions
+	adminToken = front.LoopbackClientConfig.BearerToken
+
+	buildChain := front.BuildHandlerChainFunc
+	front.BuildHandlerChainFunc = func(api http.Handler, c *genericapiserver.Config) http.Handler {
+		return opts.Gate.Handler(buildChain(api, c), c.RequestInfoResolver, adminToken)
+	}
+	builtIn.RESTOptionsGetter = opts.Gate.Storage(builtIn.RESTOptionsGetter)
+	custom.GenericConfig.RESTOptionsGetter = opts.Gate.Storage(custom.GenericConfig.RESTOptionsGetter)
+	custom.ExtraConfig.CRDRESTOptionsGetter = opts.Gate.Storage(custom.ExtraConfig.CRDRESTOptionsGetter)
+	for _, c := range []*genericapiserver.Config{front, builtIn, &custom.GenericConfig.Config} {
+		c.EffectiveVersion = linkedVersion{c.EffectiveVersion}
+	}
+
+	completed, err := config.Complete()
+	if err != nil {
+		return "", nil, err
+	}
+	server, err := app.CreateServerChain(completed)
+	if err != nil {
+		return "", nil, err
+	}
+	prepared, err := server.PrepareRun()
+	if err != nil {
+		return "", nil, err
+	}
+	result := make(chan error, 1)
+	go func() { result <- prepared.Run(ctx) }()
+	return adminToken, result, nil
+}
+
+func apiServerConfig(ctx context.Context, listener net.Listener) (*app.Config, error) {
+	settings := options.NewServerRunOptions()
+	flags := pflag.NewFlagSet("kube-apiserver", pflag.ContinueOnError)
+	for _, set := range settings.Flags().FlagSets {
+		flags.AddFlagSet(set)
+	}
+	if err := flags.Parse(apiServerFlags); err != nil {
+		return nil, err
+	}
+	address := listener.Addr().(*net.TCPAddr)
+	settings.SecureServing.Listener = listener
+	settings.SecureServing.BindAddress, settings.SecureServing.BindPort = address.IP, address.Port
+	if err := settings.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
+		return nil, err
+	}
+	completed, err := settings.Complete(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(completed.Validate()...); err != nil {
+		return nil, err
+	}
+	if completed.InformerName, err = cache.NewInformerName("kube-apiserver"); err != nil {
+		return nil, err
+	}
+	return app.NewConfig(completed)
+}
+
+func writeKeys(authority *pki.Authority) error {
+	cert, key, err := authority.Issue("kube-apiserver", "127.0.0.1", "localhost", ServiceIP,
+		"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local")
+	if err != nil {
+		return err
+	}
+	tokenKey, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		os.WriteFile(servingCertFile, cert, 0o600),
+		os.WriteFile(servingKeyFile, key, 0o600),
+		os.WriteFile(tokenKeyFile, tokenKey, 0o600),
+	)
+}

@@ -1,0 +1,99 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/scale"
+	"k8s.io/client-go/util/flowcontrol"
+	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/controller/certificates/rootcacertpublisher"
+	"k8s.io/kubernetes/pkg/controller/clusterroleaggregation"
+	"k8s.io/kubernetes/pkg/controller/daemon"
+	"k8s.io/kubernetes/pkg/controller/deployment"
+	"k8s.io/kubernetes/pkg/controller/disruption"
+	"k8s.io/kubernetes/pkg/controller/endpoint"
+	"k8s.io/kubernetes/pkg/controller/endpointslice"
+	"k8s.io/kubernetes/pkg/controller/job"
+	"k8s.io/kubernetes/pkg/controller/namespace"
+	"k8s.io/kubernetes/pkg/controller/replicaset"
+	"k8s.io/kubernetes/pkg/controller/serviceaccount"
+	"k8s.io/kubernetes/pkg/controller/statefulset"
+	"k8s.io/kubernetes/pkg/controller/volume/pvcprotection"
+
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// The controllers that write the status of workloads, as the gate knows them.
+const (
+	deployments  trial.Client = "deployment-controller"
+	replicaSets  trial.Client = "replicaset-controller"
+	statefulSets trial.Client = "statefulset-controller"
+	daemonSets   trial.Client = "daemonset-controller"
+)
+
+// WorkloadControllers are the clients to hold so that workloads stay on their old generation.
+var WorkloadControllers = []trial.Client{deployments, replicaSets, statefulSets, daemonSets}
+
+const workersPerController = 2
+
+type controller interface {
+	Run(ctx context.Context, workers int)
+}
+
+// StartControllers starts Kubernetes' own controllers, and every informer asked of Informers so far.
+func (c *ControlPlane) StartControllers(ctx context.Context) error {
+	job.SyncJobBatchPeriod = time.Millisecond // a step would be over before the default second is
+
+	var controllers []controller
+	var errs []error
+	add := func(built controller, err error) {
+		controllers, errs = append(controllers, built), append(errs, err)
+	}
+	core, apps, logger := c.Informers.Core().V1(), c.Informers.Apps().V1(), klog.FromContext(ctx)
+	pods, claims := core.Pods(), core.PersistentVolumeClaims()
+	discovery := c.Client("discovery").Discovery()
+	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(discovery))
+	scales, err := scale.NewForConfig(c.Config("disruption-controller"), mapper,
+		dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(discovery))
+	if err != nil {
+		return err
+	}
+
+	add(deployment.NewDeploymentController(ctx, apps.Deployments(), apps.ReplicaSets(), pods, c.Client(deployments)))
+	add(replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), pods, c.Client(replicaSets), replicaset.BurstReplicas), nil)
+	add(statefulset.NewStatefulSetController(ctx, pods, apps.StatefulSets(), claims, apps.ControllerRevisions(), c.Client(statefulSets)), nil)
+	add(daemon.NewDaemonSetsController(ctx, apps.DaemonSets(), apps.ControllerRevisions(), pods, core.Nodes(),
+		c.Client(daemonSets), flowcontrol.NewBackOff(time.Second, time.Minute)))
+	add(job.NewController(ctx, c.Client("job-controller"), pods, c.Informers.Batch().V1().Jobs(), nil, nil))
+	add(namespace.NewNamespaceController(ctx, c.Client("namespace-controller"), metadata.NewForConfigOrDie(c.Config("namespace-controller")),
+		discovery.ServerPreferredNamespacedResources, core.Namespaces(), 0, corev1.FinalizerKubernetes), nil)
+	add(serviceaccount.NewServiceAccountsController(logger, core.ServiceAccounts(), core.Namespaces(),
+		c.Client("service-account-controller"), serviceaccount.DefaultServiceAccountsControllerOptions()))
+	add(rootcacertpublisher.NewPublisher(core.ConfigMaps(), core.Namespaces(), c.Client("root-ca-publisher"), c.Authority.PEM))
+	add(clusterroleaggregation.NewClusterRoleAggregation(c.Informers.Rbac().V1().ClusterRoles(), c.Client("role-aggregation-controller").RbacV1()), nil)
+	add(endpointslice.NewController(ctx, pods, core.Services(), core.Nodes(), c.Informers.Discovery().V1().EndpointSlices(),
+		100, c.Client("endpointslice-controller"), 0), nil)
+	add(endpoint.NewEndpointController(ctx, pods, core.Services(), core.Endpoints(), c.Client("endpoints-controller"), 0), nil)
+	add(pvcprotection.NewPVCProtectionController(logger, claims, pods, c.Client("pvc-protection-controller")))
+	add(disruption.NewDisruptionController(ctx, pods, c.Informers.Policy().V1().PodDisruptionBudgets(), core.ReplicationControllers(),
+		apps.ReplicaSets(), apps.Deployments(), apps.StatefulSets(), c.Client("disruption-controller"), mapper, scales, discovery), nil)
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	if err := c.startGarbageCollector(ctx, mapper); err != nil {
+		return err
+	}
+	c.Informers.Start(ctx.Done())
+	c.Informers.WaitForCacheSync(ctx.Done())
+	for _, built := range controllers {
+		go built.Run(ctx, workersPerController)
+	}
+	return nil
+}

@@ -1,0 +1,37 @@
+package controlplane
+
+import (
+	"context"
+	"net/url"
+
+	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/storage/wal"
+	"go.uber.org/zap"
+)
+
+var etcdURL = url.URL{Scheme: "unix", Host: "etcd.sock"}
+
+func startEtcd(ctx context.Context) error {
+	wal.SegmentSizeBytes = 4 << 20 // two segments are allocated up front
+
+	config := embed.NewConfig()
+	config.Dir = "etcd"
+	config.ListenClientUrls = []url.URL{etcdURL}
+	config.ListenPeerUrls = nil
+	config.EnableGRPCGateway = false
+	config.UnsafeNoFsync = true
+	config.TickMs, config.ElectionMs = 20, 100
+	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop())
+	etcd, err := embed.StartEtcd(config)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-etcd.Server.ReadyNotify():
+		return nil
+	case err := <-etcd.Err():
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,20 @@
+package controlplane
+
+import (
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/component-base/compatibility"
+)
+
+// Version is the Kubernetes that is linked in. A test keeps it equal to go.mod.
+const Version = "v1.37.2"
+
+// linkedVersion makes /version tell the truth. Kubernetes' own build sets it
+// with linker flags, which `go install` does not pass, and operators that gate
+// features on it would see v0.0.0-master.
+type linkedVersion struct{ compatibility.EffectiveVersion }
+
+func (v linkedVersion) Info() *version.Info {
+	info := *v.EffectiveVersion.Info()
+	info.GitVersion, info.GitCommit = Version, ""
+	return &info
+}

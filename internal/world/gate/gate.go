@@ -1,0 +1,124 @@
+// Package gate sits in the API server and sees every request with its outcome,
+// and every version of every object with its writer.
+//
+// A write that changes nothing leaves resourceVersion alone and wakes no
+// watcher, so it shows only here.
+package gate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+const agentPrefix = "seatrial/"
+
+// UserAgent is what a client with the admin's token sends to be known by name.
+// A client with any other token is the operator.
+func UserAgent(name trial.Client) string { return agentPrefix + string(name) }
+
+func clientOf(authorization, userAgent, adminToken string) trial.Client {
+	if authorization != "Bearer "+adminToken {
+		return trial.Operator
+	}
+	if name, ours := strings.CutPrefix(userAgent, agentPrefix); ours {
+		return trial.Client(name)
+	}
+	return trial.Server
+}
+
+// A Gate is safe for concurrent use. Until [Gate.Begin] it keeps no history.
+type Gate struct {
+	mu           sync.Mutex
+	open         int
+	held         map[trial.Client]chan struct{}
+	watches      map[schema.GroupResource]string
+	live         map[string]*stored
+	births       uint64
+	kindsChanged time.Time
+
+	began    time.Time
+	versions []revision
+	requests []trial.Request
+	progress progress
+}
+
+// A revision is a version with its place in etcd's order.
+type revision struct {
+	trial.Version
+	number uint64
+}
+
+// New returns a gate that lets everything through.
+func New() *Gate {
+	return &Gate{watches: map[schema.GroupResource]string{}, live: map[string]*stored{}}
+}
+
+// Begin starts the record of a step, and drops that of the last.
+func (g *Gate) Begin() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.began, g.versions, g.requests = time.Now(), nil, nil
+	g.progress.reset()
+}
+
+func (g *Gate) recording() bool { return !g.began.IsZero() }
+
+// Record returns what has happened since Begin, in order.
+func (g *Gate) Record() ([]trial.Version, []trial.Request) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	slices.SortStableFunc(g.versions, func(a, b revision) int { return cmp.Compare(a.number, b.number) })
+	versions := make([]trial.Version, len(g.versions))
+	for i, r := range g.versions {
+		versions[i] = r.Version
+	}
+	return versions, slices.Clone(g.requests)
+}
+
+// Hold makes the writes of these clients wait, and lets those of all others go on.
+func (g *Gate) Hold(clients ...trial.Client) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	held := map[trial.Client]chan struct{}{}
+	for _, client := range clients {
+		if held[client] = g.held[client]; held[client] == nil {
+			held[client] = make(chan struct{})
+		}
+	}
+	for client, release := range g.held {
+		if held[client] == nil {
+			close(release)
+		}
+	}
+	g.held = held
+}
+
+// Watching reports whether the operator has asked for all objects of a
+// resource since ForgetWatches, and the namespace if it asked for only one.
+func (g *Gate) Watching(resource schema.GroupResource) (namespace string, watching bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	namespace, watching = g.watches[resource]
+	return namespace, watching
+}
+
+// ForgetWatches is for when the operator's process is replaced.
+func (g *Gate) ForgetWatches() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	clear(g.watches)
+}
+
+// KindsChanged is when a CustomResourceDefinition was last written.
+func (g *Gate) KindsChanged() time.Time {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.kindsChanged
+}

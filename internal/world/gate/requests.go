@@ -1,0 +1,172 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/felixge/httpsnoop"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/yaml"
+
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// A call is a request on its way through the API server, where storage finds it in the context.
+type call struct {
+	client  trial.Client
+	info    *request.RequestInfo
+	sent    json.RawMessage
+	changed bool // guarded by Gate.mu
+}
+
+type callKey struct{}
+
+func callOf(ctx context.Context) *call {
+	if c, ok := ctx.Value(callKey{}).(*call); ok {
+		return c
+	}
+	return &call{client: trial.Server, info: &request.RequestInfo{}}
+}
+
+// Handler puts the gate in front of the API server's whole chain, so that it also sees what RBAC forbids.
+func (g *Gate) Handler(next http.Handler, resolver request.RequestInfoResolver, adminToken string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		info, err := resolver.NewRequestInfo(r)
+		if err != nil {
+			next.ServeHTTP(w, r)
+			return
+		}
+		c := &call{client: clientOf(r.Header.Get("Authorization"), r.UserAgent(), adminToken), info: info}
+		r = r.WithContext(context.WithValue(r.Context(), callKey{}, c))
+		if c.client == trial.Operator && (info.Verb == "watch" || info.Verb == "list") {
+			g.noteWatch(info)
+		}
+		if info.Verb != "watch" {
+			if !g.admit(r.Context(), c) {
+				return
+			}
+			defer g.leave()
+		}
+		if c.client == trial.Operator {
+			g.serveOperator(next, w, r, c)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func (g *Gate) noteWatch(info *request.RequestInfo) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
+	if _, known := g.watches[resource]; !known || info.Namespace == "" {
+		g.watches[resource] = info.Namespace
+	}
+}
+
+// admit waits while the client is held, and reports whether it still wants an answer.
+func (g *Gate) admit(ctx context.Context, c *call) bool {
+	g.mu.Lock()
+	release := g.held[c.client]
+	g.mu.Unlock()
+	if release != nil && (trial.Request{Verb: c.info.Verb}).Writes() {
+		select {
+		case <-release:
+		case <-ctx.Done():
+			return false
+		}
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.open++
+	return true
+}
+
+func (g *Gate) leave() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.open--
+}
+
+func (g *Gate) serveOperator(next http.Handler, w http.ResponseWriter, r *http.Request, c *call) {
+	name := c.info.Name
+	if c.info.Verb == "create" || strings.HasPrefix(r.Header.Get("Content-Type"), "application/apply-patch") {
+		c.sent = readBody(r)
+		var sent metav1.PartialObjectMetadata
+		if name == "" && json.Unmarshal(c.sent, &sent) == nil {
+			name = sent.Name
+		}
+	}
+	code, failure := serveAndListen(next, w, r)
+	if c.info.Verb == "watch" && code == http.StatusOK {
+		return
+	}
+	if !c.info.IsResourceRequest {
+		name = c.info.Path
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.recording() {
+		return
+	}
+	record := trial.Request{
+		Verb: c.info.Verb, Group: c.info.APIGroup, Resource: c.info.Resource, Subresource: c.info.Subresource,
+		Namespace: c.info.Namespace, Name: name,
+		Code: code, Error: failure, Changed: c.changed, At: time.Since(g.began),
+	}
+	g.requests = append(g.requests, record)
+	g.progress.request(record)
+}
+
+// serveAndListen returns the status code, and the message of a failure.
+func serveAndListen(next http.Handler, w http.ResponseWriter, r *http.Request) (code int, failure string) {
+	code = http.StatusOK
+	var body bytes.Buffer
+	next.ServeHTTP(httpsnoop.Wrap(w, httpsnoop.Hooks{
+		WriteHeader: func(write httpsnoop.WriteHeaderFunc) httpsnoop.WriteHeaderFunc {
+			return func(c int) { code = c; write(c) }
+		},
+		Write: func(write httpsnoop.WriteFunc) httpsnoop.WriteFunc {
+			return func(b []byte) (int, error) {
+				if code >= http.StatusBadRequest {
+					body.Write(b)
+				}
+				return write(b)
+			}
+		},
+	}), r)
+	var status metav1.Status
+	if body.Len() > 0 && runtime.DecodeInto(scheme.Codecs.UniversalDeserializer(), body.Bytes(), &status) == nil {
+		return code, status.Message
+	}
+	return code, body.String()
+}
+
+// readBody returns the request's body as JSON, and leaves it to be read again.
+func readBody(r *http.Request) json.RawMessage {
+	const aboveServerLimit = 4 << 20
+	body, err := io.ReadAll(io.LimitReader(r.Body, aboveServerLimit))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	if err != nil {
+		return nil
+	}
+	if json.Valid(body) {
+		return body
+	}
+	if object, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil); err == nil &&
+		r.Header.Get("Content-Type") == runtime.ContentTypeProtobuf {
+		body, _ = json.Marshal(object)
+		return body
+	}
+	body, _ = yaml.YAMLToJSON(body)
+	return body
+}

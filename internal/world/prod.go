@@ -1,0 +1,94 @@
+package world
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+const (
+	// thoroughProds outlasts an operator that counts a few requeues without writing anything.
+	thoroughProds = 4
+	maxProds      = 12
+)
+
+// prodUntilDry prods until the operator has changed nothing for dry prods in a row.
+func (r *run) prodUntilDry(ctx context.Context, dry int, wait waiting) (trial.End, error) {
+	wait.quiet = min(wait.quiet, startQuiet)
+	start := r.gate.Activity().Changes
+	for prods, inVain := 0, 0; inVain < dry && prods < maxProds; prods++ {
+		before := r.gate.Activity().Changes
+		if err := r.prod(ctx, r.Pace.Means); err != nil {
+			return "", err
+		}
+		if end, _ := r.settle(wait); end != trial.Settled {
+			return end, nil
+		}
+		if inVain++; r.gate.Activity().Changes > before {
+			inVain = 0
+		}
+	}
+	if r.gate.Activity().Changes > start && r.Pace.Quiet > wait.quiet {
+		end, _ := r.settle(waiting{quiet: r.Pace.Quiet})
+		return end, nil
+	}
+	return trial.Settled, nil
+}
+
+// Decoys start no pods and hold no data.
+var decoys = map[trial.Means]string{
+	trial.DecoyConfigMap:   `"apiVersion": "v1", "kind": "ConfigMap"`,
+	trial.DecoyService:     `"apiVersion": "v1", "kind": "Service", "spec": {"clusterIP": "None"}`,
+	trial.DecoyDeployment:  `"apiVersion": "apps/v1", "kind": "Deployment", ` + emptyWorkload,
+	trial.DecoyStatefulSet: `"apiVersion": "apps/v1", "kind": "StatefulSet", ` + emptyWorkload,
+}
+
+const emptyWorkload = `"spec": {"replicas": 0, "selector": {"matchLabels": {"decoy": "true"}},
+	"template": {"metadata": {"labels": {"decoy": "true"}}, "spec": {"containers": [{"name": "decoy", "image": "decoy"}]}}}`
+
+func (r *run) prod(ctx context.Context, means trial.Means) error {
+	if means == trial.Restart || means == "" {
+		return r.restartOperator(ctx)
+	}
+	resource, _, err := r.resource(r.Resource, r.namespace)
+	if err != nil {
+		return err
+	}
+	if means == trial.Annotation {
+		mark := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "%d"}}}`, trial.ProdMark, time.Now().UnixNano())
+		_, err := resource.Patch(ctx, r.Resource.Name, types.MergePatchType, mark, metav1.PatchOptions{})
+		return ignoreGone(err)
+	}
+	owner, err := resource.Get(ctx, r.Resource.Name, metav1.GetOptions{})
+	if err != nil {
+		return ignoreGone(err)
+	}
+	decoy, err := decode([]byte("{" + decoys[means] + "}"))
+	if err != nil {
+		return err
+	}
+	decoy.SetName(trial.ProdMark)
+	decoy.SetNamespace(owner.GetNamespace())
+	decoy.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GroupVersionKind())})
+	decoys, _, err := r.resource(refOf(decoy), r.namespace)
+	if err != nil {
+		return err
+	}
+	if _, err := decoys.Create(ctx, decoy, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	return ignoreGone(decoys.Delete(ctx, trial.ProdMark, metav1.DeleteOptions{}))
+}
+
+func ignoreGone(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,213 @@
+package world
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/world/controlplane"
+	"github.com/seatrial/seatrial/internal/world/gate"
+)
+
+// A run is one case on its way through the world.
+type run struct {
+	*world
+	trial.Order
+	// applied is what the user last applied under each name.
+	applied map[trial.Ref]json.RawMessage
+}
+
+// record runs a case, and leaves the world as it found it.
+func (w *world) record(ctx context.Context, order trial.Order) *trial.Recording {
+	recording, err := w.attempt(ctx, order)
+	// The case before may have hung the operator, and this one only found out.
+	if errors.Is(err, errHung) && len(recording.Steps) > 0 && silent(recording.Steps[0]) {
+		recording, err = w.attempt(ctx, order)
+	}
+	if err != nil {
+		recording.Broken = err.Error()
+	}
+	return recording
+}
+
+var errHung = errors.New("the operator stopped answering, and was restarted")
+
+func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recording, error) {
+	recording := &trial.Recording{}
+	if err := w.ensureOperator(ctx, order.Pace.NewProcess); err != nil {
+		return recording, err
+	}
+	r := &run{world: w, Order: order, applied: map[trial.Ref]json.RawMessage{}}
+	var failure error
+	for i, step := range order.Case {
+		record, err := r.execute(ctx, step, i == 0)
+		if failure = err; err != nil {
+			break
+		}
+		recording.Steps = append(recording.Steps, record)
+		if record.End != trial.Settled {
+			break
+		}
+	}
+	last := recording.Last()
+	if last.End == trial.Restless || last.End == trial.Crashed || failure != nil {
+		w.stopOperator()
+	}
+	if order.Case.Upgrades() { // such a world serves one case
+		return recording, failure
+	}
+	if err := errors.Join(failure, r.purge(ctx)); err != nil {
+		return recording, err
+	}
+	if last.End == trial.Settled && order.Canary != nil && (silent(last) || order.Pace.NewProcess) {
+		return recording, r.proveAlive(ctx)
+	}
+	return recording, nil
+}
+
+func silent(step trial.StepRecord) bool {
+	return !slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return r.Resource != "leases" })
+}
+
+func (w *world) ensureOperator(ctx context.Context, newProcess bool) error {
+	if process := w.process.Load(); process != nil && !newProcess {
+		if _, exited := process.Exited(); !exited {
+			return nil
+		}
+	}
+	w.gate.Begin()
+	return w.restartOperator(ctx)
+}
+
+// execute does one step, and waits for the world to settle.
+func (r *run) execute(ctx context.Context, step trial.Step, first bool) (trial.StepRecord, error) {
+	r.log.Take()
+	r.runtime.Dials()
+	r.gate.Begin()
+	r.hold(step.Hold)
+
+	var record trial.StepRecord
+	err := r.act(ctx, step)
+	if err == nil {
+		record.End, record.Pause, err = r.finish(ctx, step, first)
+	}
+	if message, rejected := rejection(err); rejected && step.Verb != trial.Upgrade {
+		record.End, record.Reason = trial.Rejected, message
+		r.settle(waiting{quiet: r.Pace.Quiet}) // a webhook may have died of it
+	} else if err != nil && !errors.Is(err, errExited) {
+		return record, err
+	}
+	if status, exited := r.process.Load().Exited(); exited {
+		record.End, record.Reason = trial.Crashed, status
+	}
+	record.Versions, record.Requests = r.gate.Record()
+	record.Log, record.Dials = r.log.Take(), r.runtime.Dials()
+	for _, version := range record.Versions {
+		if !trial.IsChatter(version.Ref.Kind) {
+			record.Busy = max(record.Busy, version.At)
+		}
+	}
+	return record, nil
+}
+
+func (w *world) hold(hold trial.Hold) {
+	w.nodes.HoldPods(hold == trial.Pods)
+	if hold == trial.Workloads {
+		w.gate.Hold(controlplane.WorkloadControllers...)
+	} else {
+		w.gate.Hold()
+	}
+}
+
+// finish waits for the end of a step, with as many prods as the pace or the step asks for.
+func (r *run) finish(ctx context.Context, step trial.Step, first bool) (trial.End, time.Duration, error) {
+	wait := waiting{quiet: max(r.Pace.Quiet, r.slack)}
+	end, pause := r.settle(wait)
+	dry := r.Pace.Prods
+	if step.Verb == trial.Prod && step.Means == "" && r.Pace.Means != trial.Restart {
+		dry = max(dry, thoroughProds)
+	}
+	var err error
+	if end == trial.Settled && dry > 0 {
+		end, err = r.prodUntilDry(ctx, dry, wait)
+	}
+	built := func() bool { return len(r.children()) >= r.Pace.Children }
+	if end == trial.Settled && err == nil && first && step.Hold == "" && !built() {
+		before := r.gate.Activity().Changes
+		var late time.Duration
+		end, late = r.settle(waiting{quiet: wait.quiet, expected: built, patience: r.Pace.Patience})
+		if built() && r.gate.Activity().Changes > before { // the pace was too quick for this operator
+			r.slack = (wait.quiet + late) * 5 / 4
+		}
+	}
+	return end, pause, err
+}
+
+// children are the objects that the operator has made in this case.
+func (w *world) children() []gate.Object {
+	return slices.DeleteFunc(w.gate.Since(w.installed), func(o gate.Object) bool {
+		return o.Maker != trial.Operator || trial.IsChatter(o.Ref.Kind) || isLeaderLock(o)
+	})
+}
+
+// purge erases what the case made. It needs neither the operator nor a finalizer's consent.
+func (r *run) purge(ctx context.Context) error {
+	r.hold("")
+	for range 10 {
+		erased := 0
+		for _, object := range r.gate.Since(r.installed) {
+			if isLeaderLock(object) {
+				continue
+			}
+			if object.Ref.Kind == "Service" { // only the API server's own delete frees node ports
+				_ = r.client.CoreV1().Services(object.Ref.Namespace).Delete(ctx, object.Ref.Name, metav1.DeleteOptions{})
+			}
+			if err := object.Erase(ctx); err != nil {
+				return fmt.Errorf("cleaning up %s: %w", object.Ref, err)
+			}
+			if !trial.IsChatter(object.Ref.Kind) {
+				erased++
+			}
+		}
+		if erased == 0 {
+			return nil
+		}
+		// A reconcile that was under way may still make a child. A timer finds nothing left to work on.
+		r.gate.Begin()
+		if end, _ := r.settle(waiting{quiet: min(max(r.Pace.Quiet, r.slack), purgeQuiet)}); end != trial.Settled {
+			r.stopOperator()
+		}
+	}
+	r.stopOperator()
+	return errors.New("the operator keeps making objects for a resource that is gone")
+}
+
+const (
+	purgeQuiet  = 100 * time.Millisecond
+	canaryLimit = 3 * time.Second
+)
+
+// proveAlive shows that silence was an answer: the operator still reacts to a new resource.
+func (r *run) proveAlive(ctx context.Context) error {
+	if r.process.Load() == nil {
+		return nil
+	}
+	clear(r.applied)
+	r.gate.Begin()
+	if err := r.act(ctx, *r.Canary); err != nil {
+		return fmt.Errorf("applying the sample again: %w", err)
+	}
+	answered := func() bool { return r.gate.Activity().Changes > 0 }
+	r.settle(waiting{expected: answered, patience: max(canaryLimit, r.Pace.Patience)})
+	if !answered() {
+		r.stopOperator()
+		return errors.Join(errHung, r.purge(ctx))
+	}
+	return r.purge(ctx)
+}
