@@ -1,0 +1,67 @@
+package cases
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	proseValue     = "[\"'`]?[A-Za-z][\\w-]*[\"'`]?"
+	proseSeparator = `(?:,? (?:or|and) |, | ?[|/] ?)`
+)
+
+var (
+	// As in "It can take either Ephemeral or Persistent".
+	cuedList = regexp.MustCompile(`(?i)\b(?:either|one of(?: the following)?|(?:can|may|must) be(?: set to)?|(?:values|options|choices)(?: are| include)?):? \(?(` +
+		proseValue + `(?:` + proseSeparator + proseValue + `)+)`)
+	// As in "Provider type - http, grpc or file".
+	trailingList = regexp.MustCompile(`(?: -|:) (` + proseValue + `(?:, ` + proseValue + `)*,? or ` + proseValue + `)(?:\.|$)`)
+
+	listSeparator = regexp.MustCompile(proseSeparator)
+	// These show that a match is part of a sentence, not a list of values.
+	proseWords = strings.Fields("a an the it is be to in if of by not set used empty omitted unset specified created updated changed")
+)
+
+// listedInProse returns the values that a description allows, if it lists them.
+func listedInProse(description string) []any {
+	text := strings.ReplaceAll(strings.Join(strings.Fields(description), " "), "(s)", "")
+	match := cuedList.FindStringSubmatch(text)
+	if match == nil {
+		match = trailingList.FindStringSubmatch(text)
+	}
+	if match == nil {
+		return nil
+	}
+	var values []any
+	for _, word := range listSeparator.Split(match[1], -1) {
+		if word == "default" || word == "defaults" {
+			break
+		}
+		if slices.Contains(proseWords, word) {
+			return nil
+		}
+		values = append(values, strings.Trim(word, "\"'`"))
+	}
+	return distinct(values)
+}
+
+var (
+	versionName = regexp.MustCompile(`(?i)(image|tag|version)$`)
+	lastVersion = regexp.MustCompile(`^((?:.*:)?v?(?:\d+\.)+)(\d+)([^:/@]*)$`)
+)
+
+// laterVersions returns the next patch releases of a version or tagged image.
+// An operator that knows its application's versions may refuse any other.
+func laterVersions(held string) []any {
+	parts := lastVersion.FindStringSubmatch(held)
+	if parts == nil {
+		return nil
+	}
+	patch, err := strconv.Atoi(parts[2])
+	if err != nil {
+		return nil
+	}
+	return []any{parts[1] + strconv.Itoa(patch+1) + parts[3], parts[1] + strconv.Itoa(patch+2) + parts[3]}
+}

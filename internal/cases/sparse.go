@@ -1,0 +1,82 @@
+package cases
+
+import "github.com/seatrial/seatrial/internal/field"
+
+// sparse returns the resources that leave out, or leave empty, each object in focus.
+func (g *generator) sparse(top *site, in focus) []Sparse {
+	var all []Sparse
+	seen := map[string]bool{fingerprint(g.sample): true}
+	add := func(s *site, empty bool, resource field.Object) {
+		if key := fingerprint(resource); !seen[key] && g.valid(resource) {
+			seen[key] = true
+			all = append(all, Sparse{Field: s.name, Empty: empty, Resource: resource})
+		}
+	}
+	for _, s := range top.descendants() {
+		if !s.isSparse() || !in.covers(s.name) {
+			continue
+		}
+		least := g.least(s)
+		plain := g.prepare(s, false)
+		add(s, true, g.emptyOn(plain, least))
+		add(s, false, field.Without(g.sample, s.path))
+		if len(s.path) > 2 {
+			alone := field.With(g.leastObject(s.parent), field.Keys(s.key), least)
+			add(s, true, field.With(plain.resource, s.parent.path, alone))
+		}
+		// Code that is switched off dereferences nothing.
+		switchedOn := g.prepare(s, true).with(least)
+		for _, member := range s.members {
+			if member.isSwitchFor("") {
+				switchedOn = field.With(switchedOn, member.path, true)
+			}
+		}
+		add(s, true, switchedOn)
+	}
+	return all
+}
+
+// isSparse reports whether s is an object of the author's, a collection of
+// objects, or an embedded type.
+func (s *site) isSparse() bool {
+	if s.isInner() || s.isEntry() || s.name == "metadata" {
+		return false
+	}
+	return s.root == s || len(s.members) > 0 || s.entry != nil && len(s.entry.members) > 0
+}
+
+// least returns the least that the schema lets s hold, short of an empty list.
+func (g *generator) least(s *site) any {
+	switch {
+	case s.entry != nil:
+		return s.extended(nil, entry{s.entry.path[len(s.path)].Key, g.leastObject(s.entry)})
+	case s.root == s:
+		return g.fitObject(s, nil)
+	default:
+		return g.leastObject(s)
+	}
+}
+
+// leastObject keeps the sample's values for required members: a made-up name
+// would stop the operator before it reached what is missing.
+func (g *generator) leastObject(s *site) field.Object {
+	obj := g.minimal(s)
+	for _, member := range s.members {
+		switch held := member.in(g.sample); {
+		case obj[member.key] == nil || held == nil:
+		case member.root == nil && len(member.members) > 0:
+			obj[member.key] = g.leastObject(member)
+		default:
+			obj[member.key] = held
+		}
+	}
+	return obj
+}
+
+// emptyOn returns the resource with least in it, repaired if need be.
+func (g *generator) emptyOn(st stage, least any) field.Object {
+	if resource := st.with(least); g.valid(resource) {
+		return resource
+	}
+	return g.stageFor(st.site, []any{least}).with(least)
+}
