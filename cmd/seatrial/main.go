@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/world"
 )
 
@@ -40,14 +41,15 @@ func execute() int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(clusterCommand())
+	root.SetOut(os.Stdout)
+	root.AddCommand(runCommand(), replayCommand(), explainCommand(), clusterCommand(), versionCommand())
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
 		return exitPassed
 	case errors.Is(err, errFindings):
 		return exitFindings
 	default:
-		fmt.Fprintln(os.Stderr, "seatrial:", err)
+		fmt.Fprintln(os.Stderr, "seatrial:", report.Plain(err.Error()))
 		return exitCouldNotTest
 	}
 }

@@ -91,6 +91,7 @@ type StepRecord struct {
 	Pause time.Duration
 	// Busy is the time to the last write that changed anything.
 	Busy time.Duration
+	Took time.Duration
 }
 
 // A Recording is what became of a case.
@@ -98,6 +99,8 @@ type Recording struct {
 	Steps []StepRecord
 	// Broken says why the recording is no evidence: the operator hung, or the world failed.
 	Broken string
+	// Took includes starting the operator and cleaning up.
+	Took time.Duration
 }
 
 // Last is the last step that was run.

@@ -25,6 +25,7 @@ type run struct {
 
 // record runs a case, and leaves the world as it found it.
 func (w *world) record(ctx context.Context, order trial.Order) *trial.Recording {
+	began := time.Now()
 	recording, err := w.attempt(ctx, order)
 	// The case before may have hung the operator, and this one only found out.
 	if errors.Is(err, errHung) && len(recording.Steps) > 0 && silent(recording.Steps[0]) {
@@ -33,6 +34,7 @@ func (w *world) record(ctx context.Context, order trial.Order) *trial.Recording 
 	if err != nil {
 		recording.Broken = err.Error()
 	}
+	recording.Took = time.Since(began)
 	return recording
 }
 
@@ -92,6 +94,7 @@ func (r *run) execute(ctx context.Context, step trial.Step, first bool) (trial.S
 	r.gate.Begin()
 	r.hold(step.Hold)
 
+	began := time.Now()
 	var record trial.StepRecord
 	err := r.act(ctx, step)
 	if err == nil {
@@ -106,6 +109,7 @@ func (r *run) execute(ctx context.Context, step trial.Step, first bool) (trial.S
 	if status, exited := r.process.Load().Exited(); exited {
 		record.End, record.Reason = trial.Crashed, status
 	}
+	record.Took = time.Since(began)
 	record.Versions, record.Requests = r.gate.Record()
 	record.Log, record.Dials = r.log.Take(), r.runtime.Dials()
 	for _, version := range record.Versions {

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/pool"
+	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/report"
+)
+
+type runFlags struct {
+	project *project.Config
+	options campaign.Options
+	checks  []string
+	workers int
+	budget  time.Duration
+	failOn  string
+	out     string
+	trace   bool
+}
+
+func runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run [DIR]",
+		Short: "Test an operator",
+		Long: `Test the operator that DIR/seatrial.yaml describes. Flags override the file, or
+stand in for it.
+
+Exit status: 0 if no error was found, 1 if one was, 2 if nothing could be tested.`,
+		Example: "  seatrial run -f install.yaml --operator ./bin/manager --sample config/samples/cluster.yaml",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(cmd, append(args, ".")[0]) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	f.project = projectFlags(flags)
+	flags.StringSliceVar(&f.checks, "checks", nil, "`NAMES` of the checks to run (default all; see seatrial explain)")
+	flags.StringSliceVar(&f.options.Cases.Focus, "focus", nil, "test only the fields at or under this `PATH`, such as spec.pod")
+	flags.BoolVar(&f.options.Cases.Deep, "deep", false, "walk every leaf of embedded Kubernetes types")
+	flags.Uint64Var(&f.options.Cases.Seed, "seed", 1, "the same seed gives the same cases")
+	flags.IntVar(&f.workers, "workers", 0, "clusters that run side by side (default two a core, as memory allows)")
+	flags.DurationVar(&f.options.Quiet, "quiet", 0, "end each step after this much silence (default learned from the operator)")
+	flags.DurationVar(&f.budget, "budget", 0, "begin no case after this long")
+	flags.StringVar(&f.failOn, "fail-on", string(check.Error), "the `LEVEL` of finding that gives exit status 1: error, warning or never")
+	flags.StringVar(&f.out, "out", "seatrial-out", "`DIR` for report.json and the finding files")
+	flags.BoolVar(&f.trace, "trace", false, "write every case with its requests and log to trace.txt, beside the report")
+	return cmd
+}
+
+func (f *runFlags) validate() (err error) {
+	if !slices.Contains([]string{string(check.Error), string(check.Warning), "never"}, f.failOn) {
+		return fmt.Errorf("--fail-on is error, warning or never, and not %q", f.failOn)
+	}
+	if f.workers < 0 || f.budget < 0 || f.options.Quiet < 0 {
+		return errors.New("--workers, --budget and --quiet cannot be negative")
+	}
+	f.options.Checks, err = check.Named(f.checks...)
+	return err
+}
+
+func (f *runFlags) run(cmd *cobra.Command, dir string) error {
+	began := time.Now()
+	if err := f.validate(); err != nil {
+		return err
+	}
+	if f.budget > 0 {
+		f.options.Deadline = began.Add(f.budget)
+	}
+	config, err := project.ReadConfig(dir, f.project.Operator != "" || len(f.project.Install)+len(f.project.Samples) > 0)
+	if err != nil {
+		return err
+	}
+	p, err := project.Load(config.Overridden(f.project.Resolved(".")))
+	if err != nil {
+		return err
+	}
+	c, err := campaign.New(p, f.options)
+	if err != nil {
+		return err
+	}
+	if err := report.Prepare(f.out); err != nil {
+		return err
+	}
+
+	traced := func(worlds campaign.Worlds) campaign.Worlds { return worlds }
+	if f.trace {
+		file, err := os.Create(filepath.Join(f.out, "trace.txt"))
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		traced = func(worlds campaign.Worlds) campaign.Worlds { return &report.Trace{Worlds: worlds, Out: file, Mask: c.Mask} }
+	}
+
+	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()), f.options.Deadline)
+	var result *campaign.Result
+	run := report.Run{Options: f.options}
+	err = withWorlds(cmd.Context(), p, cmp.Or(f.workers, pool.DefaultSize()), live, func(worlds *pool.Pool) (err error) {
+		run.Workers, run.Notes = worlds.Size, slices.Concat(p.Notes, worlds.Notes)
+		result, err = c.Run(cmd.Context(), traced(worlds), worlds.Size, live)
+		return err
+	})
+	live.Close()
+	if err != nil && cmd.Context().Err() != nil {
+		result, err = &campaign.Result{Interrupted: true, Stopped: "the run was interrupted"}, nil
+	}
+	if err != nil {
+		return errors.New(c.Mask(err.Error()))
+	}
+
+	run.Wall = time.Since(began)
+	r := report.New(result, run)
+	saved := r.Write(f.out)
+	for _, finding := range result.Findings {
+		saved = errors.Join(saved, report.SaveFinding(f.out, p.Config, finding))
+	}
+	fmt.Fprintln(cmd.ErrOrStderr())
+	report.NewPrinter(cmd.OutOrStdout()).Report(r, f.out)
+	return cmp.Or(saved, f.status(r, result.Interrupted))
+}
+
+func (f *runFlags) status(r *report.Report, interrupted bool) error {
+	switch {
+	case f.failOn == string(check.Error) && r.Count(check.Error) > 0, f.failOn == string(check.Warning) && len(r.Findings) > 0:
+		return errFindings
+	case interrupted:
+		return errors.New("interrupted")
+	case !r.Conclusive():
+		return errors.New("no case was conclusive; the coverage and the checks above say why")
+	}
+	return nil
+}

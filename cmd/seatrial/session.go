@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/pool"
+	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// projectFlags adds the flags that override a config, and returns where they land.
+func projectFlags(flags *pflag.FlagSet) *project.Config {
+	config := &project.Config{Previous: &project.ReleaseConfig{}}
+	flags.StringArrayVarP(&config.Install, "install", "f", nil, "`PATH` of the operator's manifests, a file or a folder; repeatable")
+	flags.StringVar(&config.Operator, "operator", "", "`PATH` of an executable, or of a Go main package to build")
+	flags.StringArrayVar(&config.Samples, "sample", nil, "`FILE` with resources to test, and their prerequisites; repeatable")
+	flags.StringArrayVar(&config.Previous.Install, "previous-install", nil, "`PATH` of the previous release's manifests; repeatable")
+	flags.StringVar(&config.Previous.Operator, "previous-operator", "", "`PATH` of the previous release's operator, for the check upgrade")
+	return config
+}
+
+// withWorlds builds the operator, starts the worlds, and leaves nothing of either once use returns.
+func withWorlds(ctx context.Context, p *project.Project, workers int, observer campaign.Observer, use func(*pool.Pool) error) error {
+	sweeper, err := janitor.Start()
+	if err != nil {
+		return err
+	}
+	defer sweeper.Close()
+	observer.Stage("building the operator")
+	if err := p.Build(ctx, sweeper); err != nil {
+		return err
+	}
+	setup := trial.Setup{Current: p.Current, Previous: p.Previous}
+	for _, sample := range p.Samples {
+		if !slices.Contains(setup.Resources, sample.Resource) {
+			setup.Resources = append(setup.Resources, sample.Resource)
+		}
+	}
+	observer.Stage("starting the cluster and the operator")
+	worlds, err := pool.Start(ctx, sweeper, setup, workers)
+	if err != nil {
+		return err
+	}
+	defer worlds.Close()
+	return use(worlds)
+}

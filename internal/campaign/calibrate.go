@@ -1,0 +1,170 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+const (
+	// leastQuiet outlasts the 50 ms for which a client of 20 requests a second sleeps.
+	leastQuiet = 70 * time.Millisecond
+	// firstQuiet is the wait of the first create, and longQuiet that of a second if the resource says it is not done.
+	firstQuiet = 2500 * time.Millisecond
+	longQuiet  = 12 * time.Second
+	// leastPatience is the shortest wait of a confirmation.
+	leastPatience = time.Second
+	// Beyond this pause, prodding may be quicker than waiting.
+	worthProdding = time.Second
+)
+
+func (c *Campaign) calibrate(ctx context.Context) error {
+	errs := make([]error, len(c.subjects))
+	var running sync.WaitGroup
+	for i, s := range c.subjects {
+		running.Go(func() { errs[i] = c.learn(ctx, s) })
+	}
+	running.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return errors.New(c.Mask(err.Error()))
+		}
+	}
+	for _, s := range c.subjects {
+		if len(s.dials) > 0 {
+			c.result.Blocked = append(c.result.Blocked, Blocked{Sample: s.Ref, Addresses: c.maskAll(s.dials)})
+		}
+	}
+	return nil
+}
+
+// learn finds the pace at which a subject's cases end as they would after a long wait, and the noise in them.
+func (c *Campaign) learn(ctx context.Context, s *subject) error {
+	create := check.Create(s.Sample)
+	record := func(steps trial.Case, pace trial.Pace) *trial.Recording { return c.store.anew(ctx, s.order(steps, pace)) }
+
+	var probing sync.WaitGroup
+	var prodded *trial.Recording
+	probing.Go(func() { s.Means, prodded = cheapestProd(create, record) })
+	s.Baseline = record(create, trial.Pace{Quiet: max(firstQuiet, c.options.Quiet)})
+	probing.Wait()
+	s.dials = check.Dials(slices.Concat(s.Baseline.Steps, prodded.Steps)...)
+	if s.Unfinished(s.Baseline) && s.Unfinished(prodded) && len(s.dials) == 0 && c.options.Quiet < longQuiet {
+		s.Baseline = record(create, trial.Pace{Quiet: longQuiet})
+	}
+	if err := usable(s); err != nil {
+		return err
+	}
+	step := s.Baseline.Last()
+	if slices.ContainsFunc(step.Versions, func(v trial.Version) bool { return v.Writer == trial.Operator && !trial.IsChatter(v.Ref.Kind) }) {
+		s.canary = &s.order(create, trial.Pace{}).Case[0]
+	}
+	waiting := trial.Pace{Quiet: max(leastQuiet, step.Pause*5/4+leastQuiet/2), Means: s.Means}
+	if c.options.Quiet > 0 {
+		waiting.Quiet = c.options.Quiet
+	}
+	s.quick, s.Children = waiting, compare.StateOf(s.Baseline)
+	if step.End == trial.Settled {
+		c.choosePace(s, record, step.Pause)
+	}
+	s.patient = s.quick
+	s.patient.Quiet, s.patient.NewProcess = max(leastPatience, waiting.Quiet*3/2), true
+	return nil
+}
+
+// choosePace takes the cheapest pace that builds as much as waiting and prodding together do.
+func (c *Campaign) choosePace(s *subject, record func(trial.Case, trial.Pace) *trial.Recording, pause time.Duration) {
+	create, waiting := check.Create(s.Sample), s.quick
+	prods := slices.Repeat(trial.Case{{Verb: trial.Prod, Means: s.Means}}, prodsToTry(s.Means))
+	creates := sideBySide(func(steps trial.Case) *trial.Recording { return record(steps, waiting) })(slices.Concat(create, prods), create)
+	states := []compare.State{s.Children, compare.StateOf(creates[0].Until(1)), compare.StateOf(creates[1])}
+
+	prodded := compare.StateOf(creates[0])
+	needsProds := len(prodded) > len(s.Children)
+	if needsProds {
+		s.quick.Prods = prodsToTry(s.Means)
+		s.Baseline = record(create, s.quick)
+		s.Children = compare.StateOf(s.Baseline)
+		states = []compare.State{s.Children}
+	}
+	if (needsProds || pause > worthProdding && s.Means != trial.Restart) && c.options.Quiet == 0 {
+		for prods := 1; prods <= prodsToTry(s.Means); prods *= 2 {
+			prodding := trial.Pace{Quiet: leastQuiet, Means: s.Means, Prods: prods}
+			if state := compare.StateOf(record(create, prodding)); len(state) >= len(s.Children) {
+				s.quick, states = prodding, append(states, state)
+				break
+			}
+		}
+	}
+	s.quick.Children, s.quick.Patience = len(s.Children), max(leastPatience, waiting.Quiet)
+	s.Noise = compare.Noise{}.With(states...)
+}
+
+func prodsToTry(means trial.Means) int {
+	if means == trial.Restart {
+		return 1
+	}
+	return 4
+}
+
+// cheapestProd returns the first means to which the operator reacts twice, with a request or a line of log.
+func cheapestProd(create trial.Case, record func(trial.Case, trial.Pace) *trial.Recording) (trial.Means, *trial.Recording) {
+	steps := slices.Clone(create)
+	for range 2 {
+		for _, means := range trial.CheapMeans {
+			steps = append(steps, trial.Step{Verb: trial.Prod, Means: means})
+		}
+	}
+	recording := record(steps, trial.Pace{Quiet: 2 * leastQuiet})
+	if len(recording.Steps) < len(steps) {
+		return trial.Restart, recording
+	}
+	for i, means := range trial.CheapMeans {
+		if answered(recording.Steps[1+i]) && answered(recording.Steps[1+i+len(trial.CheapMeans)]) {
+			return means, recording
+		}
+	}
+	return trial.Restart, recording
+}
+
+// answered is false of a prod that is copied onto a child: it would change what is compared.
+func answered(step trial.StepRecord) bool {
+	spreads := slices.ContainsFunc(step.Versions, func(v trial.Version) bool {
+		return v.Writer == trial.Operator && !v.Status && isTemplateMarked(v)
+	})
+	return !spreads && (len(step.Log) > 0 || slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return r.Resource != "leases" }))
+}
+
+func isTemplateMarked(v trial.Version) bool {
+	_, template, _ := strings.Cut(string(v.Object), `"template":`)
+	return strings.Contains(template, trial.ProdMark)
+}
+
+// usable explains a sample that shows nothing can be tested. One that crashes the operator is a finding instead.
+func usable(s *subject) error {
+	step := s.Baseline.Last()
+	const lastWords = 20
+	log := "The end of its log:\n    " + strings.Join(step.Log[max(0, len(step.Log)-lastWords):], "\n    ")
+	if len(step.Log) == 0 {
+		log = "It logged nothing."
+	}
+	switch {
+	case s.Baseline.Broken != "":
+		return fmt.Errorf("creating %s: %s", s.Ref, s.Baseline.Broken)
+	case step.End == trial.Rejected:
+		return fmt.Errorf("the API server rejects the sample: %s", step.Reason)
+	case step.End == trial.Restless:
+		return fmt.Errorf("the operator never comes to rest after %s is created. %s", s.Ref, log)
+	case step.End == trial.Settled && !slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return r.Changed && r.Resource != "leases" }):
+		return fmt.Errorf("the operator changes nothing when %s is created. Is its role enough, and does it watch that namespace? %s", s.Ref, log)
+	}
+	return nil
+}

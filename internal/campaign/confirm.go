@@ -1,0 +1,146 @@
+package campaign
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/check"
+)
+
+// A suspicion is what a check made of one quick case.
+type suspicion struct {
+	job        *job
+	check      *check.Check
+	experiment check.Experiment
+	*check.Suspicion
+}
+
+// A confirmation serves all suspicions with one cause and one field of the author's.
+type confirmation struct {
+	// waiting are those that came while one is being confirmed.
+	waiting []suspicion
+	busy    bool
+	finding *Finding
+}
+
+// confirm gives a suspicion its final verdict, or leaves that to the goroutine which has its like in hand.
+func (c *Campaign) confirm(ctx context.Context, s suspicion) {
+	key := idOf(s.check, s.job.subject, s.Suspicion)
+	if !s.AnyField {
+		key += s.experiment.Root
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.pending[key] == nil {
+		c.pending[key] = &confirmation{}
+	}
+	group := c.pending[key]
+	if group.waiting = append(group.waiting, s); group.busy {
+		return
+	}
+	group.busy = true
+	for len(group.waiting) > 0 && ctx.Err() == nil {
+		s, group.waiting = group.waiting[0], group.waiting[1:]
+		if group.finding != nil {
+			group.finding.addField(s)
+			s.job.verdicts[s.check] = check.Verdict{Outcome: check.Suspect, Effect: true}
+			continue
+		}
+		isFirst := c.findings[idOf(s.check, s.job.subject, s.Suspicion)] == nil
+		c.mu.Unlock()
+		confirmed, verdict := c.reproduce(ctx, s, isFirst)
+		c.mu.Lock()
+		if ctx.Err() == nil {
+			group.finding = c.conclude(confirmed, verdict)
+		}
+	}
+	group.busy = false
+}
+
+// reproduce judges a suspicion again in a patient lab. Only the first of a cause is shrunk.
+func (c *Campaign) reproduce(ctx context.Context, s suspicion, shrink bool) (suspicion, check.Verdict) {
+	lab := c.patientLab(ctx, s.job.subject)
+	if small := s; shrink {
+		if small.experiment = c.shrink(ctx, s); keyOf(small.experiment.Steps) != keyOf(s.experiment.Steps) {
+			if verdict := s.check.Judge(lab, small.experiment); sameCause(verdict, s.Cause) {
+				return small, verdict
+			}
+		}
+	}
+	verdict := s.check.Judge(lab, s.experiment)
+	if verdict.Suspicion != nil && !sameCause(verdict, s.Cause) { // patience shows something else, which must reproduce in its turn
+		if again := s.check.Judge(lab, s.experiment); !sameCause(again, verdict.Suspicion.Cause) {
+			return s, check.Verdict{Outcome: check.Inconclusive, Reason: "each run of it ends in another way"}
+		}
+	}
+	return s, verdict
+}
+
+func sameCause(verdict check.Verdict, cause string) bool {
+	return verdict.Suspicion != nil && verdict.Suspicion.Cause == cause
+}
+
+// shrink leaves out whatever the bug does not need, within a few quick runs.
+func (c *Campaign) shrink(ctx context.Context, s suspicion) check.Experiment {
+	const mostTries = 12
+	subject, smallest := s.job.subject, s.experiment
+	candidates := subject.Smaller(s.check, smallest)
+	for tries := 0; tries < mostTries && len(candidates) > 0; tries++ {
+		candidate := candidates[0]
+		if candidates = candidates[1:]; sameCause(s.check.Judge(c.lab(ctx, subject), candidate), s.Cause) {
+			smallest, candidates = candidate, subject.Smaller(s.check, candidate)
+		}
+	}
+	return smallest
+}
+
+// conclude books the patient verdict, and returns the finding if there is one.
+func (c *Campaign) conclude(s suspicion, verdict check.Verdict) *Finding {
+	s.job.verdicts[s.check] = verdict
+	if verdict.Suspicion == nil {
+		if verdict.Outcome == check.Pass || verdict.Outcome == check.Inconclusive {
+			c.result.Flaky = append(c.result.Flaky, Flaky{Check: s.check.Name, Kind: s.job.subject.Ref.Kind, Field: s.experiment.Field, Message: c.Mask(s.Message)})
+		}
+		return nil
+	}
+	s.Suspicion = verdict.Suspicion
+	made := c.findingOf(s.check, s.job.subject, s.experiment, s.Suspicion)
+	finding := c.findings[made.ID]
+	if finding == nil {
+		finding, c.findings[made.ID] = made, made
+		defer c.observer.Found(finding)
+	}
+	for _, evidence := range made.Objects {
+		if !slices.ContainsFunc(finding.Objects, func(e check.Evidence) bool { return e.Ref == evidence.Ref && e.Path == evidence.Path }) {
+			finding.Objects = append(finding.Objects, evidence)
+		}
+	}
+	finding.addField(s)
+	return finding
+}
+
+func (c *Campaign) findingOf(chk *check.Check, s *subject, e check.Experiment, suspected *check.Suspicion) *Finding {
+	finding := &Finding{
+		ID: idOf(chk, s, suspected), Check: chk.Name, Severity: suspected.Severity, Sample: s.Ref, Experiment: e,
+		Message: c.Mask(suspected.Message), Fix: c.Mask(suspected.Fix), Log: c.maskAll(suspected.Log), Steps: c.maskAll(s.Describe(e)),
+	}
+	for _, evidence := range suspected.Objects {
+		finding.Objects = append(finding.Objects, c.maskEvidence(evidence))
+	}
+	return finding
+}
+
+func (f *Finding) addField(s suspicion) {
+	if name := s.experiment.Field; name != "" && !s.AnyField && !slices.Contains(f.Fields, name) {
+		f.Fields = append(f.Fields, name)
+		slices.Sort(f.Fields)
+	}
+}
+
+// idOf depends on the cause alone: not on the seed, nor on which case met it first.
+func idOf(chk *check.Check, s *subject, suspected *check.Suspicion) string {
+	digest := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s", s.Ref.GroupKind(), suspected.Severity, suspected.Cause))
+	return fmt.Sprintf("%s-%x", chk.Name, digest[:4])
+}

@@ -1,0 +1,152 @@
+package campaign
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// A Result is what a run found. Secret values are masked in all of its texts.
+type Result struct {
+	Findings []*Finding
+	Flaky    []Flaky
+	Coverage []Coverage
+	Skipped  []Skipped
+	Blocked  []Blocked
+	// Cases counts those that were run, and Judged those of each check that were neither refused nor inconclusive.
+	Cases, Refused, Inconclusive int
+	Judged                       map[string]int
+	// Stopped says why not every case was run.
+	Stopped     string
+	Interrupted bool
+	Busy        time.Duration
+}
+
+// A Finding is one confirmed cause.
+type Finding struct {
+	ID           string
+	Check        string
+	Severity     check.Severity
+	Message, Fix string
+	Sample       trial.Ref
+	Fields       []string
+	Objects      []check.Evidence
+	Log          []string
+	// Experiment is the smallest that shows it, and Steps tells that in words.
+	Experiment check.Experiment
+	Steps      []string
+}
+
+// Flaky is a suspicion that did not reproduce.
+type Flaky struct{ Check, Kind, Field, Message string }
+
+// Skipped is a check that does not apply to a kind.
+type Skipped struct{ Check, Kind, Reason string }
+
+// Blocked is a sample whose operator tries to reach its application.
+type Blocked struct {
+	Sample    trial.Ref
+	Addresses []string
+}
+
+// Reach is how far the cases of a field got.
+type Reach string
+
+// From the least telling to the most.
+const (
+	Untried      Reach = "untried"
+	Refused      Reach = "refused"
+	Inconclusive Reach = "inconclusive"
+	NoEffect     Reach = "none"
+	Effect       Reach = "effect"
+)
+
+// Coverage is what became of one field.
+type Coverage struct {
+	Kind, Field string
+	Reach       Reach
+	Reason      string
+}
+
+func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
+	result := &c.result
+	result.Stopped, result.Busy, result.Judged = stopped, c.store.busy, map[string]int{}
+	type fieldKey struct{ kind, name string }
+	verdicts := map[fieldKey][]check.Verdict{}
+	for _, j := range jobs {
+		if len(j.verdicts) < len(j.checks) {
+			continue
+		}
+		var merged check.Verdict
+		for _, chk := range j.checks {
+			verdict := j.verdicts[chk]
+			if isJudged(verdict) {
+				result.Judged[chk.Name]++
+			}
+			effect := merged.Effect || verdict.Effect
+			if verdict.Outcome > merged.Outcome {
+				merged = verdict
+			}
+			merged.Effect = effect
+		}
+		result.Cases++
+		if merged.Outcome == check.Refused {
+			result.Refused++
+		} else if !isJudged(merged) {
+			result.Inconclusive++
+		}
+		// Only an edit shows what a field does.
+		if e := j.experiments[0]; e.IsEdit() || merged.Effect {
+			for _, name := range slices.Compact([]string{e.Field, e.Root}) {
+				key := fieldKey{j.subject.Ref.Kind, name}
+				verdicts[key] = append(verdicts[key], merged)
+			}
+		}
+	}
+
+	listed := map[fieldKey]bool{}
+	for _, s := range c.subjects {
+		for _, f := range s.Plan.Fields {
+			if key := (fieldKey{s.Ref.Kind, f.Name}); !listed[key] {
+				listed[key] = true
+				reach, reason := reachOf(verdicts[key])
+				if reach == Untried {
+					reason = cmp.Or(f.Untried, stopped, "no chosen check edits it")
+				}
+				result.Coverage = append(result.Coverage, Coverage{Kind: key.kind, Field: key.name, Reach: reach, Reason: c.Mask(reason)})
+			}
+		}
+	}
+	result.Findings = slices.SortedFunc(maps.Values(c.findings), func(a, b *Finding) int {
+		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Check, b.Check), slices.Compare(a.Fields, b.Fields), cmp.Compare(a.ID, b.ID))
+	})
+	return result
+}
+
+func isJudged(verdict check.Verdict) bool {
+	return verdict.Outcome == check.Pass || verdict.Outcome == check.Suspect
+}
+
+// reachOf sums up a field's verdicts. "No effect" is said only if no case was left in doubt.
+func reachOf(verdicts []check.Verdict) (Reach, string) {
+	for _, rule := range []struct {
+		reach   Reach
+		applies func(check.Verdict) bool
+	}{
+		{Effect, func(v check.Verdict) bool { return v.Outcome == check.Suspect }},
+		{Inconclusive, func(v check.Verdict) bool { return v.Outcome == check.Blocked }},
+		{Effect, func(v check.Verdict) bool { return v.Effect && v.Outcome == check.Pass }},
+		{Inconclusive, func(v check.Verdict) bool { return v.Outcome == check.Inconclusive }},
+		{Refused, func(v check.Verdict) bool { return v.Outcome == check.Refused }},
+		{NoEffect, func(check.Verdict) bool { return true }},
+	} {
+		if i := slices.IndexFunc(verdicts, rule.applies); i >= 0 {
+			return rule.reach, verdicts[i].Reason
+		}
+	}
+	return Untried, ""
+}

@@ -1,0 +1,84 @@
+package campaign
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/seatrial/seatrial/internal/check"
+)
+
+const masked = "(secret)"
+
+// secrets are the values seen in any Secret. They also turn up in logs, messages and other objects.
+type secrets map[string]bool
+
+func (s secrets) add(object json.RawMessage) {
+	var secret corev1.Secret
+	if json.Unmarshal(object, &secret) != nil || secret.Kind != "Secret" {
+		return
+	}
+	values := slices.Collect(maps.Values(secret.StringData))
+	for _, value := range secret.Data {
+		values = append(values, string(value))
+	}
+	for _, value := range values {
+		// Masking "true" or "admin" wherever it stands would garble a report.
+		const shortest = 6
+		if value = strings.TrimSpace(value); len(value) >= shortest {
+			s[value], s[base64.StdEncoding.EncodeToString([]byte(value))] = true, true
+		}
+	}
+}
+
+// Mask replaces the values of all Secrets seen so far.
+func (c *Campaign) Mask(text string) string {
+	c.store.mu.Lock()
+	defer c.store.mu.Unlock()
+	var found []string
+	for value := range c.store.secrets {
+		if strings.Contains(text, value) && !c.isName(value) {
+			found = append(found, value)
+		}
+	}
+	slices.SortFunc(found, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, value := range found {
+		text = strings.ReplaceAll(text, value, masked)
+	}
+	return text
+}
+
+// isName spares what a Secret merely repeats, such as the namespace or a sample's name.
+func (c *Campaign) isName(value string) bool {
+	return value == "default" || slices.ContainsFunc(c.subjects, func(s *subject) bool { return value == s.Ref.Name || value == s.Ref.Namespace })
+}
+
+func (c *Campaign) maskAll(texts []string) (safe []string) {
+	for _, text := range texts {
+		safe = append(safe, c.Mask(text))
+	}
+	return safe
+}
+
+func (c *Campaign) maskEvidence(e check.Evidence) check.Evidence {
+	inSecret := e.Ref.Kind == "Secret" && strings.HasPrefix(e.Path, "data")
+	mask := func(value any) any {
+		if inSecret && value != nil {
+			return masked
+		}
+		if text, ok := value.(string); ok {
+			return c.Mask(text)
+		}
+		return value
+	}
+	if inSecret { // a path into a file quotes its lines
+		e.Path, _, _ = strings.Cut(e.Path, " > ")
+	}
+	e.Path, e.Want, e.Got = c.Mask(e.Path), mask(e.Want), mask(e.Got)
+	return e
+}

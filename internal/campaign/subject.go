@@ -1,0 +1,75 @@
+package campaign
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/seatrial/seatrial/internal/cases"
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// A subject is a sample, with the paces at which its cases run.
+type subject struct {
+	check.Subject
+	sample         project.Sample
+	quick, patient trial.Pace
+	// canary is nil if the operator changes nothing even for the sample.
+	canary *trial.Step
+	// dials are where the operator looks for the sample's application.
+	dials []string
+}
+
+func newSubject(sample project.Sample, options cases.Options) (*subject, error) {
+	plan, err := cases.Generate(sample.Schema, sample.Object, options)
+	if err != nil {
+		return nil, err
+	}
+	broad := plan
+	if len(options.Focus) > 0 || options.Deep {
+		if broad, err = cases.Generate(sample.Schema, sample.Object, cases.Options{Seed: options.Seed}); err != nil {
+			return nil, err
+		}
+	}
+	const controls = 60
+	return &subject{sample: sample, Subject: check.Subject{
+		Ref: sample.Ref, Sample: sample.Object, Plan: plan, Controls: broad.Edits[:min(controls, len(broad.Edits))],
+	}}, nil
+}
+
+// order makes the first apply of a case bring the sample's prerequisites.
+func (s *subject) order(c trial.Case, pace trial.Pace) trial.Order {
+	c = slices.Clone(c)
+	if i := slices.IndexFunc(c, func(step trial.Step) bool { return step.Verb == trial.Apply }); i >= 0 {
+		c[i].Objects = slices.Concat(s.sample.Before, c[i].Objects, s.sample.After)
+	}
+	return trial.Order{Case: c, Pace: pace, Resource: s.Ref, Canary: s.canary}
+}
+
+func (c *Campaign) lab(ctx context.Context, s *subject) check.Lab {
+	return check.Lab{Subject: &s.Subject, Quick: sideBySide(func(steps trial.Case) *trial.Recording {
+		return c.store.shared(ctx, s.order(steps, s.quick))
+	})}
+}
+
+func (c *Campaign) patientLab(ctx context.Context, s *subject) check.Lab {
+	lab := c.lab(ctx, s)
+	lab.Patient = sideBySide(func(steps trial.Case) *trial.Recording {
+		return c.store.anew(ctx, s.order(steps, s.patient))
+	})
+	return lab
+}
+
+func sideBySide(record func(trial.Case) *trial.Recording) check.Recorder {
+	return func(all ...trial.Case) []*trial.Recording {
+		recordings := make([]*trial.Recording, len(all))
+		var running sync.WaitGroup
+		for i, steps := range all {
+			running.Go(func() { recordings[i] = record(steps) })
+		}
+		running.Wait()
+		return recordings
+	}
+}

@@ -1,0 +1,80 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// blocked returns the address that keeps the operator from finishing a change.
+//
+// A failed dial alone proves nothing: some operators end every reconcile with
+// one, after all their work is done. It blocks if it is new, if the reconcile
+// ends sooner than it does at rest, or if no change ever gets past it.
+func (l Lab) blocked(change []trial.StepRecord, resource field.Object, differences []compare.Difference) (address string, is bool) {
+	dials := Dials(change...)
+	if len(dials) == 0 {
+		return "", false
+	}
+	atRest := l.Quick(l.createAndProd(resource))[0].Steps
+	if address, found := first(news(hosts(dials), hosts(Dials(atRest...)))); found {
+		return dials[slices.Index(hosts(dials), address)], true
+	}
+	if len(news(logLines(dialLine, change...), logLines(dialLine, atRest...))) > 0 {
+		return dials[0], true
+	}
+	for _, difference := range differences {
+		if ref := difference.Ref; !wroteTo(ref, change) && (rewrites(ref, atRest) || !l.getsPastDial(ref.Kind, change)) {
+			return dials[0], true
+		}
+	}
+	return "", false
+}
+
+func hosts(addresses []string) (names []string) {
+	for _, address := range addresses {
+		name, _, _ := strings.Cut(address, ":")
+		names = append(names, name)
+	}
+	return names
+}
+
+func isAbout(request trial.Request, ref trial.Ref) bool {
+	singular := strings.ToLower(strings.TrimSuffix(ref.Kind, "y"))
+	return request.Name == ref.Name && request.Group == ref.GroupKind().Group && strings.HasPrefix(request.Resource, singular)
+}
+
+func anyRequest(steps []trial.StepRecord, matches func(trial.Request) bool) bool {
+	return slices.ContainsFunc(steps, func(step trial.StepRecord) bool { return slices.ContainsFunc(step.Requests, matches) })
+}
+
+func wroteTo(ref trial.Ref, steps []trial.StepRecord) bool {
+	return anyRequest(steps, func(r trial.Request) bool { return r.Writes() && isAbout(r, ref) })
+}
+
+// rewrites reports whether the operator writes an object even when there is nothing to change.
+func rewrites(ref trial.Ref, steps []trial.StepRecord) bool {
+	return anyRequest(steps, func(r trial.Request) bool { return r.Writes() && !r.Changed && r.Error == "" && isAbout(r, ref) })
+}
+
+func isWorkload(kind string) bool {
+	return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"}, kind)
+}
+
+// getsPastDial looks for any edit that reached a child although a dial failed.
+// Operators ask their application before they touch its pods, so for a workload only its own kind is proof.
+func (l Lab) getsPastDial(kind string, change []trial.StepRecord) bool {
+	reached := func(step trial.StepRecord) bool {
+		return len(Dials(step)) > 0 && slices.ContainsFunc(step.Versions, func(v trial.Version) bool {
+			return v.Writer == trial.Operator && !v.Created && !v.Ref.Is(l.Ref) && !trial.IsChatter(v.Ref.Kind) &&
+				(v.Ref.Kind == kind || !isWorkload(kind) && isWorkload(v.Ref.Kind))
+		})
+	}
+	return slices.ContainsFunc(change, reached) || slices.ContainsFunc(editExperiments(l.Controls), func(control Experiment) bool {
+		recording := l.Quick(control.Steps)[0]
+		return len(recording.Steps) == len(control.Steps) && reached(recording.Last())
+	})
+}

@@ -1,0 +1,116 @@
+// Package check holds the promises that an operator is tested against. A check
+// plans experiments and judges their recordings. It reaches a world only
+// through a [Lab], so it is a pure function of the recordings that it is given.
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// A Check is one promise.
+type Check struct {
+	Name    string
+	Promise string
+	// Doc has a small example of the bug and the usual fix, for `seatrial explain`.
+	Doc string
+	// Plan may ask the lab for a first round of recordings. If the check does
+	// not apply to the subject, it says why.
+	Plan func(Lab) (experiments []Experiment, notApplicable string)
+	// Judge asks the lab for recordings, round by round, until it can tell.
+	Judge func(Lab, Experiment) Verdict
+}
+
+// All returns every check.
+func All() []*Check { return []*Check{update, panics} }
+
+// Named returns the checks of these names, or all if there is no name.
+func Named(names ...string) ([]*Check, error) {
+	var known []string
+	for _, c := range All() {
+		known = append(known, c.Name)
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("there is no check %q; the checks are %s", name, strings.Join(known, ", "))
+		}
+	}
+	return slices.DeleteFunc(All(), func(c *Check) bool { return len(names) > 0 && !slices.Contains(names, c.Name) }), nil
+}
+
+// An Experiment is one case with what it is about. Finding files store it.
+type Experiment struct {
+	// Field is the one under test, if any.
+	Field string `json:"field,omitempty"`
+	// Root is the author's own field: Field, or the embedded Kubernetes type that holds it.
+	Root string `json:"root,omitempty"`
+	// Reference is set if the new value may name something that does not exist.
+	Reference bool `json:"reference,omitempty"`
+	// Steps apply only the resource under test. The lab adds its prerequisites.
+	Steps trial.Case `json:"steps"`
+}
+
+// An Outcome is how a case ended.
+type Outcome int
+
+// Where several checks judge one case, the highest outcome stands.
+const (
+	Pass Outcome = iota
+	Inconclusive
+	Refused
+	// Blocked is inconclusive because the operator waits for its application.
+	Blocked
+	Suspect
+)
+
+// A Verdict is a check's judgement of one experiment.
+type Verdict struct {
+	Outcome Outcome
+	// Reason says why a case was refused, blocked or inconclusive.
+	Reason string
+	// Effect is set if the field made a difference to any child.
+	Effect    bool
+	Suspicion *Suspicion
+}
+
+// Severity is how bad a finding is.
+type Severity string
+
+// Never is an error, and late is a warning.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// A Suspicion becomes a finding once it is confirmed.
+type Suspicion struct {
+	// Cause is the same for suspicions that one fix would cure, and from run to run.
+	Cause    string
+	Severity Severity
+	// Message names no field, since a finding may gather several.
+	Message string
+	Fix     string
+	// AnyField is set if the bug shows whichever field is edited.
+	AnyField bool
+	Objects  []Evidence
+	// Log is the part of the operator's log that shows the bug.
+	Log []string
+}
+
+// Evidence is one thing that is wrong with one object.
+type Evidence struct {
+	Ref trial.Ref
+	// Path is empty if it is about the whole object.
+	Path string
+	// Want and Got are nil for absent.
+	Want, Got any
+}
+
+func suspect(s Suspicion) Verdict { return Verdict{Outcome: Suspect, Effect: true, Suspicion: &s} }
+
+func verdictf(outcome Outcome, format string, args ...any) Verdict {
+	return Verdict{Outcome: outcome, Reason: fmt.Sprintf(format, args...)}
+}

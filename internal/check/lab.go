@@ -1,0 +1,155 @@
+package check
+
+import (
+	"encoding/json"
+	"slices"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/seatrial/seatrial/internal/cases"
+	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// A Subject is a sample under test, and what its first creates have shown.
+type Subject struct {
+	Ref    trial.Ref
+	Sample field.Object
+	Plan   *cases.Plan
+	// Controls are a few edits of any field, whatever the focus. They show what the operator can do at all.
+	Controls []cases.Edit
+	// Baseline is a patient create of the sample, and Children what that left.
+	Baseline *trial.Recording
+	Children compare.State
+	Noise    compare.Noise
+	// Means is the cheapest prod that the operator answers.
+	Means trial.Means
+	// HasPrevious is set if there is a release to upgrade from.
+	HasPrevious bool
+}
+
+// A Recorder runs cases, side by side if it can.
+type Recorder func(...trial.Case) []*trial.Recording
+
+// A Lab is where a check gets its recordings.
+type Lab struct {
+	*Subject
+	// Quick shares recordings between experiments. It may end a step too soon.
+	Quick Recorder
+	// Patient is set for a confirmation. It runs each case anew, in a new process, with long waits.
+	Patient Recorder
+}
+
+func (l Lab) confirming() bool { return l.Patient != nil }
+
+// record runs a case at the lab's pace.
+func (l Lab) record(c trial.Case) *trial.Recording {
+	if l.confirming() {
+		return l.Patient(c)[0]
+	}
+	return l.Quick(c)[0]
+}
+
+// thorough adds, in a confirmation, the prod that must come before saying "never".
+func (l Lab) thorough(c trial.Case) trial.Case {
+	if !l.confirming() {
+		return c
+	}
+	return append(slices.Clone(c), trial.Step{Verb: trial.Prod})
+}
+
+// references creates a resource afresh. A confirmation does so twice, since one
+// create can differ by chance, and has each reconciled again, as an edited one was.
+func (l Lab) references(resource field.Object) []*trial.Recording {
+	if !l.confirming() {
+		return l.Quick(Create(resource))
+	}
+	return l.Patient(l.createAndProd(resource), l.createAndProd(resource))
+}
+
+// createAndProd ends with a reconcile that has nothing to do.
+func (l Lab) createAndProd(resource field.Object) trial.Case {
+	return trial.Case{apply(resource), {Verb: trial.Prod, Means: l.Means}}
+}
+
+// Create is the case that only creates the resource.
+func Create(resource field.Object) trial.Case { return trial.Case{apply(resource)} }
+
+func apply(resource field.Object) trial.Step {
+	encoded, _ := json.Marshal(resource) // it holds only what JSON can
+	return trial.Step{Verb: trial.Apply, Objects: []json.RawMessage{encoded}}
+}
+
+func decode(document json.RawMessage) (object field.Object) {
+	_ = utiljson.Unmarshal(document, &object) // what is no object has no fields
+	return object
+}
+
+// resources are the versions of the resource that an experiment applies, in order.
+func (e Experiment) resources() (versions []field.Object) {
+	for _, step := range e.Steps {
+		if step.Verb == trial.Apply && len(step.Objects) > 0 {
+			versions = append(versions, decode(step.Objects[0]))
+		}
+	}
+	return versions
+}
+
+// last is the resource as the experiment leaves it.
+func (e Experiment) last() field.Object {
+	versions := e.resources()
+	return versions[len(versions)-1]
+}
+
+func editExperiment(edit cases.Edit) Experiment {
+	return Experiment{Field: edit.Field, Root: edit.Root, Reference: edit.Reference, Steps: trial.Case{apply(edit.Before), apply(edit.After)}}
+}
+
+func editExperiments(edits []cases.Edit) (experiments []Experiment) {
+	for _, edit := range edits {
+		experiments = append(experiments, editExperiment(edit))
+	}
+	return experiments
+}
+
+// stored is the resource as the API server has it at the end of a recording, or nil.
+func (s *Subject) stored(recording *trial.Recording) field.Object {
+	version, found := recording.Latest(s.Ref)
+	if !found || version.Deleted {
+		return nil
+	}
+	return decode(version.Object)
+}
+
+// unusable gives the verdict for recordings that show nothing about a promise other than `panic`.
+func unusable(recordings ...*trial.Recording) (Verdict, bool) {
+	for _, recording := range recordings {
+		last := recording.Last()
+		switch _, panicked := panicIn(recording); {
+		case panicked:
+			return verdictf(Inconclusive, "the operator crashed or panicked"), true
+		case recording.Broken != "":
+			return verdictf(Inconclusive, "%s", recording.Broken), true
+		case last.End == trial.Rejected && webhookDown.MatchString(last.Reason):
+			return verdictf(Inconclusive, "%s", last.Reason), true
+		case last.End == trial.Rejected:
+			return verdictf(Refused, "%s", last.Reason), true
+		case last.End == trial.Restless:
+			return verdictf(Inconclusive, "the operator never came to rest"), true
+		}
+	}
+	return Verdict{}, false
+}
+
+// IsEdit reports whether the experiment changes a resource that exists.
+func (e Experiment) IsEdit() bool {
+	return len(e.Steps) > 1 && e.Steps[0].Verb == trial.Apply && e.Steps[1].Verb == trial.Apply
+}
+
+// WellFormed reports whether an experiment that was read from a file can be run.
+func (e Experiment) WellFormed() bool {
+	return len(e.Steps) > 0 && e.Steps[0].Verb == trial.Apply && !slices.ContainsFunc(e.Steps, func(step trial.Step) bool {
+		return step.Verb == trial.Apply && (len(step.Objects) != 1 || decode(step.Objects[0]) == nil) || step.Verb == trial.Delete && step.Target == nil
+	})
+}

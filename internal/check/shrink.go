@@ -1,0 +1,110 @@
+package check
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// Smaller returns experiments that each leave out one thing of e, the boldest first.
+func (s *Subject) Smaller(c *Check, e Experiment) (smaller []Experiment) {
+	versions := e.resources()
+	if c == panics && len(e.Steps) > 1 {
+		for _, version := range versions {
+			smaller = append(smaller, e.with(Create(version)))
+		}
+	}
+	if len(versions) == 0 {
+		return smaller
+	}
+	last := len(versions) - 1
+	edit := field.Changes(versions[0], versions[last])
+	// What the experiment sets up beside its edit, such as a switch or a sibling.
+	for _, path := range slices.Backward(field.Changes(s.Sample, versions[0])) {
+		if !slices.ContainsFunc(edit, func(p field.Path) bool { return reflect.DeepEqual(p, path) }) {
+			smaller = append(smaller, e.reverted(path, s.Sample, versions, 0))
+		}
+	}
+	if len(edit) > 1 {
+		for _, path := range slices.Backward(edit) {
+			smaller = append(smaller, e.reverted(path, versions[0], versions, last))
+		}
+	}
+	return smaller
+}
+
+func (e Experiment) with(steps trial.Case) Experiment {
+	e.Steps = steps
+	return e
+}
+
+// reverted gives path the value that it has in model, in each version from the given one on.
+func (e Experiment) reverted(path field.Path, model field.Object, versions []field.Object, from int) Experiment {
+	steps, next := slices.Clone(e.Steps), 0
+	for i, step := range steps {
+		if step.Verb != trial.Apply {
+			continue
+		}
+		if next >= from {
+			resource := field.Without(versions[next], path)
+			if value, found := field.Get(model, path); found {
+				resource = field.With(versions[next], path, value)
+			}
+			steps[i].Objects = apply(resource).Objects
+		}
+		next++
+	}
+	return e.with(steps)
+}
+
+// Describe tells an experiment's steps in words, each resource by how it differs from the one before.
+func (s *Subject) Describe(e Experiment) (steps []string) {
+	previous := s.Sample
+	for i, step := range e.Steps {
+		text := string(step.Verb)
+		switch step.Verb {
+		case trial.Apply:
+			resource := decode(step.Objects[0])
+			changes := describeChanges(previous, resource)
+			if text, previous = "edit it: "+changes, resource; i == 0 {
+				text = strings.TrimSuffix("create the sample, but "+changes, ", but ")
+			}
+		case trial.Delete:
+			text = "delete " + step.Target.String()
+		case trial.Upgrade:
+			text = "upgrade the operator from the previous release"
+		}
+		if step.Hold != "" {
+			text += ", with " + string(step.Hold) + " held"
+		}
+		steps = append(steps, text)
+	}
+	return steps
+}
+
+func describeChanges(from, to field.Object) string {
+	const most = 4
+	var parts []string
+	changes := field.Changes(from, to)
+	for _, path := range changes[:min(most, len(changes))] {
+		value, found := field.Get(to, path)
+		if text, isText := value.(string); isText {
+			value = fmt.Sprintf("%q", text)
+		} else if object, isObject := value.(field.Object); isObject && len(object) == 0 {
+			value = "{}"
+		}
+		if found {
+			parts = append(parts, fmt.Sprintf("set %s to %v", path, value))
+		} else {
+			parts = append(parts, "remove "+path.String())
+		}
+	}
+	if len(changes) > most {
+		parts = append(parts, fmt.Sprintf("and %d more", len(changes)-most))
+	}
+	return strings.Join(parts, ", ")
+}

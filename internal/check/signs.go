@@ -1,0 +1,194 @@
+package check
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// This file reads the signs that an operator did not simply carry out a spec.
+
+var (
+	webhookDown = regexp.MustCompile(`failed calling webhook|conversion webhook .* failed`)
+	saysNo      = regexp.MustCompile(`(?i)refus|reject|invalid|unsupported|not (supported|allowed|permitted|possible)|forbid|cannot|can't|immutable|denied|error|fail|must |missing|not ?found`)
+	errorLine   = regexp.MustCompile(`(?i)\berror\b|^E\d{4} |\bfailed\b`)
+	dialLine    = regexp.MustCompile(`(?i)dial (tcp|udp)|no such host|connection refused|i/o timeout|no route to host|network is unreachable|lookup \S+( on \S+)?:|name or service not known`)
+	// An operator meets these whenever its cache is a moment behind.
+	racing   = regexp.MustCompile(`has been modified|already exists`)
+	variable = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|0x[0-9a-f]+|\d+(\.\d+)?`)
+)
+
+// gist is a text without the numbers and ids that differ each time it is said.
+func gist(text string) string { return variable.ReplaceAllString(text, "#") }
+
+// news returns the texts whose gist is in none of the others.
+func news(texts []string, others ...[]string) []string {
+	known := map[string]bool{}
+	for _, text := range slices.Concat(others...) {
+		known[gist(text)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return known[gist(text)] })
+}
+
+// A condition is one of a resource's status, in the fields that every style of them has.
+type condition struct {
+	Type               string `json:"type"`
+	Status             string `json:"status"`
+	Reason             string `json:"reason"`
+	Message            string `json:"message"`
+	ObservedGeneration int64  `json:"observedGeneration"`
+}
+
+func conditionsOf(resource field.Object) (conditions []condition) {
+	list, _ := field.Get(resource, field.Keys("status", "conditions"))
+	encoded, _ := json.Marshal(list)
+	_ = json.Unmarshal(encoded, &conditions) // what has another shape is left empty
+	return conditions
+}
+
+// objections are what the operator holds against the resource at the end of a
+// recording: in its status, or in a warning event of a step from the given one on.
+func (l Lab) objections(recording *trial.Recording, from int) (said []string) {
+	resource := l.stored(recording)
+	for _, c := range conditionsOf(resource) {
+		if negative := saysNo.MatchString(c.Type); negative && c.Status == "True" || !negative && saysNo.MatchString(c.Reason+" "+c.Message) {
+			said = append(said, strings.TrimSuffix(fmt.Sprintf("%s=%s (%s): %s", c.Type, c.Status, c.Reason, c.Message), ": "))
+		}
+	}
+	status, _ := resource["status"].(field.Object)
+	for name, value := range status {
+		if text, ok := value.(string); ok && text != "" && saysNo.MatchString(name+" "+text) {
+			said = append(said, fmt.Sprintf("status.%s: %s", name, text))
+		}
+	}
+	for _, step := range recording.Steps[min(from, len(recording.Steps)):] {
+		for _, version := range step.Versions {
+			if text, warns := warning(version); warns && !racing.MatchString(text) {
+				said = append(said, text)
+			}
+		}
+	}
+	slices.Sort(said)
+	return said
+}
+
+func warning(version trial.Version) (text string, warns bool) {
+	var event struct {
+		corev1.Event
+		Note string `json:"note"`
+	}
+	if version.Ref.Kind != "Event" || version.Writer != trial.Operator || json.Unmarshal(version.Object, &event) != nil {
+		return "", false
+	}
+	return fmt.Sprintf("event %s: %s%s", event.Reason, event.Message, event.Note), event.Type == corev1.EventTypeWarning
+}
+
+// rejections are the operator's writes that the API server found invalid, and that it did not get through later.
+func rejections(steps ...trial.StepRecord) (rejected []trial.Request) {
+	for _, step := range steps {
+		for _, request := range step.Requests {
+			if !request.Writes() || request.Resource == "events" {
+				continue
+			}
+			invalid := request.Code == http.StatusUnprocessableEntity || request.Code == http.StatusBadRequest
+			if invalid || request.Code < http.StatusBadRequest {
+				rejected = slices.DeleteFunc(rejected, func(r trial.Request) bool { return r.Resource == request.Resource && r.Name == request.Name })
+			}
+			if invalid {
+				rejected = append(rejected, request)
+			}
+		}
+	}
+	return rejected
+}
+
+// badValue returns the API server's objection to a child of a resource, if it had none for the sample.
+func (l Lab) badValue(steps ...trial.StepRecord) (message string, bad bool) {
+	messages := func(steps []trial.StepRecord) (all []string) {
+		for _, request := range rejections(steps...) {
+			all = append(all, request.Error)
+		}
+		return all
+	}
+	return first(news(messages(steps), messages(l.Baseline.Steps)))
+}
+
+func first(texts []string) (string, bool) {
+	if len(texts) == 0 {
+		return "", false
+	}
+	return texts[0], true
+}
+
+func logLines(pattern *regexp.Regexp, steps ...trial.StepRecord) (lines []string) {
+	for _, step := range steps {
+		for _, line := range step.Log {
+			if pattern.MatchString(line) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
+}
+
+// lastingError returns an error that the operator logged again and again, and not for the sample.
+func (l Lab) lastingError(steps ...trial.StepRecord) (line string, found bool) {
+	times := map[string]int{}
+	for _, line := range news(logLines(errorLine, steps...), logLines(errorLine, l.Baseline.Steps...)) {
+		const lasting = 3
+		if times[gist(line)]++; times[gist(line)] == lasting && !racing.MatchString(line) && !dialLine.MatchString(line) {
+			return errorIn(line), true
+		}
+	}
+	return "", false
+}
+
+var loggedError = regexp.MustCompile(`"?err(?:or)?"?[=:] ?"((?:[^"\\]|\\.)*)"`)
+
+// errorIn picks the error out of a structured log line.
+func errorIn(line string) string {
+	if match := loggedError.FindStringSubmatch(line); match != nil {
+		return strings.ReplaceAll(match[1], `\"`, `"`)
+	}
+	return line
+}
+
+var loggedAddress = regexp.MustCompile(`(?:dial (?:tcp|udp)[46]?:? (?:lookup )?|lookup )([\w.\-\[\]:]*[\w\]])`)
+
+// Dials are the addresses that the operator failed to reach. A plain process's are known only from its log.
+func Dials(steps ...trial.StepRecord) (addresses []string) {
+	for _, step := range steps {
+		for _, address := range step.Dials {
+			addresses = append(addresses, withPort(address, step.Log))
+		}
+	}
+	if len(addresses) == 0 {
+		for _, line := range logLines(dialLine, steps...) {
+			if match := loggedAddress.FindStringSubmatch(line); match != nil {
+				addresses = append(addresses, match[1])
+			}
+		}
+	}
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
+}
+
+// withPort completes a host name from the log, since a DNS query has no port.
+func withPort(host string, log []string) string {
+	for _, line := range log {
+		if _, rest, found := strings.Cut(line, host+":"); found {
+			if port := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]; port != "" {
+				return host + ":" + port
+			}
+		}
+	}
+	return host
+}

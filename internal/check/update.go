@@ -1,0 +1,216 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+var update = &Check{
+	Name:    "update",
+	Promise: "A resource edited into a spec ends like one created with that spec.",
+	Doc: `Each field is set, changed and removed on a running resource. The children are
+then compared with those of a fresh resource that has the same spec.
+
+The bug: the operator builds the whole Service, and copies only a part of it
+onto one that exists. New annotations arrive on create, and never on update.
+
+    found.Spec.Ports = desired.Spec.Ports
+    found.Spec.Type = desired.Spec.Type
+    client.Update(ctx, found)
+
+The fix: apply the whole child on every reconcile, with server-side apply, and
+delete the children that the spec no longer asks for. child.Sync of the kit does
+both. Where Kubernetes forbids a change, refuse it with a CEL rule, a condition
+or an event: a refusal is no bug.`,
+	Plan: func(lab Lab) ([]Experiment, string) {
+		return editExperiments(lab.Plan.Edits), ""
+	},
+	Judge: judgeUpdate,
+}
+
+func judgeUpdate(lab Lab, e Experiment) Verdict {
+	const editStep = 1
+	edited := lab.record(lab.thorough(e.Steps))
+	if verdict, bad := unusable(edited); bad {
+		return verdict
+	}
+	fresh := lab.freshLike(e, edited)
+	if verdict, bad := unusable(fresh...); bad {
+		return verdictf(Inconclusive, "a fresh resource with that spec gives nothing to compare with: %s", verdict.Reason)
+	}
+	for _, create := range [][]trial.StepRecord{fresh[0].Steps, edited.Steps[:editStep]} {
+		if message, bad := lab.badValue(create...); bad {
+			return verdictf(Refused, "the value is not valid in a child: %s", message)
+		}
+	}
+
+	edit := compare.Edit{Before: compare.StateOf(edited.Until(editStep)), After: compare.StateOf(edited), Fresh: statesOf(fresh)}
+	edit.Old, edit.New = e.changedValues()
+	effect := lab.Noise.Differ(edit.Before, edit.Fresh[0])
+	if len(edit.Fresh[0]) == 0 && !effect {
+		return verdictf(Inconclusive, "the operator makes no children for it")
+	}
+	differences, severity := lab.Noise.Differences(edit), Error
+	if len(differences) == 0 && lab.confirming() {
+		edit.After = compare.StateOf(edited.Until(editStep + 1))
+		differences, severity = lab.Noise.Differences(edit), Warning
+	}
+	objection, objects := first(news(lab.objections(edited, editStep), lab.objections(edited.Until(editStep), 0), lab.objections(lab.Baseline, 0)))
+	if len(differences) == 0 && (effect || !objects) {
+		return Verdict{Outcome: Pass, Effect: effect}
+	}
+
+	change := edited.Steps[editStep:]
+	if address, is := lab.blocked(change, e.last(), differences); is {
+		return verdictf(Blocked, "the operator first needs an answer from %s", address)
+	}
+	if objects {
+		return verdictf(Refused, "%s", objection)
+	}
+	if verdict, excused := lab.halfBuilt(e, fresh[0], edit.Fresh[0]); excused {
+		return verdict
+	}
+	return suspect(staleSuspicion(differences, rejections(change...), severity))
+}
+
+// freshLike creates what is stored after the edit. That is more than the user
+// wrote, if the operator keeps its defaults in the spec.
+func (l Lab) freshLike(e Experiment, edited *trial.Recording) []*trial.Recording {
+	written := e.last()
+	stored := withMetadataOf(written, l.stored(edited))
+	if !l.confirming() { // another case begins with this create, so it costs nothing
+		if shared := l.references(written); reflect.DeepEqual(withMetadataOf(written, l.stored(shared[0])), stored) {
+			return shared
+		}
+	}
+	return l.references(stored)
+}
+
+func withMetadataOf(written, stored field.Object) field.Object {
+	if stored == nil {
+		return written
+	}
+	resource := maps.Clone(stored)
+	delete(resource, "status")
+	resource["metadata"] = written["metadata"]
+	return resource
+}
+
+func statesOf(recordings []*trial.Recording) (states []compare.State) {
+	for _, recording := range recordings {
+		states = append(states, compare.StateOf(recording))
+	}
+	return states
+}
+
+// changedValues are the scalars that the experiment's last edit takes out and puts in.
+func (e Experiment) changedValues() (before, after []string) {
+	from, to := e.resources()[0], e.last()
+	for _, path := range field.Changes(from, to) {
+		if value, found := field.Get(from, path); found {
+			before = append(before, fmt.Sprint(value))
+		}
+		if value, found := field.Get(to, path); found {
+			after = append(after, fmt.Sprint(value))
+		}
+	}
+	return before, after
+}
+
+var pauseSwitch = regexp.MustCompile(`(?i)pause|suspend|unmanaged|managementState|(skip|disable|stop)\w*reconcil`)
+
+// halfBuilt excuses a fresh resource that the operator did not build in full, and so is no measure.
+func (l Lab) halfBuilt(e Experiment, fresh *trial.Recording, children compare.State) (Verdict, bool) {
+	if line, found := l.lastingError(fresh.Steps...); found {
+		return verdictf(Inconclusive, "the operator fails on a fresh resource with that spec too: %s", line), true
+	}
+	if objection, found := first(news(l.objections(fresh, 0), l.objections(l.Baseline, 0))); found {
+		return verdictf(Refused, "%s", objection), true
+	}
+	fewer := len(children) < len(l.Children)
+	if len(children) == 0 || fewer && pauseSwitch.MatchString(e.Field) {
+		verdict := verdictf(Inconclusive, "a fresh resource with that spec is not built, so there is nothing to compare with")
+		verdict.Effect = true
+		return verdict, true
+	}
+	if fewer && e.Reference {
+		return verdictf(Inconclusive, "a fresh resource with that spec is only half built; the value may name something that does not exist"), true
+	}
+	return Verdict{}, false
+}
+
+// staleSuspicion puts the blame on the first of the differences, or on a write that was rejected.
+func staleSuspicion(differences []compare.Difference, rejected []trial.Request, severity Severity) Suspicion {
+	s := Suspicion{Severity: severity, Objects: evidenceOf(differences)}
+	lead := differences[0]
+	kinds := kindsIn(differences, lead.Area)
+	s.Cause = lead.Ref.Kind + " " + lead.Area
+	switch {
+	case len(rejected) > 0:
+		s.Cause = rejected[0].Resource + " rejected " + rejectedField(rejected[0].Error)
+		s.Message = "The API server rejects the operator's update, and nothing tells the user: " + rejected[0].Error
+		s.Fix = "Keep what cannot change out of the update, or replace the child. If the edit cannot be made, refuse it with a CEL rule or a condition."
+	case severity == Warning:
+		s.Message = fmt.Sprintf("An edit reaches the %s only when something else causes a reconcile.", kinds)
+		s.Fix = "See that the controller's predicates let this edit through, and that it requeues until its work is done."
+	case lead.Got == compare.Exists:
+		s.Cause += "left"
+		s.Message = fmt.Sprintf("The %s stays behind when the spec no longer asks for it.", kinds)
+		s.Fix = "Delete the children that are no longer wanted. child.Sync of the kit prunes them."
+	case lead.Want == compare.Exists:
+		s.Cause += "absent"
+		s.Message = fmt.Sprintf("The %s is made on create, and not when an edit asks for it.", kinds)
+		s.Fix = "Make every child on every reconcile, not only on the first. child.Sync of the kit does."
+	case immutable[s.Cause]:
+		s.Message = fmt.Sprintf("An edit never reaches %s of the %s, and nothing tells the user.", lead.Area, kinds)
+		s.Fix = "Kubernetes does not let that change. Replace the child, or refuse the edit with a CEL rule (self == oldSelf) or a condition."
+	default:
+		s.Message = fmt.Sprintf("An edit never reaches %s of the %s, though a create does.", lead.Area, kinds)
+		s.Fix = fmt.Sprintf("Carry %s over to a child that exists, removals too, and keep what others put there. child.Sync of the kit does.", lead.Area)
+	}
+	return s
+}
+
+// immutable only chooses the advice.
+var immutable = map[string]bool{
+	"StatefulSet spec.volumeClaimTemplates": true, "StatefulSet spec.serviceName": true, "StatefulSet spec.podManagementPolicy": true,
+	"StatefulSet spec.selector": true, "Deployment spec.selector": true, "DaemonSet spec.selector": true,
+	"Service spec.clusterIP": true, "PersistentVolumeClaim spec.storageClassName": true, "PersistentVolumeClaim spec.accessModes": true,
+}
+
+var invalidField = regexp.MustCompile(`is invalid: \[?([\w.]+)`)
+
+func rejectedField(message string) string {
+	if match := invalidField.FindStringSubmatch(message); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+func evidenceOf(differences []compare.Difference) (evidence []Evidence) {
+	for _, d := range differences {
+		evidence = append(evidence, Evidence{Ref: d.Ref, Path: d.Path, Want: d.Want, Got: d.Got})
+	}
+	return evidence
+}
+
+func kindsIn(differences []compare.Difference, area string) string {
+	var kinds []string
+	for _, d := range differences {
+		if d.Area == area && !slices.Contains(kinds, d.Ref.Kind) {
+			kinds = append(kinds, d.Ref.Kind)
+		}
+	}
+	if len(kinds) == 1 {
+		return kinds[0]
+	}
+	return strings.Join(kinds[:len(kinds)-1], ", ") + " and " + kinds[len(kinds)-1]
+}

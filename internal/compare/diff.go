@@ -1,0 +1,104 @@
+package compare
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// A Difference is one way in which a child is not as it should be.
+type Difference struct {
+	Key Key
+	Ref trial.Ref
+	// Path and Area are empty if the whole object is missing or left behind.
+	Path, Area string
+	// Want and Got are nil for absent, and [Exists] for a whole object.
+	Want, Got any
+}
+
+// Exists is the value of an object that is there.
+const Exists = "(exists)"
+
+// An Edit is the three states that show whether a change arrived.
+type Edit struct {
+	Before, After State
+	// Fresh are one or more creates of the resource as it is after the edit.
+	Fresh []State
+	// Old and New are the values that the edit took out and put in.
+	Old, New []string
+}
+
+// Differences returns what After has wrong and the edit can be blamed for: an
+// old value stays, a new one is missing, or an object is left or absent.
+// Whatever else only an edited child carries is its own history.
+func (n Noise) Differences(edit Edit) (differences []Difference) {
+	n = n.With(edit.Fresh...)
+	before, after := n.rekey(edit.Before), n.rekey(edit.After)
+	fresh := make([]State, len(edit.Fresh))
+	for i, state := range edit.Fresh {
+		fresh[i] = n.rekey(state)
+	}
+	all := maps.Clone(after)
+	maps.Copy(all, fresh[0])
+	for _, key := range all.Keys() {
+		made := 0
+		for _, state := range fresh {
+			if state[key] != nil {
+				made++
+			}
+		}
+		switch got := after[key]; {
+		case key.Kind == "Job": // it ran once, with the spec of its day
+		case made == 0 && before[key] != nil && !meantToStay(key.Kind):
+			differences = append(differences, Difference{Key: key, Ref: got.Ref, Got: Exists})
+		case made < len(fresh):
+		case got == nil:
+			differences = append(differences, Difference{Key: key, Ref: all[key].Ref, Want: Exists})
+		default:
+			differences = append(differences, n.ofChild(key, before[key], got, fresh[0][key], edit)...)
+		}
+	}
+	return differences
+}
+
+func meantToStay(kind string) bool {
+	return slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume", "ControllerRevision", "ReplicaSet"}, kind)
+}
+
+func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differences []Difference) {
+	all := maps.Clone(after.Leaves())
+	maps.Copy(all, fresh.Leaves())
+	for _, path := range slices.Sorted(maps.Keys(all)) {
+		leaf := all[path]
+		want, got := fresh.Leaves()[path].Value, after.Leaves()[path].Value
+		if want == got || !leaf.Optional && blank(want) && blank(got) || n.masks(key, path, leaf) {
+			continue
+		}
+		var old any
+		if before != nil {
+			old = before.Leaves()[path].Value
+		}
+		// A value that is neither the old nor the new one may still hold a part of either.
+		newMissing := mentions(want, edit.New) && !mentions(got, edit.New)
+		oldStays := mentions(got, edit.Old) && !mentions(want, edit.Old)
+		if !n.loose[spot{key, leaf.collection}] {
+			newMissing = newMissing || want != nil && (got == old || got == nil)
+			oldStays = oldStays || got != nil && got == old
+		}
+		if newMissing && fresh.Sent(path) || oldStays && after.Sent(path) {
+			differences = append(differences, Difference{Key: key, Ref: after.Ref, Path: path, Area: leaf.Area, Want: want, Got: got})
+		}
+	}
+	return differences
+}
+
+func blank(value any) bool { return value == nil || value == "" }
+
+// mentions looks only for values too long to turn up by chance.
+func mentions(value any, parts []string) bool {
+	const distinctive = 4
+	text, isText := value.(string)
+	return isText && slices.ContainsFunc(parts, func(part string) bool { return len(part) >= distinctive && strings.Contains(text, part) })
+}

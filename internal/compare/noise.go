@@ -1,0 +1,123 @@
+package compare
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Noise is what differs between creates of the same resource: passwords,
+// allocated ports, random names. It masks values, never whole objects.
+// The zero value masks nothing.
+type Noise struct {
+	values map[spot]bool
+	// loose are the lists and maps whose members come and go.
+	loose map[spot]bool
+	// stems are the fixed beginnings of random names.
+	stems []Key
+}
+
+type spot struct {
+	key  Key
+	path string
+}
+
+// With returns the noise with everything added in which the states differ.
+func (n Noise) With(states ...State) Noise {
+	learned := Noise{values: map[spot]bool{}, loose: map[spot]bool{}, stems: slices.Clone(n.stems)}
+	maps.Copy(learned.values, n.values)
+	maps.Copy(learned.loose, n.loose)
+	for i := 1; i < len(states); i++ {
+		learned.learnStems(learned.rekey(states[0]), learned.rekey(states[i]))
+	}
+	for i := 1; i < len(states); i++ {
+		first, other := learned.rekey(states[0]), learned.rekey(states[i])
+		for key, child := range first {
+			if twin := other[key]; twin != nil {
+				learned.learnLeaves(key, child.Leaves(), twin.Leaves())
+				learned.learnLeaves(key, twin.Leaves(), child.Leaves())
+			}
+		}
+	}
+	return learned
+}
+
+func (n *Noise) learnLeaves(key Key, a, b Leaves) {
+	for path, leaf := range a {
+		if twin, found := b[path]; !found {
+			n.loose[spot{key, leaf.collection}] = true
+		} else if twin.Value != leaf.Value {
+			n.values[spot{key, path}] = true
+		}
+	}
+}
+
+func (n *Noise) learnStems(a, b State) {
+	for _, key := range a.Keys() {
+		stem := stemOf(key)
+		if b[key] != nil || slices.Contains(n.stems, stem) {
+			continue
+		}
+		if slices.ContainsFunc(b.Keys(), func(other Key) bool { return a[other] == nil && stemOf(other) == stem }) {
+			n.stems = append(n.stems, stem)
+		}
+	}
+}
+
+func stemOf(key Key) Key {
+	key.Name = key.Name[:strings.LastIndexAny(key.Name, "-.")+1] + "*"
+	return key
+}
+
+// rekey puts children with random names under their stem.
+func (n Noise) rekey(state State) State {
+	if len(n.stems) == 0 {
+		return state
+	}
+	rekeyed, seen := State{}, map[string]int{}
+	for _, key := range state.Keys() {
+		child := state[key]
+		if stem := stemOf(key); slices.Contains(n.stems, stem) && randomEnd.MatchString(key.Name) {
+			key.Name = distinct(stem.Name, seen)
+		}
+		rekeyed[key] = child
+	}
+	return rekeyed
+}
+
+var (
+	randomEnd = regexp.MustCompile(`[a-z0-9]{4,}$`)
+	// A copy or a digest of the object, by which an operator tells whether to update it.
+	copyKey = regexp.MustCompile(`(?i)last-?applied|hash|checksum|digest|revision|generation|resource-?version`)
+)
+
+// masks reports whether a leaf is noise, or bookkeeping in the object's own metadata.
+func (n Noise) masks(key Key, path string, leaf Leaf) bool {
+	name, inMetadata := strings.CutPrefix(path, "metadata.")
+	return n.values[spot{key, path}] || inMetadata && copyKey.MatchString(name) && leaf.Area != "metadata.ownerReferences"
+}
+
+// Differ reports whether two states differ in more than noise.
+func (n Noise) Differ(a, b State) bool {
+	a, b = n.rekey(a), n.rekey(b)
+	if len(a) != len(b) {
+		return true
+	}
+	for key, child := range a {
+		twin := b[key]
+		if twin == nil || n.lacks(key, child.Leaves(), twin.Leaves()) || n.lacks(key, twin.Leaves(), child.Leaves()) {
+			return true
+		}
+	}
+	return false
+}
+
+func (n Noise) lacks(key Key, a, b Leaves) bool {
+	for path, leaf := range a {
+		if b[path].Value != leaf.Value && !n.masks(key, path, leaf) && !n.loose[spot{key, leaf.collection}] {
+			return true
+		}
+	}
+	return false
+}

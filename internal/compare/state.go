@@ -1,0 +1,118 @@
+// Package compare reduces a recording to the children that the operator left,
+// and finds the differences between two such states that an edit can be blamed for.
+package compare
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// A Key names a child in a way that holds from one run to the next: the
+// random end of a generated name is a "*".
+type Key struct{ Kind, Namespace, Name string }
+
+// State is the objects that the operator made, and that still exist.
+type State map[Key]*Child
+
+// A Child is an object that the operator made.
+type Child struct {
+	Ref trial.Ref
+	UID types.UID
+	// Leaves is its content at the end.
+	Leaves func() Leaves
+	// sent is what of that came from the operator.
+	sent    func() Leaves
+	history []trial.Version
+}
+
+// Object is the child's last version.
+func (c *Child) Object() json.RawMessage { return c.history[len(c.history)-1].Object }
+
+// Sent reports whether the value at path is the operator's doing, and not a
+// default of the API server or the work of another controller.
+func (c *Child) Sent(path string) bool {
+	if c.Ref.Kind == "Secret" && strings.HasPrefix(path, "data") { // it may have been sent as stringData
+		return true
+	}
+	sent, found := c.sent()[path]
+	return found && sent.Value == c.Leaves()[path].Value
+}
+
+// StateOf returns the state at the end of a recording.
+func StateOf(recording *trial.Recording) State {
+	var children []*Child
+	byUID := map[types.UID]*Child{}
+	for _, step := range recording.Steps {
+		for _, version := range step.Versions {
+			if version.Created && version.Writer == trial.Operator && !trial.IsChatter(version.Ref.Kind) {
+				byUID[version.UID] = &Child{Ref: version.Ref, UID: version.UID}
+				children = append(children, byUID[version.UID])
+			}
+			if child := byUID[version.UID]; child != nil {
+				child.history = append(child.history, version)
+			}
+		}
+	}
+	state := State{}
+	seen := map[string]int{}
+	for _, child := range children {
+		var object metav1.PartialObjectMetadata
+		if child.history[len(child.history)-1].Deleted || json.Unmarshal(child.Object(), &object) != nil ||
+			object.DeletionTimestamp != nil || ownedByPod(object) {
+			continue
+		}
+		key := Key{child.Ref.Kind, child.Ref.Namespace, child.Ref.Name}
+		if object.GenerateName != "" {
+			key.Name = distinct(object.GenerateName+"*", seen)
+		}
+		child.Leaves = sync.OnceValue(func() Leaves { return flatten(child.Ref, child.Object()) })
+		child.sent = sync.OnceValue(child.sentLeaves)
+		state[key] = child
+	}
+	return state
+}
+
+// ownedByPod is true of the lock by which an operator leads for the life of its pod.
+func ownedByPod(object metav1.PartialObjectMetadata) bool {
+	return len(object.OwnerReferences) == 1 && object.OwnerReferences[0].Kind == "Pod"
+}
+
+// sentLeaves takes the body of a create or an apply as it was. An update sends
+// back what it read, defaults too, so there only what it changed counts.
+func (c *Child) sentLeaves() Leaves {
+	sent := Leaves{}
+	for i, version := range c.history {
+		switch {
+		case version.Writer != trial.Operator || version.Status:
+		case version.Sent != nil:
+			maps.Copy(sent, flatten(c.Ref, version.Sent))
+		case i == 0:
+			maps.Copy(sent, flatten(c.Ref, version.Object))
+		case !bytes.Equal(version.Object, c.history[i-1].Object):
+			before := flatten(c.Ref, c.history[i-1].Object)
+			for path, leaf := range flatten(c.Ref, version.Object) {
+				if before[path].Value != leaf.Value {
+					sent[path] = leaf
+				}
+			}
+		}
+	}
+	return sent
+}
+
+// Keys returns the keys in order.
+func (s State) Keys() []Key { return slices.SortedFunc(maps.Keys(s), compareKeys) }
+
+func compareKeys(a, b Key) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}

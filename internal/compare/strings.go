@@ -1,0 +1,92 @@
+package compare
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+)
+
+const maxUnpacked = 8 << 20
+
+// decoded undoes base64, and gzip inside it, if the result is text. Short
+// words are base64 by accident, so they are left unless the field is binary.
+func decoded(text string, binary bool) string {
+	const shortest = 16
+	if !binary && len(text) < shortest {
+		return text
+	}
+	raw, err := base64.StdEncoding.DecodeString(text)
+	if err != nil {
+		return text
+	}
+	if zipped, err := gzip.NewReader(bytes.NewReader(raw)); err == nil {
+		if raw, err = io.ReadAll(io.LimitReader(zipped, maxUnpacked)); err != nil {
+			return text
+		}
+	}
+	if !utf8.Valid(raw) || bytes.ContainsFunc(raw, func(r rune) bool { return !unicode.IsPrint(r) && !unicode.IsSpace(r) }) {
+		return text
+	}
+	return string(raw)
+}
+
+// A line is one of a text file: a setting under its name, or anything else under itself.
+type line struct{ key, value string }
+
+var setting = regexp.MustCompile(`^(?:export\s+)?([\w.\-/]+)\s*(?:=|:\s|\s)\s*(.*)$`)
+
+// parse finds the structure of a string: JSON, YAML, or else lines.
+func parse(text string) (content any, structured bool) {
+	text = strings.TrimSpace(text)
+	if strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
+		if utiljson.Unmarshal([]byte(text), &content) == nil {
+			return content, true
+		}
+	}
+	if !strings.Contains(text, "\n") || strings.HasPrefix(text, "-----BEGIN") {
+		return nil, false
+	}
+	// The YAML parser would drop all documents but the first.
+	if strings.Contains(text, ":") && !strings.Contains(text, "\n---") {
+		var mapping map[string]any
+		if encoded, err := yaml.YAMLToJSONStrict([]byte(text)); err == nil && utiljson.Unmarshal(encoded, &mapping) == nil && len(mapping) > 0 {
+			return mapping, true
+		}
+	}
+	var lines []any
+	for raw := range strings.Lines(text) {
+		raw = strings.TrimSpace(raw)
+		if match := setting.FindStringSubmatch(raw); match != nil {
+			lines = append(lines, line{match[1], match[2]})
+		} else if raw != "" {
+			lines = append(lines, line{strconv.Quote(maskVolatile(raw)), raw})
+		}
+	}
+	return lines, true
+}
+
+// What differs between any two runs: UIDs, times, and the addresses that a world hands out.
+var (
+	uid       = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?`)
+	address   = regexp.MustCompile(`\b24[01](\.\d{1,3}){3}\b`)
+)
+
+func maskVolatile(text string) string {
+	if strings.Count(text, "-") >= 2 {
+		text = timestamp.ReplaceAllString(uid.ReplaceAllString(text, "<uid>"), "<time>")
+	}
+	if strings.Contains(text, "24") {
+		text = address.ReplaceAllString(text, "<address>")
+	}
+	return text
+}

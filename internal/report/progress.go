@@ -1,0 +1,89 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/campaign"
+)
+
+const enoughToGuess = 5
+
+// A Live shows a run while it goes on: as one line that is rewritten on a
+// terminal, and as plain lines now and then elsewhere.
+type Live struct {
+	printer *Printer
+	// deadline caps the time left.
+	deadline time.Time
+
+	mu       sync.Mutex
+	began    time.Time
+	shown    time.Time
+	findings int
+}
+
+// NewLive takes the zero time if the run has no budget.
+func NewLive(printer *Printer, deadline time.Time) *Live {
+	return &Live{printer: printer, deadline: deadline}
+}
+
+// Stage implements [campaign.Observer].
+func (l *Live) Stage(text string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.status(text)
+}
+
+// Progress implements [campaign.Observer].
+func (l *Live) Progress(done, total int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now()
+	if l.began.IsZero() {
+		l.began = now
+	} else if !l.printer.terminal && now.Sub(l.shown) < 10*time.Second {
+		return
+	}
+	l.shown = now
+	text := fmt.Sprintf("%d of %s, %s", done, count(total, "case"), count(l.findings, "finding"))
+	if done > enoughToGuess {
+		left := now.Sub(l.began) / time.Duration(done-1) * time.Duration(total-done)
+		if !l.deadline.IsZero() {
+			left = min(left, max(0, l.deadline.Sub(now)))
+		}
+		text += fmt.Sprintf(", about %s left", left.Round(time.Second))
+	}
+	l.status(text)
+}
+
+// Found implements [campaign.Observer].
+func (l *Live) Found(f *campaign.Finding) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.findings++
+	l.clear()
+	l.printer.printf("%s %s  %s\n", l.printer.severity(f.Severity), f.ID, shorten(oneLine(strings.TrimPrefix(strings.Join(f.Fields, ", ")+": "+f.Message, ": ")), 200))
+}
+
+// Close makes room for the report.
+func (l *Live) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.clear()
+}
+
+func (l *Live) status(text string) {
+	if l.clear(); l.printer.terminal {
+		l.printer.printf("%s", shorten(text, l.printer.width-1))
+	} else {
+		l.printer.printf("%s\n", text)
+	}
+}
+
+func (l *Live) clear() {
+	if l.printer.terminal {
+		l.printer.printf("\r\x1b[K")
+	}
+}

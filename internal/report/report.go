@@ -1,0 +1,179 @@
+// Package report has one model of a run's result. report.json, the finding
+// files and the terminal are views of it.
+package report
+
+import (
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/check"
+)
+
+const formatVersion = 1
+
+// A Report is the content of report.json. Fields may be added, and none may change its meaning.
+type Report struct {
+	Version  int        `json:"version"`
+	Summary  Summary    `json:"summary"`
+	Notes    []string   `json:"notes"`
+	Blocked  []Blocked  `json:"blocked"`
+	Checks   []Check    `json:"checks"`
+	Coverage []Coverage `json:"coverage"`
+	Findings []Finding  `json:"findings"`
+	Flaky    []Flaky    `json:"flaky"`
+}
+
+// Summary has the run's figures.
+type Summary struct {
+	Cases        int     `json:"cases"`
+	Refused      int     `json:"refused"`
+	Inconclusive int     `json:"inconclusive"`
+	Workers      int     `json:"workers"`
+	WallSeconds  float64 `json:"wallSeconds"`
+	BusySeconds  float64 `json:"busySeconds"`
+	Seed         uint64  `json:"seed"`
+	// Stopped says why not every case was run.
+	Stopped string `json:"stopped,omitempty"`
+}
+
+// Blocked is a sample whose operator tries to reach its application.
+type Blocked struct {
+	Kind      string   `json:"kind"`
+	Name      string   `json:"name"`
+	Addresses []string `json:"addresses"`
+}
+
+// Check says how much one check tested.
+type Check struct {
+	Name   string `json:"name"`
+	Judged int    `json:"judged"`
+	// NotApplicable has the reason for each kind that the check passed over.
+	NotApplicable map[string]string `json:"notApplicable,omitempty"`
+}
+
+// Coverage is what became of one field.
+type Coverage struct {
+	Kind    string         `json:"kind"`
+	Field   string         `json:"field"`
+	Outcome campaign.Reach `json:"outcome"`
+	Reason  string         `json:"reason,omitempty"`
+}
+
+// A Finding is one confirmed cause.
+type Finding struct {
+	ID       string         `json:"id"`
+	Check    string         `json:"check"`
+	Severity check.Severity `json:"severity"`
+	Kind     string         `json:"kind"`
+	Message  string         `json:"message"`
+	Fix      string         `json:"fix"`
+	Fields   []string       `json:"fields"`
+	Steps    []string       `json:"steps"`
+	Objects  []Object       `json:"objects"`
+	Log      []string       `json:"log,omitempty"`
+}
+
+// An Object is one thing wrong with one object. Want and Got are null for absent.
+type Object struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	Path      string `json:"path"`
+	Want      any    `json:"want"`
+	Got       any    `json:"got"`
+}
+
+// Flaky is a suspicion that did not reproduce.
+type Flaky struct {
+	Check   string `json:"check"`
+	Kind    string `json:"kind"`
+	Field   string `json:"field"`
+	Message string `json:"message"`
+}
+
+// A Run is what a result does not know about itself.
+type Run struct {
+	Options campaign.Options
+	Workers int
+	Wall    time.Duration
+	Notes   []string
+}
+
+// New makes the model. Its lists are never nil, so that readers of the JSON need not care.
+func New(result *campaign.Result, run Run) *Report {
+	r := &Report{
+		Version: formatVersion,
+		Summary: Summary{
+			Cases: result.Cases, Refused: result.Refused, Inconclusive: result.Inconclusive, Stopped: result.Stopped,
+			Workers: run.Workers, WallSeconds: seconds(run.Wall), BusySeconds: seconds(result.Busy), Seed: run.Options.Cases.Seed,
+		},
+		Notes:    append([]string{}, run.Notes...),
+		Findings: each(result.Findings, FindingOf),
+		Flaky:    each(result.Flaky, func(f campaign.Flaky) Flaky { return Flaky(f) }),
+		Coverage: each(result.Coverage, func(c campaign.Coverage) Coverage { return Coverage{c.Kind, c.Field, c.Reach, c.Reason} }),
+		Blocked:  each(result.Blocked, func(b campaign.Blocked) Blocked { return Blocked{b.Sample.Kind, b.Sample.Name, b.Addresses} }),
+	}
+	r.Checks = each(run.Options.Checks, func(c *check.Check) Check {
+		tested := Check{Name: c.Name, Judged: result.Judged[c.Name], NotApplicable: map[string]string{}}
+		for _, skipped := range result.Skipped {
+			if skipped.Check == c.Name {
+				tested.NotApplicable[skipped.Kind] = skipped.Reason
+			}
+		}
+		return tested
+	})
+	return r
+}
+
+// FindingOf is the model of one finding.
+func FindingOf(f *campaign.Finding) Finding {
+	return Finding{
+		ID: f.ID, Check: f.Check, Severity: f.Severity, Kind: f.Sample.Kind, Message: f.Message, Fix: f.Fix,
+		Fields: append([]string{}, f.Fields...), Steps: f.Steps, Log: f.Log,
+		Objects: each(f.Objects, func(e check.Evidence) Object {
+			return Object{Kind: e.Ref.Kind, Namespace: e.Ref.Namespace, Name: e.Ref.Name, Path: e.Path, Want: e.Want, Got: e.Got}
+		}),
+	}
+}
+
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func seconds(d time.Duration) float64 { return math.Round(d.Seconds()*100) / 100 }
+
+// Count is the number of findings of a severity.
+func (r *Report) Count(severity check.Severity) (n int) {
+	for _, finding := range r.Findings {
+		if finding.Severity == severity {
+			n++
+		}
+	}
+	return n
+}
+
+// Conclusive reports whether the run tested anything. Not crashing is too
+// little, unless that is all that was asked.
+func (r *Report) Conclusive() bool {
+	return len(r.Findings) > 0 || slices.ContainsFunc(r.Checks, func(c Check) bool {
+		return c.Judged > 0 && (c.Name != "panic" || len(r.Checks) == 1)
+	})
+}
+
+// Write saves report.json in dir.
+func (r *Report) Write(dir string) error {
+	encoded, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "report.json"), append(encoded, '\n'), 0o644)
+}

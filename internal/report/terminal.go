@@ -1,0 +1,159 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/check"
+)
+
+// Report prints the whole result. out is the folder that has the files.
+func (p *Printer) Report(r *Report, out string) {
+	for _, blocked := range r.Blocked {
+		p.paragraph("Blocked: ", fmt.Sprintf("For %s %s the operator tries to reach %s. No application runs in simulated pods, so whatever it would do after an answer is not tested.",
+			blocked.Kind, blocked.Name, strings.Join(blocked.Addresses, ", ")))
+		p.printf("\n")
+	}
+	for _, note := range r.Notes {
+		p.paragraph("Note: ", note)
+		p.printf("\n")
+	}
+	for _, finding := range r.Findings {
+		p.Finding(finding)
+		p.printf("%sseatrial replay %s\n\n", p.styled(faint, "  replay  "), oneLine(shellWord(FindingPath(out, finding.ID))))
+	}
+	if len(r.Flaky) > 0 {
+		p.printf("%s\n", p.styled(bold, "Flaky: seen once, and not again with patient waits. These are no findings."))
+		for _, flaky := range r.Flaky {
+			p.paragraph("  "+flaky.Check+"  ", flaky.Field+": "+flaky.Message)
+		}
+		p.printf("\n")
+	}
+	p.coverage(r.Coverage)
+	p.checks(r.Checks)
+	p.summary(r, out)
+}
+
+func (p *Printer) severity(s check.Severity) string {
+	if s == check.Error {
+		return p.styled(red, string(s))
+	}
+	return p.styled(yellow, string(s))
+}
+
+// Finding prints one finding.
+func (p *Printer) Finding(f Finding) {
+	p.printf("%s %s  %s\n", p.severity(f.Severity), p.styled(bold, f.ID), oneLine(f.Kind))
+	p.paragraph("  ", f.Message)
+	if len(f.Fields) > 0 {
+		p.paragraph("  field   ", strings.Join(f.Fields, ", "))
+	}
+	for i, step := range f.Steps {
+		p.paragraph(fmt.Sprintf("  step %d  ", i+1), step)
+	}
+	const most = 6
+	for _, o := range f.Objects[:min(most, len(f.Objects))] {
+		p.printf("%s%s\n", p.styled(faint, "  object  "), oneLine(strings.TrimSpace(o.Kind+" "+o.Name+"  "+o.Path)))
+		p.printf("            want %s\n            got  %s\n", value(o.Want), value(o.Got))
+	}
+	if len(f.Objects) > most {
+		p.printf("          and %d more, in report.json\n", len(f.Objects)-most)
+	}
+	for _, line := range f.Log {
+		p.printf("%s%s\n", p.styled(faint, "  log     "), shorten(oneLine(line), 300))
+	}
+	advice, command, _ := strings.Cut(f.Fix, "\n")
+	p.paragraph("  fix     ", advice)
+	for line := range strings.Lines(command) { // to be copied, so not wrapped
+		p.printf("            %s\n", oneLine(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+var reaches = []struct {
+	reach campaign.Reach
+	label string
+}{
+	{campaign.Effect, "had an effect"}, {campaign.NoEffect, "had no effect"}, {campaign.Refused, "refused"},
+	{campaign.Inconclusive, "inconclusive"}, {campaign.Untried, "never tried"},
+}
+
+func (p *Printer) coverage(coverage []Coverage) {
+	var kinds []string
+	for _, c := range coverage {
+		kinds = append(kinds, c.Kind)
+	}
+	for _, kind := range slices.Compact(kinds) {
+		p.printf("%s\n", p.styled(bold, "Coverage of "+oneLine(kind)))
+		for _, r := range reaches {
+			byReason, total := map[string][]string{}, 0
+			for _, c := range coverage {
+				if c.Kind == kind && c.Outcome == r.reach {
+					byReason[c.Reason], total = append(byReason[c.Reason], c.Field), total+1
+				}
+			}
+			if total > 0 {
+				p.printf("  %s: %s\n", r.label, count(total, "field"))
+				p.fieldsByReason(byReason)
+			}
+		}
+		p.printf("\n")
+	}
+}
+
+func (p *Printer) fieldsByReason(byReason map[string][]string) {
+	const mostReasons, mostFields = 12, 40
+	reasons := slices.SortedFunc(maps.Keys(byReason), func(a, b string) int { return strings.Compare(byReason[a][0], byReason[b][0]) })
+	for _, reason := range reasons[:min(mostReasons, len(reasons))] {
+		fields := byReason[reason]
+		text := strings.Join(fields[:min(mostFields, len(fields))], ", ")
+		if len(fields) > mostFields {
+			text += fmt.Sprintf(" and %d more", len(fields)-mostFields)
+		}
+		if reason != "" {
+			text += ": " + shorten(reason, 240)
+		}
+		p.paragraph("    - ", text)
+	}
+	if len(reasons) > mostReasons {
+		p.printf("    - and more, in report.json\n")
+	}
+}
+
+func (p *Printer) checks(checks []Check) {
+	p.printf("%s\n", p.styled(bold, "Checks"))
+	for _, c := range checks {
+		var parts []string
+		if c.Judged > 0 || len(c.NotApplicable) == 0 {
+			parts = append(parts, count(c.Judged, "case")+" judged")
+		}
+		for _, kind := range slices.Sorted(maps.Keys(c.NotApplicable)) {
+			parts = append(parts, fmt.Sprintf("not applicable to %s: %s", kind, c.NotApplicable[kind]))
+		}
+		p.paragraph(fmt.Sprintf("  %-9s ", c.Name), strings.Join(parts, "; "))
+	}
+	p.printf("\n")
+}
+
+func (p *Printer) summary(r *Report, out string) {
+	s, errors, warnings := r.Summary, r.Count(check.Error), r.Count(check.Warning)
+	verdict, colour := count(errors, "error")+", "+count(warnings, "warning"), green
+	switch {
+	case errors > 0:
+		colour = red
+	case !r.Conclusive():
+		verdict, colour = "Nothing was tested", red
+	case warnings > 0 || s.Stopped != "":
+		colour = yellow
+	}
+	p.printf("%s. %s in %s on %s: %d judged, %d refused, %d inconclusive.\n", p.styled(colour, verdict), count(s.Cases, "case"),
+		(time.Duration(s.WallSeconds) * time.Second).String(), count(s.Workers, "worker"), s.Cases-s.Refused-s.Inconclusive, s.Refused, s.Inconclusive)
+	if s.Stopped != "" {
+		p.printf("Not every case was run: %s.\n", s.Stopped)
+	}
+	p.printf("The whole report is in %s.\n", oneLine(filepath.Join(out, "report.json")))
+}

@@ -1,0 +1,56 @@
+package report
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// A Trace writes down every case that passes through it, for those who wonder why a verdict is what it is.
+type Trace struct {
+	Worlds campaign.Worlds
+	Out    io.Writer
+	// Mask hides secrets.
+	Mask func(string) string
+
+	mu sync.Mutex
+}
+
+// Record implements [campaign.Worlds].
+func (t *Trace) Record(ctx context.Context, order trial.Order) *trial.Recording {
+	recording := t.Worlds.Record(ctx, order)
+	var text bytes.Buffer
+	fmt.Fprintf(&text, "=== %s took %s at %+v %s\n", time.Now().Format(time.TimeOnly), recording.Took.Round(time.Millisecond), order.Pace, recording.Broken)
+	for i, record := range recording.Steps {
+		step := order.Case[i]
+		fmt.Fprintf(&text, "--- %s %s%s: %s in %s, busy %s, pause %s %s\n", step.Verb, step.Means, step.Hold,
+			record.End, record.Took.Round(time.Millisecond), record.Busy.Round(time.Millisecond), record.Pause, record.Reason)
+		for _, document := range step.Objects {
+			if !bytes.Contains(document, []byte(`"kind":"Secret"`)) {
+				fmt.Fprintf(&text, "object %s\n", document)
+			}
+		}
+		for _, r := range record.Requests {
+			fmt.Fprintf(&text, "request %5dms %s %d changed=%t %s\n", r.At.Milliseconds(), r.Target(), r.Code, r.Changed, r.Error)
+		}
+		for _, v := range record.Versions {
+			fmt.Fprintf(&text, "version %5dms %s by %s deleted=%t\n", v.At.Milliseconds(), v.Ref, v.Writer, v.Deleted)
+		}
+		for _, address := range record.Dials {
+			fmt.Fprintf(&text, "dial %s\n", address)
+		}
+		for _, line := range record.Log {
+			fmt.Fprintf(&text, "log %s\n", line)
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	_, _ = io.WriteString(t.Out, Plain(t.Mask(text.String()))) // a trace that fails must not end the run
+	return recording
+}
