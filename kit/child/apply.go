@@ -1,0 +1,187 @@
+package child
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// attempts bounds how often one call reads a child again after losing a race.
+const attempts = 5
+
+var errReplaced = errors.New("it was deleted or replaced meanwhile")
+
+func lostRace(err error) bool { return apierrors.IsConflict(err) || errors.Is(err, errReplaced) }
+
+// converge brings one child to its wanted state.
+func (p *pass) converge(ctx context.Context, w *wish) (change Change, err error) {
+	for range attempts {
+		if change, err = p.attempt(ctx, w); !lostRace(err) {
+			break
+		}
+	}
+	if err != nil && !isRefusal(err) { // a refusal names the child already
+		err = fmt.Errorf("%s: %w", w.ref, err)
+	}
+	return change, err
+}
+
+func (p *pass) attempt(ctx context.Context, w *wish) (Change, error) {
+	live, err := p.read(ctx, w.ref, w.sum)
+	if err != nil {
+		return Change{}, err
+	}
+	if live == nil {
+		return p.create(ctx, w, Created)
+	}
+	switch standing, holder := p.standingOf(live, p.owner); {
+	case standing == theirs:
+		p.blocked = append(p.blocked, w.ref)
+		return Change{}, &NotOwnedError{Kind: w.kind.Kind, Key: w.key, Holder: holder}
+	case standing == bequeathed || live.GetDeletionTimestamp() != nil:
+		return p.wait(w), nil
+	}
+	current := note{version: live.GetResourceVersion(), sum: w.sum}
+	if p.notes[w.ref] == current {
+		return w.change(Unchanged, live), nil
+	}
+	have, err := runtime.DefaultUnstructuredConverter.ToUnstructured(live)
+	if err != nil {
+		return Change{}, err
+	}
+	if p.atRest(w, live, have) {
+		p.notes[w.ref] = current
+		return w.change(Unchanged, live), nil
+	}
+	change, err := p.update(ctx, w, live, have)
+	if _, immutable := errors.AsType[*ImmutableError](err); immutable && w.recreate {
+		return p.recreate(ctx, w, live)
+	}
+	return change, err
+}
+
+func (p *pass) wait(w *wish) Change {
+	p.blocked = append(p.blocked, w.ref)
+	return w.change(Waiting, nil)
+}
+
+func (p *pass) create(ctx context.Context, w *wish, action Action) (Change, error) {
+	// Apply has no create-only mode, and a stranger may take the name at any moment.
+	// But the API server ignores a resourceVersion when it creates, and answers a
+	// wrong one with a conflict when it updates.
+	body := w.body.DeepCopy()
+	body.SetResourceVersion("1")
+	obj, err := p.apply(ctx, w, body)
+	if err != nil {
+		return Change{}, err
+	}
+	return w.change(action, obj), nil
+}
+
+func (p *pass) update(ctx context.Context, w *wish, live client.Object, have map[string]any) (Change, error) {
+	if staysHeadless(w, have) {
+		return Change{}, p.immutableIfValid(ctx, w, []string{"spec.clusterIP"}, nil)
+	}
+	before, adopting := live.GetResourceVersion(), !p.hasApplied(live)
+	if err := p.claim(ctx, w, live, have); err != nil {
+		return Change{}, err
+	}
+	// The UID keeps us off a namesake. A resourceVersion would also conflict with
+	// every status update, so it is sent only where ownership was judged by marks
+	// that are not ours yet.
+	body := w.body.DeepCopy()
+	body.SetUID(live.GetUID())
+	if adopting {
+		body.SetResourceVersion(live.GetResourceVersion())
+	}
+	obj, err := p.apply(ctx, w, body)
+	switch fields := rejectedFields(err); {
+	case slices.Contains(fields, "metadata.uid"):
+		return Change{}, errReplaced
+	case apierrors.IsInvalid(err):
+		return Change{}, p.immutableIfValid(ctx, w, fields, err)
+	case err != nil:
+		return Change{}, err
+	case adopting:
+		return w.change(Adopted, obj), nil
+	case obj.GetResourceVersion() == before:
+		return w.change(Unchanged, obj), nil
+	}
+	return w.change(Updated, obj), nil
+}
+
+func (p *pass) apply(ctx context.Context, w *wish, body *unstructured.Unstructured) (client.Object, error) {
+	p.notes[w.ref] = note{}
+	err := p.cluster.GetClient().Apply(ctx, client.ApplyConfigurationFromUnstructured(body), client.FieldOwner(p.manager()), client.ForceOwnership)
+	if err != nil {
+		return nil, err
+	}
+	p.notes[w.ref] = note{version: body.GetResourceVersion(), sum: w.sum}
+	return w.kind.from(body)
+}
+
+// immutableIfValid tells a change that cannot be made from a child that is wrong in
+// itself. The wording of errors differs by kind and release, so it asks: a create is
+// validated before its name is found to be taken.
+func (p *pass) immutableIfValid(ctx context.Context, w *wish, fields []string, rejection error) error {
+	err := p.cluster.GetClient().Create(ctx, w.body.DeepCopy(), client.DryRunAll, client.FieldOwner(p.manager()))
+	switch {
+	case apierrors.IsAlreadyExists(err):
+		return &ImmutableError{Kind: w.kind.Kind, Key: w.key, Fields: fields, cause: rejection}
+	case err == nil:
+		return errReplaced
+	}
+	return err
+}
+
+func rejectedFields(err error) []string {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || !apierrors.IsInvalid(err) || status.ErrStatus.Details == nil {
+		return nil
+	}
+	var fields []string
+	for _, cause := range status.ErrStatus.Details.Causes {
+		if !slices.Contains(fields, cause.Field) {
+			fields = append(fields, cause.Field)
+		}
+	}
+	return fields
+}
+
+// staysHeadless catches the one immutable field that is not rejected: an update that
+// leaves out a Service's clusterIP silently gets the old one.
+func staysHeadless(w *wish, have map[string]any) bool {
+	want := w.body.Object
+	return w.kind.GroupKind() == serviceKind && lookup(have, "spec", "clusterIP") == "None" &&
+		lookup(want, "spec", "clusterIP") == nil && lookup(want, "spec", "clusterIPs") == nil &&
+		lookup(want, "spec", "type") != "ExternalName"
+}
+
+func (p *pass) recreate(ctx context.Context, w *wish, old client.Object) (Change, error) {
+	if err := p.delete(ctx, w.ref, old); err != nil {
+		return Change{}, err
+	}
+	switch lingering, err := p.read(ctx, w.ref, w.sum); {
+	case err != nil:
+		return Change{}, err
+	case lingering != nil:
+		return p.wait(w), nil
+	}
+	return p.create(ctx, w, Recreated)
+}
+
+// delete removes exactly the version that was judged.
+func (p *pass) delete(ctx context.Context, r ref, obj client.Object) error {
+	err := client.IgnoreNotFound(p.cluster.GetClient().Delete(ctx, obj,
+		client.Preconditions{UID: new(obj.GetUID()), ResourceVersion: new(obj.GetResourceVersion())},
+		client.PropagationPolicy(metav1.DeletePropagationBackground))) // a Job would orphan its pods
+	p.notes[r] = note{deleted: err == nil}
+	return err
+}

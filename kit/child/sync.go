@@ -1,0 +1,148 @@
+package child
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// Sync makes the given children, in order, the only ones that owner has.
+//
+// A child is a typed object, an apply configuration or an unstructured object, or
+// one of these in [Recreate]. It is not modified. Without a namespace it gets the
+// owner's. Build it from nothing: every field that it sets is enforced. In a typed
+// object a nil pointer is absent and any other is kept, even to 0, false or an empty
+// struct; a plain field that is zero and tagged omitempty is absent.
+//
+// An object that already has a child's name is adopted if it has a reference to
+// owner or the operator's managed-by label, and no other controller. If not, it is
+// left alone, with a [NotOwnedError].
+//
+// A child that is refused (not owned, invalid, or with an [ImmutableError]) does not
+// hold up the others. Any other error ends the call, so that pods are not rolled
+// before the configuration listed ahead of them is in place. Children that Sync made
+// earlier and that are not given now are deleted, but only once all others are right.
+// The error is a [reconcile.TerminalError] if only another spec can cure it.
+//
+// Call Sync for an owner that is being deleted, too. It then ignores the children
+// given, and deletes those that the garbage collector cannot. Sync may change the
+// finalizers and resourceVersion of owner, here and in the cluster.
+func (s *Syncer) Sync(ctx context.Context, owner client.Object, children ...any) (Changes, error) {
+	gvk, err := s.cluster.GetClient().GroupVersionKindFor(owner)
+	if err != nil || gvk.GroupKind() != s.ownerKind || owner.GetUID() == "" {
+		return nil, fmt.Errorf("child: the owner must be a %s that was read from the cluster", s.ownerKind.Kind)
+	}
+	key := client.ObjectKeyFromObject(owner)
+	p := &pass{Syncer: s, owner: owner, reference: *metav1.NewControllerRef(owner, gvk), notes: s.memory.recall(key)}
+	defer func() {
+		s.memory.keep(key, p.notes, p.blocked)
+		// The owner's deletion may have been announced while we worked.
+		if s.cluster.GetCache().Get(ctx, key, s.options.Owner.DeepCopyObject().(client.Object), client.UnsafeDisableDeepCopy) != nil {
+			s.memory.forget(key)
+		}
+	}()
+	if owner.GetDeletionTimestamp() != nil {
+		return p.finalize(ctx)
+	}
+	wanted, err := p.prepare(children)
+	if err != nil {
+		return nil, err
+	}
+	return p.run(ctx, wanted)
+}
+
+// Recreate lets [Syncer.Sync] delete child and make it anew, where it would otherwise
+// return an [ImmutableError]. Nothing is deleted until the API server has validated
+// the replacement in a dry run, and after a crash the next Sync creates it.
+//
+// The old object takes its dependents with it, and what others had put on it is
+// lost. A StatefulSet's claims stay as they are, unless its
+// persistentVolumeClaimRetentionPolicy says to delete them.
+func Recreate(child any) any { return recreatable{child} }
+
+type recreatable struct{ child any }
+
+// A pass is one call of Sync.
+type pass struct {
+	*Syncer
+	owner     client.Object
+	reference metav1.OwnerReference
+	notes     map[ref]note
+	blocked   []ref
+}
+
+func (p *pass) run(ctx context.Context, wanted []*wish) (Changes, error) {
+	remote := slices.ContainsFunc(wanted, func(w *wish) bool { return !canRefer(w.key, p.owner) })
+	if remote {
+		if err := p.setFinalizer(ctx, true); err != nil {
+			return nil, err
+		}
+	}
+	changes := make(Changes, 0, len(wanted))
+	var refusals []error
+	for _, w := range wanted {
+		change, err := p.converge(ctx, w)
+		switch {
+		case isRefusal(err):
+			change, refusals = w.change(Refused, nil), append(refusals, err)
+		case err != nil:
+			return changes, err
+		}
+		changes = append(changes, change)
+	}
+	if err := errors.Join(refusals...); err != nil {
+		if len(p.blocked) == 0 {
+			err = terminal{err}
+		}
+		return changes, err
+	}
+	if len(p.blocked) > 0 {
+		return changes, nil
+	}
+	pruned, err := p.prune(ctx, func(r ref) bool {
+		return !slices.ContainsFunc(wanted, func(w *wish) bool { return w.ref == r })
+	})
+	if err == nil && !remote {
+		err = p.setFinalizer(ctx, false)
+	}
+	return append(changes, pruned...), err
+}
+
+func isRefusal(err error) bool {
+	_, immutable := errors.AsType[*ImmutableError](err)
+	_, notOwned := errors.AsType[*NotOwnedError](err)
+	return immutable || notOwned || apierrors.IsInvalid(err)
+}
+
+// terminal is a reconcile.TerminalError without that one's prefix, since the text
+// goes into a condition.
+type terminal struct{ error }
+
+func (t terminal) Unwrap() error { return reconcile.TerminalError(t.error) }
+
+// read returns the object at r, or nil if there is none. The cache answers unless
+// it lags behind our own writes or lacks the object, which a narrowed cache may.
+func (p *pass) read(ctx context.Context, r ref, sum digest) (client.Object, error) {
+	obj := r.kind.new()
+	err := p.cluster.GetCache().Get(ctx, r.key, obj)
+	if client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	if n, noted := p.notes[r]; err == nil && (!noted || !n.outdates(obj)) {
+		// A cache may strip managed fields. A note makes up for that.
+		if len(obj.GetManagedFields()) > 0 || n == (note{version: obj.GetResourceVersion(), sum: sum}) {
+			return obj, nil
+		}
+	}
+	obj = r.kind.new()
+	if err := p.cluster.GetAPIReader().Get(ctx, r.key, obj); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return obj, nil
+}

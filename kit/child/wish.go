@@ -1,0 +1,146 @@
+package child
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// A wish is one child as it should be, marks included.
+type wish struct {
+	ref
+	body     *unstructured.Unstructured
+	sum      digest
+	recreate bool
+}
+
+type digest [16]byte
+
+func digestOf(content map[string]any) (digest, error) {
+	hash := sha256.New()
+	err := json.NewEncoder(hash).Encode(content)
+	return digest(hash.Sum(nil)), err
+}
+
+// prepare finds every mistake in the call before anything is written.
+func (p *pass) prepare(children []any) ([]*wish, error) {
+	wanted := make([]*wish, 0, len(children))
+	seen := make(map[ref]bool, len(children))
+	for i, child := range children {
+		w, err := p.wishFor(child)
+		if err == nil && seen[w.ref] {
+			err = fmt.Errorf("%s is given twice", w.ref)
+		}
+		if err != nil {
+			return nil, terminal{fmt.Errorf("child %d of %d: %w", i+1, len(children), err)}
+		}
+		wanted, seen[w.ref] = append(wanted, w), true
+	}
+	return wanted, nil
+}
+
+func (p *pass) wishFor(child any) (*wish, error) {
+	r, recreate := child.(recreatable)
+	if recreate {
+		child = r.child
+	}
+	body, err := encode(p.cluster.GetScheme(), child)
+	if err != nil {
+		return nil, err
+	}
+	k, err := p.kindOf(body.GroupVersionKind())
+	if err != nil {
+		return nil, err
+	}
+	if !k.namespaced {
+		body.SetNamespace("")
+	} else if body.GetNamespace() == "" {
+		body.SetNamespace(p.owner.GetNamespace())
+	}
+	w := &wish{ref: ref{k, client.ObjectKeyFromObject(body)}, body: body, recreate: recreate}
+	if w.key.Name == "" || k.namespaced && w.key.Namespace == "" {
+		return nil, fmt.Errorf("a %s lacks its name or namespace", k.Kind)
+	}
+	delete(body.Object, "status")
+	maps.DeleteFunc(object(body.Object["metadata"]), func(field string, _ any) bool {
+		return !slices.Contains([]string{"name", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}, field)
+	})
+	if k.GroupKind() == secretKind {
+		if err := foldStringData(body.Object); err != nil {
+			return nil, err
+		}
+	}
+	return w, p.mark(w)
+}
+
+func (p *pass) mark(w *wish) (err error) {
+	metadata := object(w.body.Object["metadata"])
+	put(metadata, "labels", managedByLabel, p.options.Name)
+	put(metadata, "annotations", ownerAnnotation, p.ownerMark(p.owner))
+	references := slices.DeleteFunc(w.body.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return r.UID == p.owner.GetUID() })
+	if canRefer(w.key, p.owner) {
+		references = append(references, p.reference)
+	}
+	if delete(metadata, "ownerReferences"); len(references) > 0 {
+		w.body.SetOwnerReferences(references)
+	}
+	if w.sum, err = digestOf(w.body.Object); err != nil {
+		return err
+	}
+	public := w.sum
+	if w.kind.GroupKind() == secretKind {
+		// A digest of the values would let a weak password be guessed from the metadata.
+		redacted := maps.Clone(w.body.Object)
+		redacted["data"] = slices.Sorted(maps.Keys(object(redacted["data"])))
+		public, err = digestOf(redacted)
+	}
+	put(metadata, "annotations", digestAnnotation, hex.EncodeToString(public[:]))
+	return err
+}
+
+// foldStringData does the API server's work ahead of it. Keys applied as stringData
+// arrive in data with no owner, and could never be removed.
+func foldStringData(secret map[string]any) error {
+	for key, value := range object(secret["stringData"]) {
+		text, ok := value.(string)
+		if !ok {
+			return errors.New("a Secret's stringData holds something other than a string")
+		}
+		put(secret, "data", key, base64.StdEncoding.EncodeToString([]byte(text)))
+	}
+	delete(secret, "stringData")
+	return nil
+}
+
+func put(parent map[string]any, field, key, value string) {
+	if object(parent[field]) == nil {
+		parent[field] = map[string]any{}
+	}
+	object(parent[field])[key] = value
+}
+
+func object(v any) map[string]any {
+	m, _ := v.(map[string]any)
+	return m
+}
+
+func list(v any) []any {
+	l, _ := v.([]any)
+	return l
+}
+
+func lookup(v any, path ...string) any {
+	for _, field := range path {
+		v = object(v)[field]
+	}
+	return v
+}

@@ -1,0 +1,79 @@
+package hazard
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/seatrial/seatrial/kit/internal/testcluster"
+)
+
+const invalid = "spec: {minReadySeconds: -1}"
+
+var lifecycleRows = []Row{
+	{"An immutable field gives an error that can be told from a bad value", func(x *Trial) {
+		web := x.Object(Deployment)
+		x.sync(web)
+		err := x.Try(x.Object(Deployment, otherSelector))
+		expect(x.IsImmutable(err), "a new selector gives %v", err)
+		x.has(web, "spec.selector.matchLabels.app", "web")
+		expect(!x.IsImmutable(x.Try(x.Object(Deployment, invalid))), "a bad value passes for an immutable field")
+	}},
+	{"A Service that cannot stop being headless says so", func(x *Trial) {
+		x.sync(x.Object(Service, "spec: {clusterIP: None}"))
+		err := x.Try(x.Object(Service))
+		expect(x.IsImmutable(err), "the error is %v", err)
+	}},
+	{"A child is recreated on request, across a crash", func(x *Trial) {
+		x.recreate = true
+		x.sync(x.Object(Deployment))
+		crashed := false
+		x.Process.Intercept(func(r *http.Request) error {
+			if crashed {
+				return errors.New("the operator has crashed")
+			}
+			crashed = r.Method == http.MethodDelete
+			return nil
+		})
+		expect(x.Try(x.Object(Deployment, otherSelector)) != nil && crashed, "it was not deleted")
+		x.restart()
+		x.sync(x.Object(Deployment, otherSelector))
+		x.has(x.Object(Deployment), "spec.selector.matchLabels.app", "other")
+	}},
+	{"A child is not deleted for a replacement that is invalid", func(x *Trial) {
+		x.recreate = true
+		web := x.Object(Deployment)
+		x.sync(web)
+		expect(x.Try(x.Object(Deployment, otherSelector, invalid)) != nil, "no error says so")
+		expect(!x.gone(web), "it was deleted")
+	}},
+	{"Unwanted children are pruned, after a restart too, but not claims", func(x *Trial) {
+		web, settings, data := x.Object(Service), x.Object(configMap), x.Object(volumeClaim)
+		x.sync(web, settings, data)
+		x.restart()
+		x.sync(settings)
+		expect(x.gone(web), "the Service stays")
+		expect(!x.gone(settings) && !x.gone(data), "too much was deleted")
+	}},
+	{"Pruning waits until the applies succeed", func(x *Trial) {
+		old := x.Object(configMap)
+		x.sync(old)
+		expect(x.Try(x.Object(Deployment, invalid)) != nil, "no error says so")
+		expect(!x.gone(old), "it was pruned first")
+		x.sync(x.Object(Deployment))
+		expect(x.gone(old), "it is never pruned")
+	}},
+	{"Children in another namespace or of cluster scope go with their owner", func(x *Trial) {
+		elsewhere := x.Object(configMap, "metadata: {namespace: "+testcluster.Namespace(x.t, x.admin)+"}")
+		role := x.Object("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: " + x.Owner.Namespace + "}}")
+		owner := x.Object(configMap, "metadata: {name: owner}")
+		x.sync(elsewhere, role)
+		x.has(elsewhere, "metadata.ownerReferences", absent)
+		x.has(role, "metadata.ownerReferences", absent)
+		x.must(x.admin.Delete(x.t.Context(), owner))
+		if x.Get(owner) != nil {
+			x.sync(elsewhere, role)
+		}
+		expect(x.gone(elsewhere) && x.gone(role), "they stay behind")
+		expect(x.Get(owner) == nil, "the owner hangs")
+	}},
+}
