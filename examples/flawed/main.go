@@ -1,0 +1,74 @@
+// Command flawed is an operator with planted bugs, for seatrial to find. With
+// no --bug it is correct, though odd in the ways that real operators are.
+package main
+
+import (
+	"flag"
+	"log"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/util/flowcontrol"
+	"k8s.io/utils/ptr"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+)
+
+func main() {
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	var r reconciler
+	flag.Var(&r.bug, "bug", "the bug to plant; see bugs.go")
+	flag.BoolVar(&r.previous, "previous", false, "behave as the previous release did")
+	flag.BoolVar(&r.askApplication, "ask-application", false, "dial the depot before a change of shards, and after every reconcile")
+	flag.StringVar(&r.agentKind, "agent-kind", "DaemonSet", "run the agent as a DaemonSet, Deployment or ReplicaSet")
+	flag.DurationVar(&r.warmUp.interval, "warm-up-interval", defaultWarmUpInterval, "the time between the three steps of the warm-up")
+	leaderElect := flag.Bool("leader-elect", false, "elect a leader")
+	probes := flag.String("health-probe-bind-address", "0", "where to serve the probes")
+	flag.Parse()
+	ctrl.SetLogger(zap.New())
+	addToScheme(scheme.Scheme)
+
+	config, err := ctrl.GetConfig()
+	if err != nil {
+		return err
+	}
+	// Oddity: like older clients, it sleeps between requests in the middle of a reconcile.
+	config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(20, 15)
+	manager, err := ctrl.NewManager(config, ctrl.Options{
+		LeaderElection:         *leaderElect,
+		LeaderElectionID:       "flawed.example.com",
+		HealthProbeBindAddress: *probes,
+		Metrics:                server.Options{BindAddress: "0"},
+	})
+	if err != nil {
+		return err
+	}
+	r.Client = manager.GetClient()
+
+	var filters []predicate.Predicate
+	if r.bug == lateLabels {
+		filters = append(filters, predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
+	}
+	err = ctrl.NewControllerManagedBy(manager).
+		For(&Depot{}, builder.WithPredicates(filters...)).
+		Owns(&corev1.Secret{}).Owns(&corev1.ConfigMap{}).Owns(&corev1.Service{}).
+		Owns(&appsv1.StatefulSet{}).Owns(r.emptyAgent()).Owns(&batchv1.CronJob{}).
+		WithOptions(controller.Options{RecoverPanic: ptr.To(r.bug != nilService)}).
+		Complete(&r)
+	if err != nil {
+		return err
+	}
+	return manager.Start(ctrl.SetupSignalHandler())
+}

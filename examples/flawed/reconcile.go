@@ -1,0 +1,213 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+)
+
+const finalizer = "flawed.example.com/last-backup"
+
+type reconciler struct {
+	client.Client
+	bug            bug
+	previous       bool
+	askApplication bool
+	agentKind      string
+	warmUp         warmUp
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	wait, err := r.reconcile(ctx, request)
+	if apierrors.IsConflict(err) { // the cache is behind
+		return ctrl.Result{RequeueAfter: 10 * time.Millisecond}, nil
+	}
+	if err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	return ctrl.Result{RequeueAfter: wait}, nil
+}
+
+func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request) (again time.Duration, err error) {
+	depot := &Depot{}
+	if err := r.Get(ctx, request.NamespacedName, depot); err != nil {
+		return 0, err
+	}
+	if depot.DeletionTimestamp != nil {
+		return 0, r.finalize(ctx, depot)
+	}
+	if depot.Spec.Paused { // Oddity: a paused depot gets no children, and keeps those it has.
+		return 0, nil
+	}
+	if r.bug == hang && depot.Spec.LogLevel == "debug" {
+		select {}
+	}
+	if err := r.writeDefaults(ctx, depot); err != nil {
+		return 0, err
+	}
+	if err := r.moveShards(ctx, depot); err != nil {
+		return 0, err
+	}
+
+	before := viaJSON(depot)
+	applied, err := r.syncChildren(ctx, depot)
+	if err != nil {
+		return 0, err
+	}
+	again = r.warmUp.advance(depot)
+	if err := r.setConditions(ctx, depot, applied); err != nil {
+		return 0, err
+	}
+	if !equality.Semantic.DeepEqual(before.Status, depot.Status) {
+		if err := r.Status().Update(ctx, depot); err != nil {
+			return 0, err
+		}
+	}
+	if again == 0 {
+		if err := r.syncWelcome(ctx, depot); err != nil {
+			return 0, err
+		}
+		if r.askApplication { // Oddity: with all work done, the reconcile still fails.
+			return 0, dial(ctx, depot, "asking for its health")
+		}
+	}
+	return again, nil
+}
+
+// writeDefaults is an oddity: the spec that is stored is more than the user wrote.
+func (r *reconciler) writeDefaults(ctx context.Context, depot *Depot) error {
+	before := viaJSON(depot)
+	controllerutil.AddFinalizer(depot, finalizer)
+	if depot.Spec.Replicas == nil {
+		depot.Spec.Replicas = ptr.To[int32](1)
+	}
+	if depot.Spec.Image == "" {
+		depot.Spec.Image = "example.com/depot:1.0"
+	}
+	if r.bug == falseDefaulted && !ptr.Deref(depot.Spec.Compress, true) {
+		depot.Spec.Compress = nil // as omitempty does to a plain bool
+	}
+	if equality.Semantic.DeepEqual(before, depot) {
+		return nil
+	}
+	return r.Update(ctx, depot)
+}
+
+func (r *reconciler) finalize(ctx context.Context, depot *Depot) error {
+	if backup := depot.Spec.Backup; (backup != nil || r.bug == nilBackupOnDelete) && backup.Enabled {
+		ctrl.LoggerFrom(ctx).Info("the last backup is kept")
+	}
+	r.warmUp.forget(depot)
+	if !controllerutil.RemoveFinalizer(depot, finalizer) {
+		return nil
+	}
+	return r.Update(ctx, depot)
+}
+
+// moveShards is an oddity: a change that waits for the application, which no simulated pod runs.
+func (r *reconciler) moveShards(ctx context.Context, depot *Depot) error {
+	config := &corev1.ConfigMap{}
+	if err := r.Get(ctx, client.ObjectKeyFromObject(depot), config); err != nil || !r.askApplication {
+		return client.IgnoreNotFound(err)
+	}
+	if config.Data["shards"] == strconv.Itoa(int(depot.Spec.Shards)) {
+		return nil
+	}
+	return dial(ctx, depot, "moving its shards")
+}
+
+func dial(ctx context.Context, depot *Depot, purpose string) error {
+	dialer := net.Dialer{Timeout: time.Second}
+	conn, err := dialer.DialContext(ctx, "tcp", fmt.Sprintf("%s.%s.svc.cluster.local:%d", depot.Name, depot.Namespace, port))
+	if err != nil {
+		return fmt.Errorf("%s: %w", purpose, err)
+	}
+	return conn.Close()
+}
+
+// workloads are those that were applied.
+type workloads struct {
+	servers, agent client.Object
+	// refusal says why a part of the spec is not in them.
+	refusal string
+}
+
+func (r *reconciler) syncChildren(ctx context.Context, depot *Depot) (workloads, error) {
+	servers, found := r.servers(depot), &appsv1.StatefulSet{}
+	applied := workloads{servers: servers, agent: r.agent(depot)}
+	if err := r.Get(ctx, client.ObjectKeyFromObject(servers), found); client.IgnoreNotFound(err) != nil {
+		return applied, err
+	} else if err == nil && !storageOf(found).Equal(storageOf(servers)) {
+		// Oddity: the API server accepts the edit, and the operator says no.
+		applied.refusal = "storageSize cannot be changed"
+		servers.Spec.VolumeClaimTemplates[0].Spec.Resources = found.Spec.VolumeClaimTemplates[0].Spec.Resources
+		if r.bug == silentResize {
+			applied.refusal = ""
+		}
+	}
+	return applied, errors.Join(
+		r.createOnce(ctx, depot, password(depot)),
+		r.apply(ctx, depot, r.config(depot)),
+		r.syncService(ctx, depot),
+		r.apply(ctx, depot, servers),
+		r.apply(ctx, depot, applied.agent),
+		r.syncBackup(ctx, depot),
+	)
+}
+
+func (r *reconciler) syncService(ctx context.Context, depot *Depot) error {
+	service, found := r.service(depot), &corev1.Service{}
+	err := r.Get(ctx, client.ObjectKeyFromObject(service), found)
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if err != nil {
+		return r.apply(ctx, depot, service)
+	}
+	if r.bug == strandedService && found.Labels[managedBy] == "" {
+		return nil
+	}
+	if r.bug == staleAnnotations {
+		clear(service.Annotations)
+	}
+	for key, value := range found.Annotations {
+		_, wanted := service.Annotations[key]
+		if key == createdAt || !wanted && key != hashKey && (r.bug == staleAnnotations || r.bug == stickyAnnotations) {
+			service.Annotations[key] = value
+		}
+	}
+	return r.apply(ctx, depot, service)
+}
+
+func (r *reconciler) syncBackup(ctx context.Context, depot *Depot) error {
+	if wanted := depot.Spec.Backup; wanted != nil && wanted.Enabled {
+		return r.apply(ctx, depot, backup(depot, wanted.Schedule))
+	}
+	if r.bug == backupLeft {
+		return nil
+	}
+	unwanted := backup(depot, "")
+	if err := r.Get(ctx, client.ObjectKeyFromObject(unwanted), unwanted); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	return client.IgnoreNotFound(r.Delete(ctx, unwanted))
+}
+
+func (r *reconciler) syncWelcome(ctx context.Context, depot *Depot) error {
+	if r.bug == staleWelcome {
+		return r.createOnce(ctx, depot, welcome(depot))
+	}
+	return r.apply(ctx, depot, welcome(depot))
+}
