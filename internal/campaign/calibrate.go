@@ -49,7 +49,9 @@ func (c *Campaign) calibrate(ctx context.Context) error {
 // learn finds the pace at which a subject's cases end as they would after a long wait, and the noise in them.
 func (c *Campaign) learn(ctx context.Context, s *subject) error {
 	create := check.Create(s.Sample)
-	record := func(steps trial.Case, pace trial.Pace) *trial.Recording { return c.store.anew(ctx, s.order(steps, pace)) }
+	record := func(steps trial.Case, pace trial.Pace) *trial.Recording {
+		return c.store.anew(ctx, s.order(steps, pace))
+	}
 
 	var probing sync.WaitGroup
 	var prodded *trial.Recording

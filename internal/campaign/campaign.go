@@ -148,7 +148,7 @@ func (c *Campaign) plan(ctx context.Context) (jobs []*job) {
 				c.result.Skipped = append(c.result.Skipped, Skipped{Check: chk.Name, Kind: s.Ref.Kind, Reason: notApplicable})
 			}
 			for i, e := range experiments {
-				key := keyOf(e.Steps)
+				key := keyOf([]any{e.Steps, e.Aspect, e.Probe})
 				j := byCase[key]
 				if j == nil {
 					j = &job{subject: s, place: float64(i) / float64(len(experiments)), verdicts: map[*check.Check]check.Verdict{}}

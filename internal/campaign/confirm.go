@@ -100,7 +100,7 @@ func (c *Campaign) shrink(ctx context.Context, s suspicion) check.Experiment {
 func (c *Campaign) conclude(s suspicion, verdict check.Verdict) *Finding {
 	s.job.verdicts[s.check] = verdict
 	if verdict.Suspicion == nil {
-		if verdict.Outcome == check.Pass || verdict.Outcome == check.Inconclusive {
+		if verdict.Outcome <= check.Pass || verdict.Outcome == check.Inconclusive {
 			c.result.Flaky = append(c.result.Flaky, Flaky{Check: s.check.Name, Kind: s.job.subject.Ref.Kind, Field: s.experiment.Field, Message: c.Mask(s.Message)})
 		}
 		return nil
@@ -141,6 +141,10 @@ func (f *Finding) addField(s suspicion) {
 
 // idOf depends on the cause alone: not on the seed, nor on which case met it first.
 func idOf(chk *check.Check, s *subject, suspected *check.Suspicion) string {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s", s.Ref.GroupKind(), suspected.Severity, suspected.Cause))
+	kind := s.Ref.GroupKind().String()
+	if suspected.AnyField { // the samples are applied together, so each of them meets it
+		kind = ""
+	}
+	digest := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s", kind, suspected.Severity, suspected.Cause))
 	return fmt.Sprintf("%s-%x", chk.Name, digest[:4])
 }

@@ -93,6 +93,9 @@ func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 			}
 			merged.Effect = effect
 		}
+		if merged.Outcome == check.Moot {
+			continue
+		}
 		result.Cases++
 		if merged.Outcome == check.Refused {
 			result.Refused++
@@ -100,7 +103,7 @@ func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 			result.Inconclusive++
 		}
 		// Only an edit shows what a field does.
-		if e := j.experiments[0]; e.IsEdit() || merged.Effect {
+		if e := j.experiments[0]; e.IsEdit() || merged.Effect && e.Field != "" {
 			for _, name := range slices.Compact([]string{e.Field, e.Root}) {
 				key := fieldKey{j.subject.Ref.Kind, name}
 				verdicts[key] = append(verdicts[key], merged)

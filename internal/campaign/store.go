@@ -16,8 +16,8 @@ import (
 
 type caseKey [sha256.Size]byte
 
-func keyOf(c trial.Case) caseKey {
-	encoded, _ := json.Marshal(c) // its objects were encoded as JSON
+func keyOf(data any) caseKey {
+	encoded, _ := json.Marshal(data) // cases are made to be stored as JSON
 	return sha256.Sum256(encoded)
 }
 

@@ -25,7 +25,7 @@ type Check struct {
 }
 
 // All returns every check.
-func All() []*Check { return []*Check{update, panics} }
+func All() []*Check { return []*Check{update, value, ready, upgrade, panics} }
 
 // Named returns the checks of these names, or all if there is no name.
 func Named(names ...string) ([]*Check, error) {
@@ -49,16 +49,25 @@ type Experiment struct {
 	Root string `json:"root,omitempty"`
 	// Reference is set if the new value may name something that does not exist.
 	Reference bool `json:"reference,omitempty"`
+	// Aspect is which of its questions a check asks, if it has several.
+	Aspect Aspect `json:"aspect,omitempty"`
+	// Probe is for the check value.
+	Probe *Probe `json:"probe,omitempty"`
 	// Steps apply only the resource under test. The lab adds its prerequisites.
 	Steps trial.Case `json:"steps"`
 }
+
+// An Aspect is one of a check's questions.
+type Aspect string
 
 // An Outcome is how a case ended.
 type Outcome int
 
 // Where several checks judge one case, the highest outcome stands.
 const (
-	Pass Outcome = iota
+	// Moot means that the experiment turned out to ask nothing. It counts as no case.
+	Moot Outcome = iota
+	Pass
 	Inconclusive
 	Refused
 	// Blocked is inconclusive because the operator waits for its application.

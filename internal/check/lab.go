@@ -144,12 +144,12 @@ func unusable(recordings ...*trial.Recording) (Verdict, bool) {
 
 // IsEdit reports whether the experiment changes a resource that exists.
 func (e Experiment) IsEdit() bool {
-	return len(e.Steps) > 1 && e.Steps[0].Verb == trial.Apply && e.Steps[1].Verb == trial.Apply
+	return len(e.Steps) > 1 && e.Steps[0].Verb == trial.Apply && e.Steps[1].Verb == trial.Apply && e.Aspect == ""
 }
 
 // WellFormed reports whether an experiment that was read from a file can be run.
 func (e Experiment) WellFormed() bool {
-	return len(e.Steps) > 0 && e.Steps[0].Verb == trial.Apply && !slices.ContainsFunc(e.Steps, func(step trial.Step) bool {
+	return len(e.Steps) > 0 && (e.Probe == nil || decode(e.Probe.Marked) != nil) && e.Steps[0].Verb == trial.Apply && !slices.ContainsFunc(e.Steps, func(step trial.Step) bool {
 		return step.Verb == trial.Apply && (len(step.Objects) != 1 || decode(step.Objects[0]) == nil) || step.Verb == trial.Delete && step.Target == nil
 	})
 }

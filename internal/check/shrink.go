@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -18,8 +19,8 @@ func (s *Subject) Smaller(c *Check, e Experiment) (smaller []Experiment) {
 			smaller = append(smaller, e.with(Create(version)))
 		}
 	}
-	if len(versions) == 0 {
-		return smaller
+	if c != panics && c != update { // the others choose their own steps
+		return nil
 	}
 	last := len(versions) - 1
 	edit := field.Changes(versions[0], versions[last])
@@ -75,11 +76,13 @@ func (s *Subject) Describe(e Experiment) (steps []string) {
 			}
 		case trial.Delete:
 			text = "delete " + step.Target.String()
+		case trial.Prod:
+			text = "make the operator reconcile"
 		case trial.Upgrade:
 			text = "upgrade the operator from the previous release"
 		}
-		if step.Hold != "" {
-			text += ", with " + string(step.Hold) + " held"
+		if hold := step.Hold; hold.What != "" {
+			text += fmt.Sprintf(", with the %s of every %s held", hold.What, cmp.Or(hold.Kind, "workload"))
 		}
 		steps = append(steps, text)
 	}

@@ -73,7 +73,7 @@ func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differe
 	for _, path := range slices.Sorted(maps.Keys(all)) {
 		leaf := all[path]
 		want, got := fresh.Leaves()[path].Value, after.Leaves()[path].Value
-		if want == got || !leaf.Optional && blank(want) && blank(got) || n.masks(key, path, leaf) {
+		if want == got || !leaf.Optional && blank(want) && blank(got) || n.Masks(key, path, leaf) {
 			continue
 		}
 		var old any

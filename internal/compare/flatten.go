@@ -215,3 +215,14 @@ func area(keys []string) string {
 	}
 	return strings.Join(keys[:min(end, len(keys))], ".")
 }
+
+// HasAround reports whether the list item that path leads through is there, if it leads through one.
+func (l Leaves) HasAround(path string) bool {
+	item := path[:strings.LastIndex(path, "]")+1]
+	for other := range l {
+		if strings.HasPrefix(other, item) {
+			return true
+		}
+	}
+	return false
+}

@@ -92,8 +92,8 @@ var (
 	copyKey = regexp.MustCompile(`(?i)last-?applied|hash|checksum|digest|revision|generation|resource-?version`)
 )
 
-// masks reports whether a leaf is noise, or bookkeeping in the object's own metadata.
-func (n Noise) masks(key Key, path string, leaf Leaf) bool {
+// Masks reports whether a leaf is noise, or bookkeeping in the object's own metadata.
+func (n Noise) Masks(key Key, path string, leaf Leaf) bool {
 	name, inMetadata := strings.CutPrefix(path, "metadata.")
 	return n.values[spot{key, path}] || inMetadata && copyKey.MatchString(name) && leaf.Area != "metadata.ownerReferences"
 }
@@ -115,7 +115,7 @@ func (n Noise) Differ(a, b State) bool {
 
 func (n Noise) lacks(key Key, a, b Leaves) bool {
 	for path, leaf := range a {
-		if b[path].Value != leaf.Value && !n.masks(key, path, leaf) && !n.loose[spot{key, leaf.collection}] {
+		if b[path].Value != leaf.Value && !n.Masks(key, path, leaf) && !n.loose[spot{key, leaf.collection}] {
 			return true
 		}
 	}

@@ -116,3 +116,15 @@ func (s State) Keys() []Key { return slices.SortedFunc(maps.Keys(s), compareKeys
 func compareKeys(a, b Key) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
+
+// Mentions reports whether a text stands anywhere in any child.
+func (s State) Mentions(text string) bool {
+	for _, child := range s {
+		for path, leaf := range child.Leaves() {
+			if strings.Contains(leaf.Text(), text) || strings.Contains(path, text) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -29,7 +29,7 @@ func (t *Trace) Record(ctx context.Context, order trial.Order) *trial.Recording 
 	fmt.Fprintf(&text, "=== %s took %s at %+v %s\n", time.Now().Format(time.TimeOnly), recording.Took.Round(time.Millisecond), order.Pace, recording.Broken)
 	for i, record := range recording.Steps {
 		step := order.Case[i]
-		fmt.Fprintf(&text, "--- %s %s%s: %s in %s, busy %s, pause %s %s\n", step.Verb, step.Means, step.Hold,
+		fmt.Fprintf(&text, "--- %s %s%s: %s in %s, busy %s, pause %s %s\n", step.Verb, step.Means, step.Hold.What,
 			record.End, record.Took.Round(time.Millisecond), record.Busy.Round(time.Millisecond), record.Pause, record.Reason)
 		for _, document := range step.Objects {
 			if !bytes.Contains(document, []byte(`"kind":"Secret"`)) {

@@ -39,22 +39,39 @@ const (
 	Apply Verb = "apply"
 	// Delete deletes Target.
 	Delete Verb = "delete"
+	// Tamper applies Patches by hand, to those of their targets that exist and accept them.
+	Tamper Verb = "tamper"
 	// Prod makes the operator reconcile with nothing changed: by Means, or else by every means there is.
 	Prod Verb = "prod"
 	// Upgrade applies the current release's manifests over the previous one's, and swaps the executable.
 	Upgrade Verb = "upgrade"
 )
 
-// Hold is a part of Kubernetes that stands still during a step.
-type Hold string
+// A Hold makes a part of Kubernetes stand still during a step.
+type Hold struct {
+	What Held `json:"what"`
+	// Kind limits it to one kind of workload. Only Pods can do without.
+	Kind string `json:"kind,omitempty"`
+}
 
-// What a step can hold.
+// Held is what a step can hold.
+type Held string
+
+// From the mildest to the strictest.
 const (
 	// Pods start, and do not become ready.
-	Pods Hold = "pods"
-	// Workloads keep the status that they had: their controllers cannot write.
-	Workloads Hold = "workloads"
+	Pods Held = "pods"
+	// Rollout has the workload's controller report on a new generation, and replace no pod.
+	Rollout Held = "rollout"
+	// Controller leaves the workload with the status that it had.
+	Controller Held = "controller"
 )
+
+// A Patch is a JSON merge patch, or a strategic one for a built-in kind.
+type Patch struct {
+	Target Ref             `json:"target"`
+	Patch  json.RawMessage `json:"patch"`
+}
 
 // A Step is one action, followed by the wait until the world has settled.
 // Steps are stored in finding files.
@@ -62,8 +79,9 @@ type Step struct {
 	Verb    Verb              `json:"verb"`
 	Objects []json.RawMessage `json:"objects,omitempty"`
 	Target  *Ref              `json:"target,omitempty"`
+	Patches []Patch           `json:"patches,omitempty"`
 	Means   Means             `json:"means,omitempty"`
-	Hold    Hold              `json:"hold,omitempty"`
+	Hold    Hold              `json:"hold,omitzero"`
 }
 
 // A Case is a list of steps, run in a world that holds nothing but the operator.

@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/trial"
 	"github.com/seatrial/seatrial/internal/world/controlplane"
 	"github.com/seatrial/seatrial/internal/world/gate"
+	"github.com/seatrial/seatrial/internal/world/node"
 )
 
 // A run is one case on its way through the world.
@@ -121,11 +122,14 @@ func (r *run) execute(ctx context.Context, step trial.Step, first bool) (trial.S
 }
 
 func (w *world) hold(hold trial.Hold) {
-	w.nodes.HoldPods(hold == trial.Pods)
-	if hold == trial.Workloads {
-		w.gate.Hold(controlplane.WorkloadControllers...)
-	} else {
-		w.gate.Hold()
+	w.nodes.HoldPods(hold.What == trial.Pods, hold.Kind)
+	switch hold.What {
+	case trial.Controller:
+		w.gate.Restrain(gate.Restraint{Held: controlplane.ControllerOf(hold.Kind)})
+	case trial.Rollout:
+		w.gate.Restrain(gate.Restraint{KeptFromPods: controlplane.ControllerOf(node.PodOwner(hold.Kind))})
+	default:
+		w.gate.Restrain(gate.Restraint{})
 	}
 }
 
@@ -142,7 +146,7 @@ func (r *run) finish(ctx context.Context, step trial.Step, first bool) (trial.En
 		end, err = r.prodUntilDry(ctx, dry, wait)
 	}
 	built := func() bool { return len(r.children()) >= r.Pace.Children }
-	if end == trial.Settled && err == nil && first && step.Hold == "" && !built() {
+	if end == trial.Settled && err == nil && first && step.Hold.What == "" && !built() {
 		before := r.gate.Activity().Changes
 		var late time.Duration
 		end, late = r.settle(waiting{quiet: wait.quiet, expected: built, patience: r.Pace.Patience})
@@ -162,7 +166,7 @@ func (w *world) children() []gate.Object {
 
 // purge erases what the case made. It needs neither the operator nor a finalizer's consent.
 func (r *run) purge(ctx context.Context) error {
-	r.hold("")
+	r.hold(trial.Hold{})
 	for range 10 {
 		erased := 0
 		for _, object := range r.gate.Since(r.installed) {

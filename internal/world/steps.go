@@ -7,7 +7,9 @@ import (
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/seatrial/seatrial/internal/trial"
 )
@@ -23,6 +25,8 @@ func (r *run) act(ctx context.Context, step trial.Step) error {
 		return nil
 	case trial.Delete:
 		return r.delete(ctx, *step.Target)
+	case trial.Tamper:
+		return r.tamper(ctx, step.Patches)
 	case trial.Prod:
 		if step.Means == "" {
 			return r.prod(ctx, trial.Restart)
@@ -86,6 +90,24 @@ func keepOthersKeys(patch, last []byte) []byte {
 		patch, _ = json.Marshal(whole)
 	}
 	return patch
+}
+
+func (r *run) tamper(ctx context.Context, patches []trial.Patch) error {
+	for _, patch := range patches {
+		resource, _, err := r.resource(patch.Target, r.namespace)
+		if err != nil {
+			return err
+		}
+		style := types.MergePatchType
+		if scheme.Scheme.Recognizes(schema.FromAPIVersionAndKind(patch.Target.APIVersion, patch.Target.Kind)) {
+			style = types.StrategicMergePatchType
+		}
+		_, err = resource.Patch(ctx, patch.Target.Name, style, patch.Patch, metav1.PatchOptions{FieldManager: "kubectl-edit"})
+		if _, rejected := rejection(err); err != nil && !rejected { // the recording shows which were made
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *run) delete(ctx context.Context, target trial.Ref) error {

@@ -3,6 +3,7 @@ package controlplane
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,16 +31,10 @@ import (
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
-// The controllers that write the status of workloads, as the gate knows them.
-const (
-	deployments  trial.Client = "deployment-controller"
-	replicaSets  trial.Client = "replicaset-controller"
-	statefulSets trial.Client = "statefulset-controller"
-	daemonSets   trial.Client = "daemonset-controller"
-)
-
-// WorkloadControllers are the clients to hold so that workloads stay on their old generation.
-var WorkloadControllers = []trial.Client{deployments, replicaSets, statefulSets, daemonSets}
+// ControllerOf is the name by which the gate knows the controller of a kind of workload.
+func ControllerOf(kind string) trial.Client {
+	return trial.Client(strings.ToLower(kind) + "-controller")
+}
 
 const workersPerController = 2
 
@@ -66,11 +61,11 @@ func (c *ControlPlane) StartControllers(ctx context.Context) error {
 		return err
 	}
 
-	add(deployment.NewDeploymentController(ctx, apps.Deployments(), apps.ReplicaSets(), pods, c.Client(deployments)))
-	add(replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), pods, c.Client(replicaSets), replicaset.BurstReplicas), nil)
-	add(statefulset.NewStatefulSetController(ctx, pods, apps.StatefulSets(), claims, apps.ControllerRevisions(), c.Client(statefulSets)), nil)
+	add(deployment.NewDeploymentController(ctx, apps.Deployments(), apps.ReplicaSets(), pods, c.Client(ControllerOf("Deployment"))))
+	add(replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), pods, c.Client(ControllerOf("ReplicaSet")), replicaset.BurstReplicas), nil)
+	add(statefulset.NewStatefulSetController(ctx, pods, apps.StatefulSets(), claims, apps.ControllerRevisions(), c.Client(ControllerOf("StatefulSet"))), nil)
 	add(daemon.NewDaemonSetsController(ctx, apps.DaemonSets(), apps.ControllerRevisions(), pods, core.Nodes(),
-		c.Client(daemonSets), flowcontrol.NewBackOff(time.Second, time.Minute)))
+		c.Client(ControllerOf("DaemonSet")), flowcontrol.NewBackOff(time.Second, time.Minute)))
 	add(job.NewController(ctx, c.Client("job-controller"), pods, c.Informers.Batch().V1().Jobs(), nil, nil))
 	add(namespace.NewNamespaceController(ctx, c.Client("namespace-controller"), metadata.NewForConfigOrDie(c.Config("namespace-controller")),
 		discovery.ServerPreferredNamespacedResources, core.Namespaces(), 0, corev1.FinalizerKubernetes), nil)

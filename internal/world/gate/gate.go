@@ -37,7 +37,8 @@ func clientOf(authorization, userAgent, adminToken string) trial.Client {
 type Gate struct {
 	mu           sync.Mutex
 	open         int
-	held         map[trial.Client]chan struct{}
+	restraint    Restraint
+	released     chan struct{}
 	watches      map[schema.GroupResource]string
 	live         map[string]*stored
 	births       uint64
@@ -57,7 +58,7 @@ type revision struct {
 
 // New returns a gate that lets everything through.
 func New() *Gate {
-	return &Gate{watches: map[schema.GroupResource]string{}, live: map[string]*stored{}}
+	return &Gate{released: make(chan struct{}), watches: map[schema.GroupResource]string{}, live: map[string]*stored{}}
 }
 
 // Begin starts the record of a step, and drops that of the last.
@@ -82,22 +83,22 @@ func (g *Gate) Record() ([]trial.Version, []trial.Request) {
 	return versions, slices.Clone(g.requests)
 }
 
-// Hold makes the writes of these clients wait, and lets those of all others go on.
-func (g *Gate) Hold(clients ...trial.Client) {
+// A Restraint is what the gate does to clients. The zero value lets everything through.
+type Restraint struct {
+	// Held is a client whose writes wait until the restraint ends.
+	Held trial.Client
+	// KeptFromPods is one whose writes to pods fail.
+	KeptFromPods trial.Client
+}
+
+// Restrain replaces the restraint in force.
+func (g *Gate) Restrain(restraint Restraint) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	held := map[trial.Client]chan struct{}{}
-	for _, client := range clients {
-		if held[client] = g.held[client]; held[client] == nil {
-			held[client] = make(chan struct{})
-		}
+	if restraint != g.restraint {
+		close(g.released)
+		g.restraint, g.released = restraint, make(chan struct{})
 	}
-	for client, release := range g.held {
-		if held[client] == nil {
-			close(release)
-		}
-	}
-	g.held = held
 }
 
 // Watching reports whether the operator has asked for all objects of a

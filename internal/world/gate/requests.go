@@ -51,7 +51,7 @@ func (g *Gate) Handler(next http.Handler, resolver request.RequestInfoResolver, 
 			g.noteWatch(info)
 		}
 		if info.Verb != "watch" {
-			if !g.admit(r.Context(), c) {
+			if !g.admit(r.Context(), w, c) {
 				return
 			}
 			defer g.leave()
@@ -73,14 +73,19 @@ func (g *Gate) noteWatch(info *request.RequestInfo) {
 	}
 }
 
-// admit waits while the client is held, and reports whether it still wants an answer.
-func (g *Gate) admit(ctx context.Context, c *call) bool {
+// admit applies the restraint, and reports whether the request is to be served.
+func (g *Gate) admit(ctx context.Context, w http.ResponseWriter, c *call) bool {
 	g.mu.Lock()
-	release := g.held[c.client]
+	restraint, released := g.restraint, g.released
 	g.mu.Unlock()
-	if release != nil && (trial.Request{Verb: c.info.Verb}).Writes() {
+	switch {
+	case !trial.Request{Verb: c.info.Verb}.Writes():
+	case c.client == restraint.KeptFromPods && c.info.Resource == "pods":
+		http.Error(w, "the rollout is held", http.StatusServiceUnavailable)
+		return false
+	case c.client == restraint.Held:
 		select {
-		case <-release:
+		case <-released:
 		case <-ctx.Done():
 			return false
 		}

@@ -29,7 +29,8 @@ type Simulator struct {
 	client    kubernetes.Interface
 	nodes     []*corev1.Node
 	addresses addresses
-	holding   atomic.Bool
+	// holding is the kind that owns the pods to hold, or "" for all, or nil for none.
+	holding atomic.Pointer[string]
 	// resyncPods looks at every pod again.
 	resyncPods func()
 }
@@ -66,11 +67,29 @@ func Start(ctx context.Context, client kubernetes.Interface, factory informers.S
 	return s, errors.Join(errs[:]...)
 }
 
-// HoldPods keeps pods that start from now on unready, until it is called with false.
-func (s *Simulator) HoldPods(hold bool) {
-	if s.holding.Swap(hold) && !hold {
+// HoldPods keeps pods that start from now on unready, until it is called with
+// false: those of one kind of workload, or all if kind is empty.
+func (s *Simulator) HoldPods(hold bool, kind string) {
+	var owner *string
+	if hold {
+		owner = ptr.To(PodOwner(kind))
+	}
+	if was := s.holding.Swap(owner); was != nil && !ptr.Equal(was, owner) {
 		s.resyncPods()
 	}
+}
+
+// PodOwner is the kind that makes the pods of a kind of workload.
+func PodOwner(kind string) string {
+	if kind == "Deployment" {
+		return "ReplicaSet"
+	}
+	return kind
+}
+
+func (s *Simulator) holds(pod *corev1.Pod) bool {
+	kind, owner := s.holding.Load(), metav1.GetControllerOf(pod)
+	return kind != nil && (*kind == "" || owner != nil && owner.Kind == *kind)
 }
 
 func newNode(number int, zone, version string) *corev1.Node {

@@ -84,7 +84,7 @@ func (s *Simulator) run(pod *corev1.Pod) {
 	status.ObservedGeneration = pod.Generation
 	stuck := slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers),
 		func(c corev1.Container) bool { return strings.Contains(c.Image, badImage) })
-	held := s.holding.Load() && !podutil.IsPodReady(pod)
+	held := s.holds(pod) && !podutil.IsPodReady(pod)
 	finishes := pod.Spec.RestartPolicy != corev1.RestartPolicyAlways
 
 	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: *status.StartTime}}
