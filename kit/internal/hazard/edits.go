@@ -88,7 +88,7 @@ func (x *Trial) expectRest(children ...object) {
 
 func (x *Trial) assortment() []object {
 	return []object{
-		x.Object(configMap), x.Object(secret), x.Object(Service), x.Object(Deployment, asStatefulSet),
+		x.Object(configMap), x.Object(secret, "{stringData: null, data: {a: MQ==}}"), x.Object(Service), x.Object(Deployment, asStatefulSet),
 		x.Object(Deployment, container(`ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}], resources: {limits: {cpu: 1000m}},
   env: [{name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}], readinessProbe: {tcpSocket: {port: 53}}`)),
 	}

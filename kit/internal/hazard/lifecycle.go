@@ -13,15 +13,16 @@ var lifecycleRows = []Row{
 	{"An immutable field gives an error that can be told from a bad value", func(x *Trial) {
 		web := x.Object(Deployment)
 		x.sync(web)
-		err := x.Try(x.Object(Deployment, otherSelector))
-		expect(x.IsImmutable(err), "a new selector gives %v", err)
+		err := x.outcome(x.Object(Deployment, otherSelector))
+		expect(err != nil && x.IsImmutable(err), "a new selector gives %v", err)
 		x.has(web, "spec.selector.matchLabels.app", "web")
-		expect(!x.IsImmutable(x.Try(x.Object(Deployment, invalid))), "a bad value passes for an immutable field")
+		err = x.outcome(x.Object(Deployment, invalid))
+		expect(err != nil && !x.IsImmutable(err), "a bad value passes for an immutable field")
 	}},
 	{"A Service that cannot stop being headless says so", func(x *Trial) {
 		x.sync(x.Object(Service, "spec: {clusterIP: None}"))
-		err := x.Try(x.Object(Service))
-		expect(x.IsImmutable(err), "the error is %v", err)
+		err := x.outcome(x.Object(Service))
+		expect(err != nil && x.IsImmutable(err), "the error is %v", err)
 	}},
 	{"A child is recreated on request, across a crash", func(x *Trial) {
 		x.recreate = true

@@ -137,12 +137,17 @@ func (x *Trial) caughtUp(u object) error {
 	return nil
 }
 
-// sync reconciles as a controller would: again, after a conflict.
-func (x *Trial) sync(children ...object) {
+// outcome reconciles as a controller would: again, after a conflict.
+func (x *Trial) outcome(children ...object) error {
 	err := x.Try(children...)
 	for retries := 10; apierrors.IsConflict(err) && retries > 0; retries-- {
 		err = x.Try(children...)
 	}
+	return err
+}
+
+func (x *Trial) sync(children ...object) {
+	err := x.outcome(children...)
 	expect(err == nil, "%v", err)
 }
 
