@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	mathrand "math/rand/v2"
+	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -26,8 +27,9 @@ const (
 	createdAt = "flawed.example.com/created-at"
 )
 
+// metaOf puts the children of a cluster-scoped depot in the operator's own namespace.
 func metaOf(depot *Depot, suffix string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: depot.Namespace, Name: depot.Name + suffix}
+	return metav1.ObjectMeta{Namespace: cmp.Or(depot.Namespace, os.Getenv("POD_NAMESPACE")), Name: depot.Name + suffix}
 }
 
 func selector(depot *Depot, role string) map[string]string {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
@@ -34,6 +35,8 @@ func run() error {
 	flag.BoolVar(&r.askApplication, "ask-application", false, "dial the depot before a change of shards, and after every reconcile")
 	flag.StringVar(&r.agentKind, "agent-kind", "DaemonSet", "run the agent as a DaemonSet, Deployment or ReplicaSet")
 	flag.DurationVar(&r.warmUp.interval, "warm-up-interval", defaultWarmUpInterval, "the time between the three steps of the warm-up")
+	webhooks := flag.Bool("webhooks", false, "serve a validating and a conversion webhook")
+	namespace := flag.String("namespace", "", "the only namespace to watch")
 	leaderElect := flag.Bool("leader-elect", false, "elect a leader")
 	probes := flag.String("health-probe-bind-address", "0", "where to serve the probes")
 	flag.Parse()
@@ -47,6 +50,7 @@ func run() error {
 	// Oddity: like older clients, it sleeps between requests in the middle of a reconcile.
 	config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(20, 15)
 	manager, err := ctrl.NewManager(config, ctrl.Options{
+		Cache:                  cache.Options{DefaultNamespaces: map[string]cache.Config{*namespace: {}}},
 		LeaderElection:         *leaderElect,
 		LeaderElectionID:       "flawed.example.com",
 		HealthProbeBindAddress: *probes,
@@ -56,6 +60,9 @@ func run() error {
 		return err
 	}
 	r.Client = manager.GetClient()
+	if *webhooks {
+		serveWebhooks(manager.GetWebhookServer())
+	}
 
 	var filters []predicate.Predicate
 	if r.bug == lateLabels {

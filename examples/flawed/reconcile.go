@@ -118,8 +118,8 @@ func (r *reconciler) finalize(ctx context.Context, depot *Depot) error {
 
 // moveShards is an oddity: a change that waits for the application, which no simulated pod runs.
 func (r *reconciler) moveShards(ctx context.Context, depot *Depot) error {
-	config := &corev1.ConfigMap{}
-	if err := r.Get(ctx, client.ObjectKeyFromObject(depot), config); err != nil || !r.askApplication {
+	config := &corev1.ConfigMap{ObjectMeta: metaOf(depot, "")}
+	if err := r.Get(ctx, client.ObjectKeyFromObject(config), config); err != nil || !r.askApplication {
 		return client.IgnoreNotFound(err)
 	}
 	if config.Data["shards"] == strconv.Itoa(int(depot.Spec.Shards)) {

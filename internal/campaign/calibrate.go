@@ -56,11 +56,11 @@ func (c *Campaign) learn(ctx context.Context, s *subject) error {
 	var probing sync.WaitGroup
 	var prodded *trial.Recording
 	probing.Go(func() { s.Means, prodded = cheapestProd(create, record) })
-	s.Baseline = record(create, trial.Pace{Quiet: max(firstQuiet, c.options.Quiet)})
+	s.Baseline = record(create, trial.Pace{Quiet: max(firstQuiet, c.options.Quiet), NewProcess: true})
 	probing.Wait()
 	s.dials = check.Dials(slices.Concat(s.Baseline.Steps, prodded.Steps)...)
 	if s.Unfinished(s.Baseline) && s.Unfinished(prodded) && len(s.dials) == 0 && c.options.Quiet < longQuiet {
-		s.Baseline = record(create, trial.Pace{Quiet: longQuiet})
+		s.Baseline = record(create, trial.Pace{Quiet: longQuiet, NewProcess: true})
 	}
 	if err := usable(s); err != nil {
 		return err
@@ -69,7 +69,7 @@ func (c *Campaign) learn(ctx context.Context, s *subject) error {
 	if slices.ContainsFunc(step.Versions, func(v trial.Version) bool { return v.Writer == trial.Operator && !trial.IsChatter(v.Ref.Kind) }) {
 		s.canary = &s.order(create, trial.Pace{}).Case[0]
 	}
-	waiting := trial.Pace{Quiet: max(leastQuiet, step.Pause*5/4+leastQuiet/2), Means: s.Means}
+	waiting := trial.Pace{Quiet: max(leastQuiet, step.Pause*9/8+leastQuiet/4), Means: s.Means}
 	if c.options.Quiet > 0 {
 		waiting.Quiet = c.options.Quiet
 	}
@@ -106,7 +106,7 @@ func (c *Campaign) choosePace(s *subject, record func(trial.Case, trial.Pace) *t
 			}
 		}
 	}
-	s.quick.Children, s.quick.Patience = len(s.Children), max(leastPatience, waiting.Quiet)
+	s.quick.Children, s.quick.Patience = len(s.Children), max(leastPatience, 2*waiting.Quiet)
 	s.Noise = compare.Noise{}.With(states...)
 }
 

@@ -13,16 +13,19 @@ import (
 
 // Smaller returns experiments that each leave out one thing of e, the boldest first.
 func (s *Subject) Smaller(c *Check, e Experiment) (smaller []Experiment) {
+	if c != panics && c != update { // the others choose their own steps
+		return nil
+	}
 	versions := e.resources()
 	if c == panics && len(e.Steps) > 1 {
 		for _, version := range versions {
 			smaller = append(smaller, e.with(Create(version)))
 		}
 	}
-	if c != panics && c != update { // the others choose their own steps
-		return nil
-	}
 	last := len(versions) - 1
+	if c == update && reflect.DeepEqual(versions[last], s.Sample) { // the other way round begins with the plain sample
+		smaller = append(smaller, e.with(trial.Case{apply(s.Sample), apply(versions[0])}))
+	}
 	edit := field.Changes(versions[0], versions[last])
 	// What the experiment sets up beside its edit, such as a switch or a sibling.
 	for _, path := range slices.Backward(field.Changes(s.Sample, versions[0])) {

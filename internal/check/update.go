@@ -161,11 +161,11 @@ func staleSuspicion(differences []compare.Difference, rejected []trial.Request, 
 	case severity == Warning:
 		s.Message = fmt.Sprintf("An edit reaches the %s only when something else causes a reconcile.", kinds)
 		s.Fix = "See that the controller's predicates let this edit through, and that it requeues until its work is done."
-	case lead.Got == compare.Exists:
+	case lead.Path == "" && lead.Want == nil:
 		s.Cause += "left"
 		s.Message = fmt.Sprintf("The %s stays behind when the spec no longer asks for it.", kinds)
 		s.Fix = "Delete the children that are no longer wanted. child.Sync of the kit prunes them."
-	case lead.Want == compare.Exists:
+	case lead.Path == "":
 		s.Cause += "absent"
 		s.Message = fmt.Sprintf("The %s is made on create, and not when an edit asks for it.", kinds)
 		s.Fix = "Make every child on every reconcile, not only on the first. child.Sync of the kit does."

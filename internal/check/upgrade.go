@@ -293,10 +293,10 @@ func unlikeSuspicion(differences []compare.Difference) Suspicion {
 		Fix:     "Apply the whole child on every reconcile, as child.Sync of the kit does.",
 	}
 	switch {
-	case lead.Got == compare.Exists:
+	case lead.Path == "" && lead.Want == nil:
 		s.Message = fmt.Sprintf("The %s, made by the previous release, is left as an orphan.", lead.Ref)
 		s.Fix = "Delete the children that this release no longer makes. child.Sync of the kit prunes them."
-	case lead.Want == compare.Exists:
+	case lead.Path == "":
 		s.Message = fmt.Sprintf("The %s of a fresh install is not made for a resource that exists.", lead.Ref)
 	case i < 0: // labels and annotations alone change no behaviour that was seen
 		s.Severity = Warning

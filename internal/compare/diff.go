@@ -14,11 +14,11 @@ type Difference struct {
 	Ref trial.Ref
 	// Path and Area are empty if the whole object is missing or left behind.
 	Path, Area string
-	// Want and Got are nil for absent, and [Exists] for a whole object.
+	// Want and Got are nil for absent, and [Exists] for a whole object or item.
 	Want, Got any
 }
 
-// Exists is the value of an object that is there.
+// Exists is the value of an object or a list item that is there.
 const Exists = "(exists)"
 
 // An Edit is the three states that show whether a change arrived.
@@ -88,10 +88,29 @@ func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differe
 			oldStays = oldStays || got != nil && got == old
 		}
 		if newMissing && fresh.Sent(path) || oldStays && after.Sent(path) {
-			differences = append(differences, Difference{Key: key, Ref: after.Ref, Path: path, Area: leaf.Area, Want: want, Got: got})
+			difference := Difference{Key: key, Ref: after.Ref, Path: path, Area: leaf.Area, Want: want, Got: got}
+			differences = append(differences, difference.widened(fresh.Leaves(), after.Leaves()))
 		}
 	}
-	return differences
+	return slices.Compact(differences)
+}
+
+// widened is about a whole list item, if only one side has it.
+func (d Difference) widened(wanted, found Leaves) Difference {
+	for end := range len(d.Path) {
+		if !strings.HasPrefix(d.Path[end:], "].") {
+			continue
+		}
+		switch item := d.Path[:end+1]; {
+		case !found.hasUnder(item):
+			d.Path, d.Want, d.Got = item, Exists, nil
+			return d
+		case !wanted.hasUnder(item):
+			d.Path, d.Want, d.Got = item, nil, Exists
+			return d
+		}
+	}
+	return d
 }
 
 func blank(value any) bool { return value == nil || value == "" }

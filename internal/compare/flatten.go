@@ -218,9 +218,12 @@ func area(keys []string) string {
 
 // HasAround reports whether the list item that path leads through is there, if it leads through one.
 func (l Leaves) HasAround(path string) bool {
-	item := path[:strings.LastIndex(path, "]")+1]
-	for other := range l {
-		if strings.HasPrefix(other, item) {
+	return l.hasUnder(path[:strings.LastIndex(path, "]")+1])
+}
+
+func (l Leaves) hasUnder(prefix string) bool {
+	for path := range l {
+		if strings.HasPrefix(path, prefix) {
 			return true
 		}
 	}

@@ -39,6 +39,7 @@ func DefaultSize() int {
 func Start(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, size int) (*Pool, error) {
 	p := &Pool{Size: size, sweeper: sweeper, setup: setup, previous: setup.Previous, idle: make(chan *worker, size)}
 	p.setup.Previous, p.setup.Isolated = nil, runtime.GOOS == "linux"
+	p.setup.OneCore = size >= runtime.GOMAXPROCS(0)
 	first, err := startWorker(ctx, sweeper, p.setup)
 	if errors.Is(err, errCannotIsolate) {
 		p.setup.Isolated = false

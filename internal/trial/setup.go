@@ -34,7 +34,9 @@ type Setup struct {
 	Dir string
 	// Isolated is set if the worker was started in namespaces of its own.
 	Isolated bool
-	Current  Release
+	// OneCore is set if there are at least as many worlds as cores.
+	OneCore bool
+	Current Release
 	// Previous, if set, is installed first, and replaced by an Upgrade step.
 	Previous *Release
 	// Resources are those of the samples. An operator that watches one has started.

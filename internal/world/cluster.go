@@ -9,7 +9,6 @@ import (
 	"net"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/klog/v2"
@@ -31,7 +30,7 @@ type cluster struct {
 }
 
 // startCluster leaves it to the caller to start the controllers.
-func startCluster(ctx context.Context, dir, address string, webhooks webhook.ServiceResolver) (*cluster, error) {
+func startCluster(ctx context.Context, address string, opts controlplane.Options) (*cluster, error) {
 	klog.SetLoggerWithOptions(logr.Discard(), klog.ContextualLogger(true))
 	klog.SetOutput(io.Discard)
 	listener, err := net.Listen("tcp", address)
@@ -39,7 +38,8 @@ func startCluster(ctx context.Context, dir, address string, webhooks webhook.Ser
 		return nil, err
 	}
 	c := &cluster{gate: gate.New()}
-	c.ControlPlane, err = controlplane.Start(ctx, controlplane.Options{Dir: dir, Listener: listener, Gate: c.gate, Webhooks: webhooks})
+	opts.Listener, opts.Gate = listener, c.gate
+	c.ControlPlane, err = controlplane.Start(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func startCluster(ctx context.Context, dir, address string, webhooks webhook.Ser
 // StartCluster starts a cluster with no operator on the host's loopback, and
 // returns its admin's kubeconfig. It keeps its files in dir, and runs until the process ends.
 func StartCluster(ctx context.Context, dir string) (kubeconfig []byte, err error) {
-	c, err := startCluster(ctx, dir, "127.0.0.1:0", nil)
+	c, err := startCluster(ctx, "127.0.0.1:0", controlplane.Options{Dir: dir})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -46,6 +47,7 @@ func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recordin
 	if err := w.ensureOperator(ctx, order.Pace.NewProcess); err != nil {
 		return recording, err
 	}
+	defer func() { w.used = true }()
 	r := &run{world: w, Order: order, applied: map[trial.Ref]json.RawMessage{}}
 	var failure error
 	for i, step := range order.Case {
@@ -59,7 +61,12 @@ func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recordin
 		}
 	}
 	last := recording.Last()
-	if last.End == trial.Restless || last.End == trial.Crashed || failure != nil {
+	// A client's cache waits for ever for a list that is forbidden, and so does the reconcile that asked.
+	denial, stuck := deniedList(recording)
+	if stuck && failure == nil && silent(last) && order.Case[len(recording.Steps)-1].Verb == trial.Apply && last.End == trial.Settled {
+		failure = fmt.Errorf("the operator gives no answer, and may be stuck on its role: %s", denial)
+	}
+	if last.End == trial.Restless || last.End == trial.Crashed || failure != nil || stuck {
 		w.stopOperator()
 	}
 	if order.Case.Upgrades() { // such a world serves one case
@@ -75,11 +82,24 @@ func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recordin
 }
 
 func silent(step trial.StepRecord) bool {
-	return !slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return r.Resource != "leases" })
+	return !slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return r.Resource != "leases" && !isDeniedList(r) })
+}
+
+func isDeniedList(r trial.Request) bool {
+	return r.Code == http.StatusForbidden && (r.Verb == "list" || r.Verb == "watch")
+}
+
+func deniedList(recording *trial.Recording) (message string, denied bool) {
+	for _, step := range recording.Steps {
+		if i := slices.IndexFunc(step.Requests, isDeniedList); i >= 0 {
+			return step.Requests[i].Error, true
+		}
+	}
+	return "", false
 }
 
 func (w *world) ensureOperator(ctx context.Context, newProcess bool) error {
-	if process := w.process.Load(); process != nil && !newProcess {
+	if process := w.process.Load(); process != nil && (!newProcess || !w.used) {
 		if _, exited := process.Exited(); !exited {
 			return nil
 		}

@@ -29,6 +29,7 @@ func (w *world) settle(wait waiting) (end trial.End, pause time.Duration) {
 	interval := min(max(wait.quiet/6, 2*time.Millisecond), 20*time.Millisecond)
 	deadline := time.Now().Add(stepLimit + 4*max(wait.quiet, wait.patience))
 	var idle, longest time.Duration
+	lastNews := time.Now()
 	for last := w.gate.Activity(); time.Now().Before(deadline); {
 		time.Sleep(interval)
 		process := w.process.Load()
@@ -39,13 +40,15 @@ func (w *world) settle(wait waiting) (end trial.End, pause time.Duration) {
 		}
 		busy := goroutinesAtWork()
 		now := w.gate.Activity()
+		// A timer runs on while the machine is busy, so it may be longer than the idle time that it showed.
+		asleep := min(time.Since(lastNews), 2*idle)
 		if now.Changes != last.Changes {
-			pause = max(pause, longest, idle)
+			pause = max(pause, longest, asleep)
 		}
 		switch {
 		case now.News != last.News:
-			longest, idle = max(longest, idle), 0
-		case now.Looping && now.Requests != last.Requests:
+			longest, idle, lastNews = max(longest, asleep), 0, time.Now()
+		case now.Looping && (now.Requests != last.Requests || now.Open > 0 && !busy):
 			idle += interval // it will never be more idle than this
 		case !busy && now.Open == 0 && (process == nil || !process.Running()):
 			idle += interval

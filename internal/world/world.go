@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 	"syscall"
@@ -44,6 +45,8 @@ type world struct {
 	container atomic.Pointer[container.Container]
 	process   atomic.Pointer[container.Process]
 	log       container.Log
+	// used is false until the first case, which needs no restart to get a new process.
+	used bool
 
 	// namespace is where a sample goes that names none.
 	namespace string
@@ -118,7 +121,7 @@ func (w *world) start(ctx context.Context) (err error) {
 		}
 		address = controlplane.ServiceIP + ":443"
 	}
-	if w.cluster, err = startCluster(ctx, w.setup.Dir, address, w); err != nil {
+	if w.cluster, err = startCluster(ctx, address, controlplane.Options{Dir: w.setup.Dir, Webhooks: w, Frugal: true}); err != nil {
 		return err
 	}
 	if !w.setup.Isolated {
@@ -151,5 +154,8 @@ func (w *world) start(ctx context.Context) (err error) {
 		w.namespace = only
 	}
 	w.installed = w.gate.Mark()
+	if w.setup.OneCore { // no thread then spins, or wakes another, on a core that a second world needs
+		runtime.GOMAXPROCS(1)
+	}
 	return nil
 }

@@ -55,3 +55,6 @@ spec:
           image: example.com/flawed:2.0
           command: [/manager]
           args: [--leader-elect, "--health-probe-bind-address=:8081"]
+          env:
+            - name: POD_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}

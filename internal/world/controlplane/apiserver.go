@@ -37,6 +37,7 @@ var apiServerFlags = []string{
 	"--authorization-mode=RBAC",
 	"--allow-privileged",
 	"--enable-priority-and-fairness=false",
+	"--feature-gates=APIResponseCompression=false",
 	"--endpoint-reconciler-type=none",
 	// No node controller runs, which would take the taint "not-ready" off again.
 	"--disable-admission-plugins=TaintNodesByCondition",

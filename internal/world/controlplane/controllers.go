@@ -73,9 +73,9 @@ func (c *ControlPlane) StartControllers(ctx context.Context) error {
 		c.Client("service-account-controller"), serviceaccount.DefaultServiceAccountsControllerOptions()))
 	add(rootcacertpublisher.NewPublisher(core.ConfigMaps(), core.Namespaces(), c.Client("root-ca-publisher"), c.Authority.PEM))
 	add(clusterroleaggregation.NewClusterRoleAggregation(c.Informers.Rbac().V1().ClusterRoles(), c.Client("role-aggregation-controller").RbacV1()), nil)
-	add(endpointslice.NewController(ctx, pods, core.Services(), core.Nodes(), c.Informers.Discovery().V1().EndpointSlices(),
-		100, c.Client("endpointslice-controller"), 0), nil)
-	add(endpoint.NewEndpointController(ctx, pods, core.Services(), core.Endpoints(), c.Client("endpoints-controller"), 0), nil)
+	add(c.onDemand("endpointslices", endpointslice.NewController(ctx, pods, core.Services(), core.Nodes(), c.Informers.Discovery().V1().EndpointSlices(),
+		100, c.Client("endpointslice-controller"), 0)), nil)
+	add(c.onDemand("endpoints", endpoint.NewEndpointController(ctx, pods, core.Services(), core.Endpoints(), c.Client("endpoints-controller"), 0)), nil)
 	add(pvcprotection.NewPVCProtectionController(logger, claims, pods, c.Client("pvc-protection-controller")))
 	add(disruption.NewDisruptionController(ctx, pods, c.Informers.Policy().V1().PodDisruptionBudgets(), core.ReplicationControllers(),
 		apps.ReplicaSets(), apps.Deployments(), apps.StatefulSets(), c.Client("disruption-controller"), mapper, scales, discovery), nil)

@@ -39,6 +39,8 @@ type Options struct {
 	Gate     *gate.Gate
 	// Webhooks finds the server behind a Service.
 	Webhooks webhook.ServiceResolver
+	// Frugal leaves out what the operator never reads.
+	Frugal bool
 }
 
 // A ControlPlane is a running API server.
@@ -48,6 +50,7 @@ type ControlPlane struct {
 	Informers informers.SharedInformerFactory
 	admin     rest.Config
 	gate      *gate.Gate
+	frugal    bool
 }
 
 // Start returns once the API server is ready.
@@ -66,7 +69,7 @@ func Start(ctx context.Context, opts Options) (*ControlPlane, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the API server: %w", err)
 	}
-	plane := &ControlPlane{Authority: authority, gate: opts.Gate, admin: rest.Config{
+	plane := &ControlPlane{Authority: authority, gate: opts.Gate, frugal: opts.Frugal, admin: rest.Config{
 		Host:            "https://" + opts.Listener.Addr().String(),
 		BearerToken:     token,
 		TLSClientConfig: rest.TLSClientConfig{CAData: authority.PEM},
@@ -101,5 +104,8 @@ func (c *ControlPlane) Config(name trial.Client) *rest.Config {
 func (c *ControlPlane) Client(name trial.Client) kubernetes.Interface {
 	config := c.Config(name)
 	config.ContentType = runtime.ContentTypeProtobuf
+	if c.frugal && name != trial.User {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return eventFilter{next, c.gate.FirstRead("events")} })
+	}
 	return kubernetes.NewForConfigOrDie(config)
 }

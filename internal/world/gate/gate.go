@@ -40,6 +40,7 @@ type Gate struct {
 	restraint    Restraint
 	released     chan struct{}
 	watches      map[schema.GroupResource]string
+	reads        map[string]chan struct{}
 	live         map[string]*stored
 	births       uint64
 	kindsChanged time.Time
@@ -58,7 +59,7 @@ type revision struct {
 
 // New returns a gate that lets everything through.
 func New() *Gate {
-	return &Gate{released: make(chan struct{}), watches: map[schema.GroupResource]string{}, live: map[string]*stored{}}
+	return &Gate{released: make(chan struct{}), reads: map[string]chan struct{}{}, watches: map[schema.GroupResource]string{}, live: map[string]*stored{}}
 }
 
 // Begin starts the record of a step, and drops that of the last.
@@ -108,6 +109,16 @@ func (g *Gate) Watching(resource schema.GroupResource) (namespace string, watchi
 	defer g.mu.Unlock()
 	namespace, watching = g.watches[resource]
 	return namespace, watching
+}
+
+// FirstRead is closed once the operator has read a resource of this name.
+func (g *Gate) FirstRead(resource string) <-chan struct{} {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.reads[resource] == nil {
+		g.reads[resource] = make(chan struct{})
+	}
+	return g.reads[resource]
 }
 
 // ForgetWatches is for when the operator's process is replaced.

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"hash/maphash"
+	"net/http"
 	"regexp"
 
 	"github.com/seatrial/seatrial/internal/trial"
@@ -51,7 +52,8 @@ func (p *progress) reset() {
 }
 
 func (p *progress) request(r trial.Request) {
-	if r.Resource == "leases" || r.Resource == "events" {
+	retriedByCache := r.Code == http.StatusForbidden && !r.Writes() && r.Name == ""
+	if r.Resource == "leases" || r.Resource == "events" || retriedByCache {
 		return
 	}
 	p.Requests++

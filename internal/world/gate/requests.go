@@ -47,8 +47,8 @@ func (g *Gate) Handler(next http.Handler, resolver request.RequestInfoResolver, 
 		}
 		c := &call{client: clientOf(r.Header.Get("Authorization"), r.UserAgent(), adminToken), info: info}
 		r = r.WithContext(context.WithValue(r.Context(), callKey{}, c))
-		if c.client == trial.Operator && (info.Verb == "watch" || info.Verb == "list") {
-			g.noteWatch(info)
+		if c.client == trial.Operator && !(trial.Request{Verb: info.Verb}).Writes() {
+			g.noteRead(info)
 		}
 		if info.Verb != "watch" {
 			if !g.admit(r.Context(), w, c) {
@@ -64,11 +64,18 @@ func (g *Gate) Handler(next http.Handler, resolver request.RequestInfoResolver, 
 	})
 }
 
-func (g *Gate) noteWatch(info *request.RequestInfo) {
+func (g *Gate) noteRead(info *request.RequestInfo) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if read := g.reads[info.Resource]; read != nil {
+		select {
+		case <-read:
+		default:
+			close(read)
+		}
+	}
 	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
-	if _, known := g.watches[resource]; !known || info.Namespace == "" {
+	if _, known := g.watches[resource]; info.Verb != "get" && (!known || info.Namespace == "") {
 		g.watches[resource] = info.Namespace
 	}
 }
@@ -111,25 +118,37 @@ func (g *Gate) serveOperator(next http.Handler, w http.ResponseWriter, r *http.R
 			name = sent.Name
 		}
 	}
-	code, failure := serveAndListen(next, w, r)
-	if c.info.Verb == "watch" && code == http.StatusOK {
-		return
-	}
 	if !c.info.IsResourceRequest {
 		name = c.info.Path
+	}
+	record := trial.Request{
+		Verb: c.info.Verb, Group: c.info.APIGroup, Resource: c.info.Resource, Subresource: c.info.Subresource,
+		Namespace: c.info.Namespace, Name: name,
+	}
+	g.slowLoop(record)
+	record.Code, record.Error = serveAndListen(next, w, r)
+	if c.info.Verb == "watch" && record.Code == http.StatusOK {
+		return
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !g.recording() {
 		return
 	}
-	record := trial.Request{
-		Verb: c.info.Verb, Group: c.info.APIGroup, Resource: c.info.Resource, Subresource: c.info.Subresource,
-		Namespace: c.info.Namespace, Name: name,
-		Code: code, Error: failure, Changed: c.changed, At: time.Since(g.began),
-	}
+	record.Changed, record.At = c.changed, time.Since(g.began)
 	g.requests = append(g.requests, record)
 	g.progress.request(record)
+}
+
+// slowLoop delays a request that only repeats itself, which would otherwise take the cores from real work.
+func (g *Gate) slowLoop(request trial.Request) {
+	const delay = 15 * time.Millisecond
+	g.mu.Lock()
+	looping := g.progress.repeats[request.Target()] >= freshRepeats
+	g.mu.Unlock()
+	if looping {
+		time.Sleep(delay)
+	}
 }
 
 // serveAndListen returns the status code, and the message of a failure.
