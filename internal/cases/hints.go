@@ -126,8 +126,16 @@ func hintFor(s *site) hint {
 	return hint{}
 }
 
+var (
+	unitInPattern = regexp.MustCompile(`KMGTPE|[KMGT][])]?i`)
+	amountName    = regexp.MustCompile(`\b(storage|memory|cpu|capacity|(disk|volume|heap) size|size limit)\b`)
+)
+
+// isQuantity goes by the pattern, or else by the name. A pattern binds only
+// strings, so the schema itself would accept a bare integer.
 func (s *site) isQuantity() bool {
-	return s.schema.XIntOrString && strings.Contains(s.limits().Pattern, "KMGTPE")
+	pattern := s.limits().Pattern
+	return s.schema.XIntOrString && (unitInPattern.MatchString(pattern) || pattern == "" && amountName.MatchString(words(s.key)))
 }
 
 func (g *generator) hinted(s *site) []any {

@@ -41,6 +41,8 @@ func (g *generator) scalarValues(s *site) []any {
 		sources = []func(*site) []any{g.enumValues}
 	case s.schema.Type == "boolean":
 		return []any{true, false}
+	case s.isQuantity():
+		sources = []func(*site) []any{g.hinted, g.patterned, g.numbers}
 	case s.schema.Type != "string":
 		sources = []func(*site) []any{g.hinted, g.numbers, g.patterned}
 	}

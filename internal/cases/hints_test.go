@@ -1,0 +1,30 @@
+package cases
+
+import (
+	"fmt"
+	"regexp"
+	"testing"
+)
+
+func TestIntOrStringGetsAUnitOnlyIfItIsAnAmount(t *testing.T) {
+	for _, test := range []struct{ key, pattern, want string }{
+		{"storageSize", `^[1-9][0-9]*(Mi|Gi)$`, `^\d+Gi$`},
+		{"storageSize", `^[0-9]+[MG]i$`, `^\d+Gi$`},
+		{"storageSize", "", `^\d+Gi$`},
+		{"size", `^[0-9]+Mi$`, `^\d+Mi$`},
+		{"maxUnavailable", `^[0-9]+%$`, `^\d$`},
+		{"size", "", `^\d$`},
+	} {
+		schema := resourceSchema(props{Type: "object", Properties: properties{test.key: {XIntOrString: true, Pattern: test.pattern}}})
+		name := "spec." + test.key
+		edits := editsOf(mustGenerate(t, schema, resource(t, "{}"), Options{}), name)
+		if len(edits) == 0 {
+			t.Errorf("%s with pattern %q has no edits", name, test.pattern)
+		}
+		for _, e := range edits {
+			if got := at(e.After, name); got != nil && !regexp.MustCompile(test.want).MatchString(fmt.Sprint(got)) {
+				t.Errorf("%s with pattern %q: got %v, want a match of %s", name, test.pattern, got, test.want)
+			}
+		}
+	}
+}
