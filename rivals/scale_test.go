@@ -5,6 +5,7 @@ import (
 	"maps"
 	"runtime"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -36,13 +37,16 @@ func BenchmarkOwners(b *testing.B) {
 					changed     int64
 				}{{"create", "1", 3}, {"rest", "1", 0}, {"edit", "2", 1}} {
 					requests, writes := f.Requests.Load(), f.Writes.Load()
-					each := f.reconcileAll(phase.value) / time.Duration(owners)
+					wall, cpu := f.reconcileAll(phase.value)
 					requests, writes = f.Requests.Load()-requests, f.Writes.Load()-writes
-					if units[phase.name] == 0 {
-						units[phase.name] = each
-						b.ReportMetric(float64(each.Microseconds()), phase.name+"-µs")
+					for metric, spent := range map[string]time.Duration{phase.name + "-wall": wall, phase.name + "-cpu": cpu} {
+						each := spent / time.Duration(owners)
+						if units[metric] == 0 {
+							units[metric] = each
+							b.ReportMetric(float64(each.Microseconds()), metric+"-µs")
+						}
+						b.ReportMetric(float64(each)/float64(units[metric]), metric)
 					}
-					b.ReportMetric(float64(each)/float64(units[phase.name]), phase.name+"-time")
 					b.ReportMetric(float64(requests)/float64(owners), phase.name+"-requests")
 					b.ReportMetric(float64(writes)/float64(owners), phase.name+"-writes")
 					if library.Name == kit.Name && (writes != phase.changed*int64(owners) || phase.changed == 0 && requests > 0) {
@@ -97,23 +101,33 @@ func (f *fleet) createOwners(n int) {
 	f.awaitCache()
 }
 
-// reconcileAll returns the time spent in the library.
-func (f *fleet) reconcileAll(value string) (spent time.Duration) {
+// reconcileAll returns the time that it took, by the clock and of this process's CPU.
+// The second leaves out the API server, and whatever else the machine is doing.
+func (f *fleet) reconcileAll(value string) (wall, cpu time.Duration) {
+	var requests []hazard.Request
 	for i := range f.owners {
 		name := strconv.Itoa(i)
 		in := fmt.Sprintf(`metadata: {namespace: %s, name: child-%s}`, f.namespace, name)
 		request := hazard.Request{Owner: &corev1.ConfigMap{}, Children: []*unstructured.Unstructured{
 			hazard.Parse(f.b, `{apiVersion: v1, kind: ConfigMap, data: {a: "`+value+`"}}`, in),
 			hazard.Parse(f.b, `{apiVersion: v1, kind: Secret, data: {a: MQ==}}`, in),
-			hazard.Parse(f.b, hazard.Deployment, in),
+			hazard.Parse(f.b, hazard.Deployment, in, "spec: {paused: true}"), // its controller is not what we measure
 		}}
 		testcluster.Must(f.b, f.GetCache().Get(f.b.Context(), client.ObjectKey{Namespace: f.namespace, Name: "owner-" + name}, request.Owner))
-		start := time.Now()
-		err := f.sync(f.b.Context(), request)
-		spent += time.Since(start)
-		testcluster.Must(f.b, err)
+		requests = append(requests, request)
 	}
-	return spent
+	runtime.GC()
+	start, before := time.Now(), f.cpu()
+	for _, request := range requests {
+		testcluster.Must(f.b, f.sync(f.b.Context(), request))
+	}
+	return time.Since(start), f.cpu() - before
+}
+
+func (f *fleet) cpu() time.Duration {
+	var usage syscall.Rusage
+	testcluster.Must(f.b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // awaitCache waits until every Deployment is observed, and the cache is up to date.
@@ -149,7 +163,7 @@ func (f *fleet) versions(from client.Reader, list client.ObjectList) map[string]
 func (f *fleet) deleteOwners() {
 	testcluster.Must(f.b, f.admin.DeleteAllOf(f.b.Context(), &corev1.ConfigMap{}, client.InNamespace(f.namespace)))
 	f.poll(func() error {
-		if n := len(f.versions(f.admin, &appsv1.ReplicaSetList{})) + len(f.versions(f.admin, &corev1.SecretList{})); n > 0 {
+		if n := len(f.versions(f.admin, &appsv1.DeploymentList{})) + len(f.versions(f.admin, &corev1.SecretList{})); n > 0 {
 			return fmt.Errorf("%d objects are left for the garbage collector", n)
 		}
 		return nil

@@ -12,22 +12,22 @@ type Action string
 
 // The actions.
 const (
-	Unchanged Action = "unchanged"
-	Created   Action = "created"
-	Updated   Action = "updated"
+	Unchanged Action = "unchanged" // it was as wanted
+	Created   Action = "created"   // it did not exist
+	Updated   Action = "updated"   // the wish had changed, or it had drifted
 	Adopted   Action = "adopted"   // it was there before the Syncer, and is now as wanted
 	Recreated Action = "recreated" // see [Recreate]
 	Waiting   Action = "waiting"   // an object of that name is still being deleted
 	Refused   Action = "refused"   // Sync's error says why
-	Deleted   Action = "deleted"
-	Kept      Action = "kept" // no longer wanted, but see [Options.PruneClaims]
+	Deleted   Action = "deleted"   // no longer wanted
+	Kept      Action = "kept"      // no longer wanted, but see [Options.PruneClaims]
 )
 
 // A Change is the outcome for one child.
 type Change struct {
-	Action Action
-	Kind   string
-	Key    client.ObjectKey
+	Action Action           // what was done
+	Kind   string           // such as "Service"
+	Key    client.ObjectKey // its namespace and name
 
 	// Object is the child with its status, never older than the Syncer's last write
 	// to it, in the Go type given in [Options.Kinds]. It is nil if the action is
@@ -55,9 +55,9 @@ func (cs Changes) String() string {
 // An ImmutableError says that the API server would accept a child as a new object,
 // but not as an update of the one that exists. See [Recreate].
 type ImmutableError struct {
-	Kind   string
-	Key    client.ObjectKey
-	Fields []string // as the API server names them, such as "spec.selector"
+	Kind   string           // such as "Service"
+	Key    client.ObjectKey // its namespace and name
+	Fields []string         // as the API server names them, such as "spec.selector"
 	cause  error
 }
 
@@ -72,9 +72,9 @@ func (e *ImmutableError) Unwrap() error { return e.cause }
 // A NotOwnedError says that a child's name is taken by someone else's object,
 // which was left alone.
 type NotOwnedError struct {
-	Kind   string
-	Key    client.ObjectKey
-	Holder string // whose it is; empty if nothing on it says
+	Kind   string           // such as "Service"
+	Key    client.ObjectKey // its namespace and name
+	Holder string           // whose it is; empty if nothing on it says
 }
 
 // Error names the object and its holder.

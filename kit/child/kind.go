@@ -65,6 +65,7 @@ type ref struct {
 	key  client.ObjectKey
 }
 
+// String is like "Service shop/web".
 func (r ref) String() string { return describe(r.kind.Kind, r.key) }
 
 func describe(kind string, key client.ObjectKey) string {

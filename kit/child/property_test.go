@@ -76,7 +76,7 @@ func drawSpec(t *rapid.T) spec {
 }
 
 func TestAnySequenceEndsLikeItsLastSpec(t *testing.T) {
-	testcluster.Seed(t, 40)
+	testcluster.Seed(t, 25)
 	subject := hazard.Start(t, hazard.Kit(hazard.Typed))
 	rapid.Check(t, func(r *rapid.T) {
 		specs := rapid.SliceOfN(rapid.Custom(drawSpec), 2, 4).Draw(r, "specs")

@@ -124,6 +124,7 @@ func isRefusal(err error) bool {
 // goes into a condition.
 type terminal struct{ error }
 
+// Unwrap is how a controller learns not to retry.
 func (t terminal) Unwrap() error { return reconcile.TerminalError(t.error) }
 
 // read returns the object at r, or nil if there is none. The cache answers unless

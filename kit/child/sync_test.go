@@ -217,3 +217,26 @@ func TestMemoryGoesWithTheOwner(t *testing.T) {
 	_, err := f.syncer.Sync(context.Background(), f.owner, settings("1")) // a reconcile that was under way
 	f.must(errors.Join(err, forgotten()))
 }
+
+// With no schema, a map that has lost its only entry to an editor still shows as ours.
+func TestCustomResourceWithoutSchema(t *testing.T) {
+	admin := testcluster.Client(t)
+	testcluster.Must(t, client.IgnoreAlreadyExists(admin.Create(t.Context(), hazard.Parse(t, `{apiVersion: apiextensions.k8s.io/v1,
+  kind: CustomResourceDefinition, metadata: {name: widgets.example.org}, spec: {group: example.org, scope: Namespaced, names: {kind: Widget, plural: widgets},
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`))))
+	widget := func() *unstructured.Unstructured {
+		return hazard.Parse(t, "{apiVersion: example.org/v1, kind: Widget, metadata: {name: w}, spec: {size: {width: 0}, tags: [a], none: []}}")
+	}
+	kind := &unstructured.Unstructured{}
+	kind.SetGroupVersionKind(widget().GroupVersionKind())
+	testcluster.Eventually(t, func() error { _, err := admin.IsObjectNamespaced(kind); return err })
+	f := newFixture(t, child.Options{Kinds: []client.Object{kind}}, false)
+	f.must(f.sync("created", widget()))
+	f.edit(widget(), "other", `{"spec": {"color": "red"}}`)
+	before := f.Requests.Load()
+	if f.must(f.sync("unchanged", widget())); f.Requests.Load() != before {
+		t.Error("a request at rest")
+	}
+	f.edit(widget(), "other", `{"spec": {"size": {"width": 1}}}`)
+	f.must(f.sync("updated", widget()))
+}

@@ -54,7 +54,7 @@ type Syncer struct {
 // A cache that is narrowed to some namespaces or labels must still hold the owners
 // and their children.
 func New(ctx context.Context, c cluster.Cluster, options Options) (*Syncer, error) {
-	if problems := validation.IsQualifiedName(finalizerPrefix + options.Name); len(problems) > 0 {
+	if len(validation.IsDNS1123Label(options.Name)) > 0 || len(validation.IsQualifiedName(finalizerPrefix+options.Name)) > 0 {
 		return nil, fmt.Errorf("child: Options.Name is %q, want a DNS label of at most 60 characters", options.Name)
 	}
 	if options.Owner == nil {

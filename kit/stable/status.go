@@ -32,6 +32,7 @@ const (
 
 // A Status is the verdict on one object.
 type Status struct {
+	// State is the verdict itself.
 	State State
 
 	// Reason is for people, and says what Have and Want count.
