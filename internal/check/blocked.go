@@ -73,8 +73,13 @@ func (l Lab) getsPastDial(kind string, change []trial.StepRecord) bool {
 				(v.Ref.Kind == kind || !isWorkload(kind) && isWorkload(v.Ref.Kind))
 		})
 	}
-	return slices.ContainsFunc(change, reached) || slices.ContainsFunc(editExperiments(l.Controls), func(control Experiment) bool {
-		recording := l.Quick(control.Steps)[0]
-		return len(recording.Steps) == len(control.Steps) && reached(recording.Last())
-	})
+	if slices.ContainsFunc(change, reached) {
+		return true
+	}
+	for _, recording := range l.tryEdits(l.Controls) {
+		if len(recording.Steps) > 1 && reached(recording.Last()) {
+			return true
+		}
+	}
+	return false
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"encoding/json"
+	"iter"
 	"slices"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -111,6 +112,25 @@ func editExperiments(edits []cases.Edit) (experiments []Experiment) {
 		experiments = append(experiments, editExperiment(edit))
 	}
 	return experiments
+}
+
+// tryEdits records edits a few at a time, for a check that looks for one of a kind.
+// They cost nothing in a run that has the check update.
+func (l Lab) tryEdits(edits []cases.Edit) iter.Seq2[cases.Edit, *trial.Recording] {
+	const few = 4
+	return func(yield func(cases.Edit, *trial.Recording) bool) {
+		for batch := range slices.Chunk(edits, few) {
+			var steps []trial.Case
+			for _, e := range editExperiments(batch) {
+				steps = append(steps, e.Steps)
+			}
+			for i, recording := range l.Quick(steps...) {
+				if !yield(batch[i], recording) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // stored is the resource as the API server has it at the end of a recording, or nil.

@@ -104,15 +104,14 @@ func metadataOf(document json.RawMessage) metav1.ObjectMeta {
 
 var likelyToRoll = regexp.MustCompile(`(?i)(image|tag|version|resources|tolerations|env|replicas|size)$`)
 
-// editThatRolls finds an edit after which a kind of workload needs new pods. The check update runs these cases anyway.
+// editThatRolls finds an edit after which a kind of workload needs new pods.
 func (l Lab) editThatRolls(kind string) (cases.Edit, bool) {
 	const mostTries = 16
 	likely := func(edit cases.Edit) bool { return likelyToRoll.MatchString(edit.Field) }
 	edits := slices.Concat(
 		slices.DeleteFunc(slices.Clone(l.Plan.Edits), func(edit cases.Edit) bool { return !likely(edit) || edit.Action == cases.Remove }),
 		slices.DeleteFunc(slices.Clone(l.Plan.Edits), likely))
-	for _, edit := range edits[:min(mostTries, len(edits))] {
-		recording := l.Quick(editExperiment(edit).Steps)[0]
+	for edit, recording := range l.tryEdits(edits[:min(mostTries, len(edits))]) {
 		if _, bad := unusable(recording); !bad && len(l.outdated(recording, 1, kind)) > 0 && makesPod(recording.Last(), kind) {
 			return edit, true
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
@@ -211,16 +212,12 @@ func toObject(labels map[string]string) field.Object {
 
 // editsOfEachChild picks edits of the sample that between them change as many children as they can.
 func (l Lab) editsOfEachChild() (steps trial.Case) {
-	const mostTries = 20
-	reached, tries := map[compare.Key]bool{}, 0
-	for _, edit := range l.Controls {
-		if !reflect.DeepEqual(edit.Before, l.Sample) || pauseSwitch.MatchString(edit.Field) {
-			continue
-		}
-		if tries++; tries > mostTries || len(reached) == len(l.Children) {
-			break
-		}
-		recording := l.Quick(editExperiment(edit).Steps)[0]
+	const mostTries = 16
+	edits := slices.DeleteFunc(slices.Clone(l.Controls), func(edit cases.Edit) bool {
+		return !reflect.DeepEqual(edit.Before, l.Sample) || pauseSwitch.MatchString(edit.Field)
+	})
+	reached := map[compare.Key]bool{}
+	for edit, recording := range l.tryEdits(edits[:min(mostTries, len(edits))]) {
 		if _, bad := unusable(recording); bad || len(rejections(recording.Steps...)) > 0 {
 			continue
 		}
