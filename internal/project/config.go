@@ -1,6 +1,9 @@
 package project
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,7 +62,8 @@ func ReadConfig(dir string, optional bool) (Config, error) {
 		return Config{}, err
 	}
 	var config Config
-	if err := DecodeStrictly(text, &config); err != nil {
+	// A newer file is bound to have unknown keys, and its version says why.
+	if err := DecodeStrictly(text, &config); err != nil && config.Version <= configVersion {
 		return Config{}, fmt.Errorf("%s: %w", file, err)
 	}
 	if config.Version == 0 {
@@ -80,10 +85,40 @@ func DecodeStrictly(text []byte, into any) error {
 		return fmt.Errorf("it has %d YAML documents, and must have one", len(documents))
 	}
 	strict, err := sigsjson.UnmarshalStrict(documents[0].json, into)
-	if len(strict) > 0 {
-		return fmt.Errorf("%w; the keys at the top are %s", errors.Join(strict...), strings.Join(keysOf(reflect.TypeOf(into).Elem()), ", "))
+	if mistyped, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+		key := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:]
+		return fmt.Errorf("%s%s has a YAML %s where it needs %s", lineOf(text, key), cmp.Or(key, "the file"), mistyped.Value, shapeOf(mistyped.Type))
 	}
-	return err
+	if len(strict) == 0 {
+		return err
+	}
+	var key string
+	if unknown, is := strict[0].(sigsjson.FieldError); is {
+		key = unknown.FieldPath()[strings.LastIndex(unknown.FieldPath(), ".")+1:]
+	}
+	return fmt.Errorf("%s%w; the keys at the top are %s", lineOf(text, key), errors.Join(strict...), strings.Join(keysOf(reflect.TypeOf(into).Elem()), ", "))
+}
+
+// lineOf is "line N: " for a key that stands only once in text. The parser keeps no positions.
+func lineOf(text []byte, key string) string {
+	found := regexp.MustCompile(`(?m)^[ -]*`+regexp.QuoteMeta(key)+`:`).FindAllIndex(text, 2)
+	if len(found) != 1 {
+		return ""
+	}
+	return fmt.Sprintf("line %d: ", 1+bytes.Count(text[:found[0][0]], []byte("\n")))
+}
+
+func shapeOf(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string: put the value in quotes"
+	case reflect.Slice:
+		return "a list: write [a, b]"
+	case reflect.Map, reflect.Struct:
+		return "keys with values: write {key: value}"
+	default:
+		return "a plain " + t.Kind().String() + ", without quotes"
+	}
 }
 
 func keysOf(structure reflect.Type) (keys []string) {

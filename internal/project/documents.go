@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/internal/trial"
@@ -66,7 +67,9 @@ type document struct {
 var (
 	lineBreak = regexp.MustCompile(`\r\n?`)
 	// A byte-order mark stands in the middle of files that were joined with cat.
-	separator = regexp.MustCompile(`(?m)^\x{FEFF}?---([ \t]|$)`)
+	separator = regexp.MustCompile(`(?m)^\x{FEFF}?(---|\.\.\.)([ \t]|$)`)
+	// Only a document that begins indented or with a bracket can end before its text does.
+	mayEndEarly = regexp.MustCompile(`^(\s*(#.*)?\n)*( +[^\s#]|[{[])`)
 )
 
 // splitDocuments leaves out empty documents.
@@ -77,11 +80,14 @@ func splitDocuments(text []byte) (documents []document, err error) {
 		if err != nil { // again with the lines before it, so that the error counts from the top of the file
 			_, err = yaml.YAMLToJSONStrict([]byte(strings.Repeat("\n", line-1) + part))
 			if encoded = overridingMerge(part, err); encoded == nil {
-				return nil, err
+				return nil, withYAMLAdvice(err)
 			}
 		}
+		blank := len(part) - len(strings.TrimLeft(part, "\n"))
+		if hasUnreadRest(part) {
+			return nil, fmt.Errorf("line %d: more follows the end of this document: indent its keys alike, and put a line \"---\" between objects", line+blank)
+		}
 		if !bytes.Equal(encoded, []byte("null")) {
-			blank := len(part) - len(strings.TrimLeft(part, "\n"))
 			documents = append(documents, document{line + blank, encoded})
 		}
 		line += strings.Count(part, "\n")
@@ -89,9 +95,26 @@ func splitDocuments(text []byte) (documents []document, err error) {
 	return documents, nil
 }
 
+func withYAMLAdvice(err error) error {
+	if strings.Contains(err.Error(), "cannot start any token") {
+		return fmt.Errorf("%w; indent with spaces, not tabs, and quote a value that begins with @, %% or `", err)
+	}
+	return err
+}
+
+// hasUnreadRest finds what the parser drops in silence after the first
+// document, such as a second JSON object. Nested under a key, that is an error.
+func hasUnreadRest(part string) bool {
+	if !mayEndEarly.MatchString(part) {
+		return false
+	}
+	_, err := yaml.YAMLToJSON([]byte("all:" + strings.ReplaceAll("\n"+part, "\n", "\n ")))
+	return err != nil
+}
+
 // overridingMerge accepts a key that overrides one from "<<", which the strict parser takes for doubled.
 func overridingMerge(part string, err error) []byte {
-	if err == nil || !strings.Contains(part, "<<") || !strings.Contains(err.Error(), "already set") {
+	if err == nil || !strings.Contains(part, "<<:") || !strings.Contains(err.Error(), "already set") {
 		return nil
 	}
 	encoded, _ := yaml.YAMLToJSON([]byte(part))
@@ -194,6 +217,10 @@ func objectsIn(content any, place string) (manifests []manifest, err error) {
 	}
 	if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName() == "" {
 		return nil, fmt.Errorf("%s: this is no Kubernetes object: it needs apiVersion, kind and metadata.name, each a string", place)
+	}
+	// A beta version may have lost the kind, as PodSecurityPolicy. The world deals with that.
+	if kind := object.GroupVersionKind(); kind.Version == "v1" && scheme.Scheme.IsVersionRegistered(kind.GroupVersion()) && !scheme.Scheme.Recognizes(kind) {
+		return nil, fmt.Errorf("%s: %s has no kind %q; correct the kind or the apiVersion", place, kind.GroupVersion(), kind.Kind)
 	}
 	delete(fields, "status")
 	for _, key := range serverSet {

@@ -3,6 +3,7 @@
 package project
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -68,14 +69,18 @@ func Load(config Config) (*Project, error) {
 	if config.Previous == nil {
 		return p, nil
 	}
-	if len(config.Previous.Install) > 0 {
-		if manifests, err = readManifests(config.Previous.Install); err != nil {
-			return nil, err
-		}
+	old := *config.Previous
+	if len(old.Install) == 0 { // the same manifests leave the same doubts
+		old.Deployment, old.Container = cmp.Or(old.Deployment, config.Deployment), cmp.Or(old.Container, config.Container)
+	} else if manifests, err = readManifests(old.Install); err != nil {
+		return nil, err
 	}
-	previous, err := p.release(*config.Previous, manifests)
-	p.Previous = &previous
-	return p, err
+	previous, err := p.release(old, manifests)
+	if err != nil {
+		return nil, fmt.Errorf("in the previous release, whose keys stand under previous: %w", err)
+	}
+	p.Previous, p.Notes = &previous, slices.Compact(p.Notes)
+	return p, nil
 }
 
 func crdsOf(manifests []manifest) (crds []apiextensionsv1.CustomResourceDefinition, err error) {
