@@ -134,7 +134,7 @@ func New(result *campaign.Result, run Run) *Report {
 func FindingOf(f *campaign.Finding) Finding {
 	return Finding{
 		ID: f.ID, Check: f.Check, Severity: f.Severity, Kind: f.Sample.Kind, Message: f.Message, Fix: f.Fix,
-		Fields: append([]string{}, f.Fields...), Steps: f.Steps, Log: f.Log,
+		Fields: append([]string{}, f.Fields...), Steps: append([]string{}, f.Steps...), Log: f.Log,
 		Objects: each(f.Objects, func(e check.Evidence) Object {
 			return Object{Kind: e.Ref.Kind, Namespace: e.Ref.Namespace, Name: e.Ref.Name, Path: e.Path, Want: e.Want, Got: e.Got}
 		}),

@@ -103,7 +103,7 @@ func value(v any) string {
 		return strconv.Quote(shorten(text, 160))
 	}
 	encoded, _ := json.Marshal(v)
-	return string(encoded)
+	return Plain(string(encoded))
 }
 
 var shellSafe = regexp.MustCompile(`^[\w./@%+=:,-]+$`)
