@@ -1,0 +1,253 @@
+package campaign
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/seatrial/seatrial/internal/cases"
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/trial/trialtest"
+)
+
+type world = trialtest.World
+
+// A script is a [Worlds] in which a function plays the operator.
+type script func(*world, trial.Pace)
+
+func (s script) Record(_ context.Context, order trial.Order) *trial.Recording {
+	return trialtest.Run(order.Case, func(w *world) { s(w, order.Pace) })
+}
+
+type unobserved struct{}
+
+func (unobserved) Stage(string)      {}
+func (unobserved) Progress(int, int) {}
+func (unobserved) Found(*Finding)    {}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// campaignOf tests an empty Store whose spec may have these strings. The default check is update.
+func campaignOf(options Options, fields ...string) *Campaign {
+	type properties = map[string]apiextensionsv1.JSONSchemaProps
+	spec := properties{}
+	for _, name := range fields {
+		spec[name] = apiextensionsv1.JSONSchemaProps{Type: "string"}
+	}
+	if options.Checks == nil {
+		options.Checks = must(check.Named("update"))
+	}
+	return must(New(&project.Project{Samples: []project.Sample{{
+		Ref: trialtest.Shop, Object: trialtest.Store(""),
+		Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", Properties: properties{"spec": {Type: "object", Properties: spec}}},
+		Before: []json.RawMessage{trialtest.JSON(trialtest.Object("Secret given", "stringData: {password: from-the-sample}"))},
+	}}}, options))
+}
+
+func run(t *testing.T, c *Campaign, s script) *Result {
+	t.Helper()
+	result, err := c.Run(t.Context(), s, 1, unobserved{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+const labels = "metadata: {labels: {tier: ?, team: ?}}"
+
+func correct(w *world, _ trial.Pace) { w.Put("Service web", labels, w.Spec("tier"), w.Spec("team")) }
+
+func stale(w *world, _ trial.Pace) {
+	w.PutOnce("Service web", labels, w.Spec("tier"), w.Spec("team"))
+	w.PutOnce("Service admin", labels, w.Spec("tier"), w.Spec("team"))
+}
+
+func onlyFinding(t *testing.T, result *Result) *Finding {
+	t.Helper()
+	if len(result.Findings) != 1 || len(result.Flaky) > 0 {
+		t.Fatalf("want one finding and nothing flaky, got %s", trialtest.JSON(result))
+	}
+	return result.Findings[0]
+}
+
+func TestACorrectOperatorPasses(t *testing.T) {
+	result := run(t, campaignOf(Options{Checks: check.All()}, "tier", "team"), correct)
+	if len(result.Findings)+len(result.Flaky)+result.Refused+result.Inconclusive > 0 || result.Judged["update"] == 0 || result.Stopped != "" {
+		t.Errorf("got %s", trialtest.JSON(result))
+	}
+	if !slices.ContainsFunc(result.Skipped, func(s Skipped) bool { return s.Check == "ready" }) || result.Judged["ready"] > 0 {
+		t.Errorf("with no workload, ready must be skipped and not pass: %+v", result.Skipped)
+	}
+}
+
+func TestOneCauseIsOneFindingWithAStableID(t *testing.T) {
+	for seed := range uint64(3) {
+		finding := onlyFinding(t, run(t, campaignOf(Options{Cases: cases.Options{Seed: seed}}, "tier", "team"), stale))
+		if !slices.Equal(finding.Fields, []string{"spec.team", "spec.tier"}) || len(finding.Objects) != 4 {
+			t.Errorf("want two fields on each of two Services, got %+v", finding)
+		}
+		// Users keep ids, so this one must not change with a release either.
+		if finding.ID != "update-f9d03646" {
+			t.Errorf("seed %d gives the id %s", seed, finding.ID)
+		}
+	}
+}
+
+func TestTwoCausesAreTwoFindings(t *testing.T) {
+	result := run(t, campaignOf(Options{}, "tier", "note"), func(w *world, pace trial.Pace) {
+		stale(w, pace)
+		w.PutOnce("ConfigMap c", "data: {note: ?}", w.Spec("note"))
+	})
+	if len(result.Findings) != 2 {
+		t.Errorf("got %s", trialtest.JSON(result.Findings))
+	}
+}
+
+func TestWhatANewProcessDoesNotRepeatIsFlaky(t *testing.T) {
+	result := run(t, campaignOf(Options{}, "tier"), func(w *world, pace trial.Pace) {
+		if pace.NewProcess || w.Index == 0 {
+			correct(w, pace)
+		}
+	})
+	if len(result.Findings) > 0 || len(result.Flaky) == 0 || result.Flaky[0].Field != "spec.tier" {
+		t.Errorf("got %s", trialtest.JSON(result))
+	}
+}
+
+func TestAFindingIsShrunk(t *testing.T) {
+	result := run(t, campaignOf(Options{Checks: must(check.Named("panic"))}, "tier"), func(w *world, pace trial.Pace) {
+		if correct(w, pace); w.Spec("tier") != nil {
+			w.Log("panic: no such tier")
+		}
+	})
+	if steps := onlyFinding(t, result).Steps; len(steps) != 1 || !strings.HasPrefix(steps[0], "create the sample, but set spec.tier") {
+		t.Errorf("a create is enough, got %q", steps)
+	}
+}
+
+func TestAChildThatComesOnlyAfterProdsIsTestedToo(t *testing.T) {
+	result := run(t, campaignOf(Options{}, "tier"), func(w *world, pace trial.Pace) {
+		if w.Put("ConfigMap first", ""); w.Step.Verb == trial.Prod || pace.Prods > 0 {
+			stale(w, pace)
+		}
+	})
+	if finding := onlyFinding(t, result); finding.Objects[0].Path != "metadata.labels.tier" {
+		t.Errorf("got %+v", finding)
+	}
+}
+
+func TestCoverage(t *testing.T) {
+	options := Options{Cases: cases.Options{Focus: []string{"spec.tier", "spec.note", "spec.fixed", "spec.quorum"}}}
+	result := run(t, campaignOf(options, "tier", "note", "fixed", "quorum", "other"), func(w *world, _ trial.Pace) {
+		switch {
+		case w.Spec("fixed") != nil:
+			w.Record.End, w.Record.Reason = trial.Rejected, "not allowed"
+		case w.Index > 0 && w.Spec("quorum") != w.Field("ConfigMap c", "data.quorum"):
+			if w.Step.Verb == trial.Apply {
+				w.Record.Dials = []string{"shop-client:2181"}
+			}
+		default:
+			w.Put("ConfigMap c", "data: {tier: ?, quorum: ?}", w.Spec("tier"), w.Spec("quorum"))
+		}
+	})
+	for _, want := range []Coverage{
+		{"Store", "spec.tier", Effect, ""},
+		{"Store", "spec.note", NoEffect, ""},
+		{"Store", "spec.fixed", Refused, "not allowed"},
+		{"Store", "spec.quorum", Inconclusive, "the operator first needs an answer from shop-client:2181"},
+		{"Store", "spec.other", Untried, "outside --focus"},
+	} {
+		if !slices.Contains(result.Coverage, want) {
+			t.Errorf("no %v in %v", want, result.Coverage)
+		}
+	}
+	if len(result.Findings) > 0 || result.Refused == 0 || result.Cases != result.Judged["update"]+result.Refused+result.Inconclusive {
+		t.Errorf("got %s", trialtest.JSON(result))
+	}
+}
+
+func TestARunThatStopsEarlySaysWhy(t *testing.T) {
+	result := run(t, campaignOf(Options{Deadline: time.Unix(1, 0)}, "tier"), stale)
+	if result.Cases > 0 || !slices.Contains(result.Coverage, Coverage{"Store", "spec.tier", Untried, "the budget ran out"}) {
+		t.Errorf("past the deadline, got %s", trialtest.JSON(result))
+	}
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	result = must(campaignOf(Options{}, "tier").Run(ctx, script(func(w *world, pace trial.Pace) {
+		if stale(w, pace); w.Spec("tier") != nil {
+			interrupt()
+		}
+	}), 1, unobserved{}))
+	if !result.Interrupted || result.Stopped == "" || len(result.Findings)+len(result.Flaky) > 0 {
+		t.Errorf("after an interrupt, got %s", trialtest.JSON(result))
+	}
+}
+
+func TestASampleThatCannotBeTested(t *testing.T) {
+	for want, s := range map[string]script{
+		"rejects the sample: no": func(w *world, _ trial.Pace) { w.Record.End, w.Record.Reason = trial.Rejected, "no" },
+		"never comes to rest":    func(w *world, _ trial.Pace) { w.Record.End = trial.Restless },
+		"changes nothing":        func(*world, trial.Pace) {},
+		"log:\n    bad (secret)": func(w *world, _ trial.Pace) { w.Log("bad from-the-sample") },
+	} {
+		if _, err := campaignOf(Options{}, "tier").Run(t.Context(), s, 1, unobserved{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestSecretsAreMaskedEverywhere(t *testing.T) {
+	const password = "made-by-the-operator"
+	result := run(t, campaignOf(Options{Checks: must(check.Named("update", "panic"))}, "tier", "team", "note", "fixed"), func(w *world, _ trial.Pace) {
+		w.PutOnce("Secret login", "data: {password: ?, pin: ?}", []byte(password), fmt.Append(nil, "pin-", w.Spec("tier") != nil))
+		w.PutOnce("ConfigMap c", "data: {url: ?}", fmt.Sprint(password, "@", w.Spec("team")))
+		if w.Spec("note") != nil {
+			w.Log("panic: " + password + " is not from-the-sample")
+		} else if w.Spec("fixed") != nil {
+			w.Record.End, w.Record.Reason = trial.Rejected, "not with "+password
+		}
+	})
+	text := string(trialtest.JSON(result))
+	for _, secret := range []string{password, "from-the-sample", "pin-"} {
+		if strings.Contains(text, secret) {
+			t.Errorf("%s shows in %s", secret, text)
+		}
+	}
+	if len(result.Findings) != 3 || !strings.Contains(text, "not with (secret)") {
+		t.Errorf("want the Secret, the ConfigMap, the panic and the refusal, got %s", text)
+	}
+}
+
+func TestReplay(t *testing.T) {
+	original := onlyFinding(t, run(t, campaignOf(Options{}, "tier"), stale))
+	replay := func(s script) (*Finding, error) {
+		finding, _, err := campaignOf(Options{}, "tier").Replay(t.Context(), s, must(check.Named("update"))[0], original.Sample, original.Experiment)
+		return finding, err
+	}
+	if finding, err := replay(stale); finding == nil || finding.ID != original.ID {
+		t.Errorf("with the bug, got %+v and %v", finding, err)
+	}
+	if finding, err := replay(correct); finding != nil || err != nil {
+		t.Errorf("with the fix, got %+v and %v", finding, err)
+	}
+	if _, err := replay(func(w *world, pace trial.Pace) {
+		if stale(w, pace); w.Spec("tier") != nil {
+			w.Record.End = trial.Restless
+		}
+	}); err == nil {
+		t.Error("a replay that cannot tell must not pass")
+	}
+}

@@ -1,0 +1,120 @@
+package compare
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/trial/trialtest"
+)
+
+func expect(t *testing.T, noise Noise, edit Edit, want string) {
+	t.Helper()
+	var got []string
+	for _, d := range noise.Differences(edit) {
+		got = append(got, fmt.Sprintf("%s: want %v, got %v", strings.TrimSpace(d.Ref.Name+" "+d.Path), d.Want, d.Got))
+	}
+	if text := strings.Join(got, "; "); text != want {
+		t.Errorf("differences are %q, want %q", text, want)
+	}
+}
+
+func TestOnlyWhatCanBeTracedToTheEditDiffers(t *testing.T) {
+	annotated := func(annotations string) State {
+		return made(object("Service s", "metadata: {annotations: {"+annotations+"}}"))
+	}
+	for _, test := range []struct{ name, before, after, fresh, want string }{
+		{"arrived", "a: before", "a: after", "a: after", ""},
+		{"the old value stays", "a: before", "a: before", "a: after", "s metadata.annotations.a: want after, got before"},
+		{"the new value is missing", "", "", "a: after", "s metadata.annotations.a: want after, got <nil>"},
+		{"a removed value stays", "a: before", "a: before", "", "s metadata.annotations.a: want <nil>, got before"},
+		{"the old value stays beside the new", "a: before", "a: before+after", "a: after", "s metadata.annotations.a: want after, got before+after"},
+		{"a mark of a restart", "", "restarted: once", "", ""},
+		{"a counter of edits", "edits: '1'", "edits: '2'", "edits: '1'", ""},
+		{"a last-applied copy", "last-applied: before", "last-applied: before", "last-applied: after", ""},
+		{"an empty annotation", "a: ''", "a: ''", "", ""},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			expect(t, Noise{}, Edit{
+				Before: annotated(test.before), After: annotated(test.after), Fresh: []State{annotated(test.fresh)},
+				Old: []string{"before"}, New: []string{"after"},
+			}, test.want)
+		})
+	}
+}
+
+func TestWholeObjectsAndItems(t *testing.T) {
+	none, service := made(), made(object("Service s", "spec: {ports: [{port: 80}]}"))
+	wider := made(object("Service s", "spec: {ports: [{port: 80}, {port: 443, name: tls}]}"))
+	history := made(object("PersistentVolumeClaim data-2", ""), object("ReplicaSet old", ""), object("Job migrate", ""))
+	expect(t, Noise{}, Edit{Before: service, After: service, Fresh: []State{none}}, "s: want <nil>, got (exists)")
+	expect(t, Noise{}, Edit{Before: none, After: none, Fresh: []State{service}}, "s: want (exists), got <nil>")
+	expect(t, Noise{}, Edit{Before: service, After: service, Fresh: []State{wider}}, "s spec.ports[port=443]: want (exists), got <nil>")
+	expect(t, Noise{}, Edit{Before: wider, After: wider, Fresh: []State{service}}, "s spec.ports[port=443]: want <nil>, got (exists)")
+
+	t.Run("history is meant to stay", func(t *testing.T) {
+		expect(t, Noise{}, Edit{Before: history, After: history, Fresh: []State{none}}, "")
+	})
+	t.Run("only edits make it", func(t *testing.T) {
+		expect(t, Noise{}, Edit{Before: none, After: service, Fresh: []State{none}}, "")
+	})
+	t.Run("only some creates make it", func(t *testing.T) {
+		expect(t, Noise{}, Edit{Before: none, After: none, Fresh: []State{service, none}}, "")
+	})
+}
+
+func TestWhatTheAPIServerFilledInIsNotBlamed(t *testing.T) {
+	pod := func(container string) field.Object {
+		return object("Pod p", "spec: {containers: [{name: a, "+container+"}]}")
+	}
+	created := func(sent, stored field.Object, updates ...field.Object) State {
+		return stateAfter(func(w *trialtest.World) {
+			w.Write(trial.Operator, stored)
+			w.Record.Versions[0].Sent = trialtest.JSON(sent)
+			for _, update := range updates {
+				w.Write(trial.Operator, update)
+			}
+		})
+	}
+	latest, edited := pod("image: 'a:latest', imagePullPolicy: Always"), pod("image: 'a:1', imagePullPolicy: Always")
+	fresh := []State{created(pod("image: 'a:1'"), pod("image: 'a:1', imagePullPolicy: IfNotPresent"))}
+	expect(t, Noise{}, Edit{Before: made(latest), After: created(pod("image: 'a:latest'"), latest, edited), Fresh: fresh}, "")
+	expect(t, Noise{}, Edit{Before: made(latest), After: created(latest, latest, edited), Fresh: fresh},
+		"p spec.containers[name=a].imagePullPolicy: want IfNotPresent, got Always")
+}
+
+func TestNoiseMasksTheValueAndNeverTheObject(t *testing.T) {
+	for name, build := range map[string]func(random, user string) State{
+		"a password": func(random, user string) State {
+			return made(object("ConfigMap c-aaaaa", "data: {password: ?, user: ?}", random, user))
+		},
+		"a password inside a file": func(random, user string) State {
+			return made(object("ConfigMap c-aaaaa", "data: {f: ?, user: ?}", "port=1\npassword="+random, user))
+		},
+		"a random name": func(random, user string) State {
+			return made(object("ConfigMap c-"+random, "data: {user: ?}", user))
+		},
+		"a random key": func(random, user string) State {
+			return made(object("ConfigMap c-aaaaa", "metadata: {labels: {?: x}}, data: {user: ?}", random, user))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			noise := Noise{}.With(build("bbbbb", "ann"), build("ccccc", "ann"))
+			before, fresh := build("aaaaa", "ann"), []State{build("ddddd", "bob")}
+			expect(t, noise, Edit{Before: before, After: build("aaaaa", "bob"), Fresh: fresh}, "")
+			expect(t, noise, Edit{Before: before, After: before, Fresh: fresh}, "c-aaaaa data.user: want bob, got ann")
+			expect(t, noise, Edit{Before: before, After: made(), Fresh: fresh}, only(fresh[0]).Ref.Name+": want (exists), got <nil>")
+			if noise.Differ(before, build("eeeee", "ann")) || !noise.Differ(before, fresh[0]) {
+				t.Error("Differ must see the user, and nothing else")
+			}
+		})
+	}
+}
+
+func TestSeveralReferencesShowNoiseThatTheSampleLacks(t *testing.T) {
+	port := func(n int) State { return made(object("Service s", "spec: {healthCheckNodePort: ?}", n)) }
+	expect(t, Noise{}, Edit{Before: port(1), After: port(1), Fresh: []State{port(2), port(3)}}, "")
+	expect(t, Noise{}, Edit{Before: port(1), After: port(1), Fresh: []State{port(2), port(2)}}, "s spec.healthCheckNodePort: want 2, got 1")
+}
