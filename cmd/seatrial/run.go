@@ -93,14 +93,13 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 		return err
 	}
 
-	traced := func(worlds campaign.Worlds) campaign.Worlds { return worlds }
 	if f.trace {
 		file, err := os.Create(filepath.Join(f.out, "trace.txt"))
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		traced = func(worlds campaign.Worlds) campaign.Worlds { return &report.Trace{Worlds: worlds, Out: file, Mask: c.Mask} }
+		c.OnRecording((&report.Trace{Out: file, Mask: c.Mask}).Add)
 	}
 
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()), f.options.Deadline)
@@ -108,7 +107,7 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	run := report.Run{Options: f.options}
 	err = withWorlds(cmd.Context(), p, cmp.Or(f.workers, pool.DefaultSize()), live, func(worlds *pool.Pool) (err error) {
 		run.Workers, run.Notes = worlds.Size, slices.Concat(p.Notes, worlds.Notes)
-		result, err = c.Run(cmd.Context(), traced(worlds), worlds.Size, live)
+		result, err = c.Run(cmd.Context(), worlds, worlds.Size, live)
 		return err
 	})
 	live.Close()

@@ -73,6 +73,9 @@ func New(p *project.Project, options Options) (*Campaign, error) {
 	return c, nil
 }
 
+// OnRecording has hear called with every recording, from any goroutine, once [Campaign.Mask] knows its secrets.
+func (c *Campaign) OnRecording(hear func(trial.Order, *trial.Recording)) { c.store.recorded = hear }
+
 // A job is one case, and the checks that judge it.
 type job struct {
 	subject     *subject

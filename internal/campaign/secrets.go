@@ -5,7 +5,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,11 +30,29 @@ func (s secrets) add(object json.RawMessage) {
 		values = append(values, string(value))
 	}
 	for _, value := range values {
-		// Masking "true" or "admin" wherever it stands would garble a report.
-		const shortest = 6
-		if value = strings.TrimSpace(value); len(value) >= shortest {
-			s[value], s[base64.StdEncoding.EncodeToString([]byte(value))] = true, true
+		s.addSpellings(value)
+		for _, match := range credentialLine.FindAllStringSubmatch(value, -1) {
+			s.addSpellings(match[1])
 		}
+	}
+}
+
+var credentialLine = regexp.MustCompile(`(?i)(?:pass|secret|token|key|auth)[\w.-]*"?\s*[=:]\s*"?([^\s",]+)`)
+
+func (s secrets) addSpellings(value string) {
+	// Masking "true" or "admin" wherever it stands would garble a report.
+	const shortest = 6
+	trimmed := strings.TrimSpace(value)
+	if len(trimmed) < shortest {
+		return
+	}
+	escaped, _ := json.Marshal(trimmed)
+	quoted := strconv.Quote(trimmed)
+	for _, spelling := range []string{
+		trimmed, string(escaped[1 : len(escaped)-1]), quoted[1 : len(quoted)-1],
+		base64.StdEncoding.EncodeToString([]byte(value)), base64.StdEncoding.EncodeToString([]byte(trimmed)),
+	} {
+		s[spelling] = true
 	}
 }
 

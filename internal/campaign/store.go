@@ -24,7 +24,8 @@ func keyOf(data any) caseKey {
 // A store runs each quick case once. The create with which one case begins is
 // the reference of another, so it also serves a case from any that begins like it.
 type store struct {
-	worlds Worlds
+	worlds   Worlds
+	recorded func(trial.Order, *trial.Recording)
 
 	mu      sync.Mutex
 	entries map[caseKey]*entry
@@ -47,7 +48,7 @@ func newStore() *store {
 func (s *store) expect(order trial.Order) *entry {
 	keys := make([]caseKey, len(order.Case))
 	for i := range keys {
-		keys[i] = keyOf(order.Case[:i+1])
+		keys[i] = keyOf([]any{order.Resource, order.Case[:i+1]})
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -95,7 +96,6 @@ func unpack(packed []byte) *trial.Recording {
 func (s *store) anew(ctx context.Context, order trial.Order) *trial.Recording {
 	recording := s.worlds.Record(ctx, order)
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	for _, step := range recording.Steps {
 		s.busy += step.Busy
 		for _, version := range step.Versions {
@@ -103,6 +103,10 @@ func (s *store) anew(ctx context.Context, order trial.Order) *trial.Recording {
 				s.secrets.add(version.Object)
 			}
 		}
+	}
+	s.mu.Unlock()
+	if s.recorded != nil {
+		s.recorded(order, recording)
 	}
 	return recording
 }

@@ -81,15 +81,16 @@ type crash struct {
 }
 
 func (c crash) cause() string {
-	if c.function == "" {
-		return gist(c.message)
-	}
-	return c.function + " " + gist(c.message)
+	// What follows a colon or stands in quotes is mostly the input. In a runtime error it is the kind of error.
+	what, _, _ := strings.Cut(strings.TrimPrefix(c.message, "runtime error: "), ":")
+	return strings.TrimSpace(c.function + " " + gist(quoted.ReplaceAllString(what, "")))
 }
 
 var (
 	panicStart   = regexp.MustCompile(`^panic: |^fatal error: |Observed a panic|http: panic serving|panic: .*\[recovered\]`)
-	panicMessage = regexp.MustCompile(`runtime error: [^"\n(]*[^"\n( ]|(?:panic"?[=:] ?"?|fatal error: |panic in reconciler: |panic serving \S+ )([^"\n\t]+)`)
+	runtimeError = regexp.MustCompile(`runtime error: [^"\t()]*[^"\t() ]`)
+	panicMessage = regexp.MustCompile(`(?:panic"?[=:] ?"?|fatal error: |panic in reconciler: |panic serving \S+ )([^"\n\t]+)`)
+	quoted       = regexp.MustCompile(`\\?["'].*`)
 	recovered    = regexp.MustCompile(` \[recovered.*`)
 	// A frame is a function on one line, and its file on the next.
 	frame = regexp.MustCompile(`(?m)^\t?(\S+?)(?:\([^()\n]*\))?\n\t+(\S+\.go:\d+)`)
@@ -120,8 +121,10 @@ func (c *crash) read(log []string) {
 	text := unescaper.Replace(strings.Join(log[:min(len(log), longestTrace)], "\n"))
 	c.message = "panic"
 	if match := panicMessage.FindStringSubmatch(text); match != nil {
-		c.message = recovered.ReplaceAllString(strings.TrimSpace(cmp.Or(match[1], match[0])), "")
+		c.message = match[1]
 	}
+	firstLine, _, _ := strings.Cut(text, "\n")
+	c.message = recovered.ReplaceAllString(strings.TrimSpace(cmp.Or(runtimeError.FindString(firstLine), c.message)), "")
 	c.log = []string{"panic: " + c.message}
 	for _, match := range frame.FindAllStringSubmatch(text, -1) {
 		if !library.MatchString(match[1]) {

@@ -18,7 +18,8 @@ import (
 
 var (
 	webhookDown = regexp.MustCompile(`failed calling webhook|conversion webhook .* failed`)
-	saysNo      = regexp.MustCompile(`(?i)refus|reject|invalid|unsupported|not (supported|allowed|permitted|possible)|forbid|cannot|can't|immutable|denied|error|fail|must |missing|not ?found`)
+	saysNo      = regexp.MustCompile(`(?i)refus|reject|invalid|unsupported|not ?(supported|allowed|permitted|possible)|forbid|cannot|can't|immutable|denied|error|fail|must |missing|not ?found`)
+	troubled    = regexp.MustCompile(`(?i)degraded|stalled|blocked`)
 	errorLine   = regexp.MustCompile(`(?i)\berror\b|^E\d{4} |\bfailed\b`)
 	dialLine    = regexp.MustCompile(`(?i)dial (tcp|udp)|no such host|connection refused|i/o timeout|no route to host|network is unreachable|lookup \S+( on \S+)?:|name or service not known`)
 	// An operator meets these whenever its cache is a moment behind.
@@ -59,7 +60,7 @@ func conditionsOf(resource field.Object) (conditions []condition) {
 func (l Lab) objections(recording *trial.Recording, from int) (said []string) {
 	resource := l.stored(recording)
 	for _, c := range conditionsOf(resource) {
-		if negative := saysNo.MatchString(c.Type); negative && c.Status == "True" || !negative && saysNo.MatchString(c.Reason+" "+c.Message) {
+		if negative := saysNo.MatchString(c.Type) || troubled.MatchString(c.Type); negative && c.Status == "True" || !negative && saysNo.MatchString(c.Reason+" "+c.Message) {
 			said = append(said, strings.TrimSuffix(fmt.Sprintf("%s=%s (%s): %s", c.Type, c.Status, c.Reason, c.Message), ": "))
 		}
 	}

@@ -179,7 +179,7 @@ func staleSuspicion(differences []compare.Difference, rejected []trial.Request, 
 	return s
 }
 
-// immutable only chooses the advice.
+// immutable are the areas that Kubernetes does not let change.
 var immutable = map[string]bool{
 	"StatefulSet spec.volumeClaimTemplates": true, "StatefulSet spec.serviceName": true, "StatefulSet spec.podManagementPolicy": true,
 	"StatefulSet spec.selector": true, "Deployment spec.selector": true, "DaemonSet spec.selector": true,

@@ -89,6 +89,8 @@ func judgeUpgrade(lab Lab, e Experiment) Verdict {
 			Fix:     "Keep immutable fields as they are on a child that exists, or replace the child.",
 		})
 	}
+	// To leave alone what Kubernetes does not let change is the right thing to do.
+	differences = slices.DeleteFunc(differences, func(d compare.Difference) bool { return immutable[d.Ref.Kind+" "+d.Area] })
 	labels := missingLabels(differences, compare.StateOf(fresh[0]))
 	stranded, verdict := lab.stranded(e, labels)
 	switch {

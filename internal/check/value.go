@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -143,7 +144,7 @@ func judgeValue(lab Lab, e Experiment) Verdict {
 }
 
 // landings finds a marker in the children, wherever the sample has something else.
-// A boolean is no marker, and is also found by its name.
+// A boolean is no marker, and is found by its name.
 func (l Lab) landings(path field.Path, marker any, state compare.State) (found []landing) {
 	markers := scalarsOf(marker)
 	for _, key := range state.Keys() {
@@ -155,7 +156,7 @@ func (l Lab) landings(path field.Path, marker any, state compare.State) (found [
 		for _, at := range slices.Sorted(maps.Keys(child.Leaves())) {
 			here := landing{key, child.Ref, at, child.Leaves()[at]}
 			namesake := strings.EqualFold(here.name(), path[len(path)-1].Key)
-			isNew := ofSample[at].Value != here.Value && (marker != true || ofSample[at].Value != nil || l.isAlone(path))
+			isNew := ofSample[at].Value != here.Value && (marker != true || sharesWord(here.name(), path[len(path)-1].Key))
 			if slices.Contains(markers, here.Text()) && (namesake || isNew) && !l.Noise.Masks(key, at, here.Leaf) && child.Sent(at) {
 				found = append(found, here)
 			}
@@ -164,10 +165,13 @@ func (l Lab) landings(path field.Path, marker any, state compare.State) (found [
 	return found
 }
 
-// isAlone reports whether the sample has all that leads to path, so that nothing else came with the marker.
-func (l Lab) isAlone(path field.Path) bool {
-	_, found := field.Get(l.Sample, path[:len(path)-1])
-	return found
+var word = regexp.MustCompile(`[A-Za-z][a-z]{4,}`)
+
+// sharesWord tells a boolean that is passed on, as automountToken is, from a switch that only sets another.
+func sharesWord(a, b string) bool {
+	return slices.ContainsFunc(word.FindAllString(a, -1), func(w string) bool {
+		return !slices.Contains([]string{"enable", "allow"}, strings.ToLower(w)) && strings.Contains(strings.ToLower(b), strings.ToLower(w))
+	})
 }
 
 // scalarsOf is a scalar itself, or the strings in a list that are long enough to be told apart.

@@ -31,6 +31,7 @@ func TestValue(t *testing.T) {
 		{"zero is replaced", zero, grace, 137, 0, 30, "error: want 0, got 30"},
 		{"false stays false", zero, token, true, false, false, "pass"},
 		{"false is dropped", zero, token, true, false, nil, "error: An explicit false is taken for absent"},
+		{"the field is a switch for another", zero, "hostUsers: ?", true, false, nil, "pass"},
 		{"false means the same as absent", zero, "shareProcessNamespace: ?", true, false, nil, "pass"},
 		{"zero is not allowed there", zero, "activeDeadlineSeconds: ?", 137, 0, nil, "moot"},
 		{"no pointer", zero, "hostname: ?", "marker", "", nil, "moot"},
@@ -44,7 +45,7 @@ func TestValue(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			op := func(w *world) {
-				arrives := w.Spec("x")
+				arrives := w.Spec("mountToken")
 				if string(trialtest.JSON(arrives)) == string(trialtest.JSON(test.written)) {
 					arrives = test.arrives
 				}
@@ -58,10 +59,10 @@ func TestValue(t *testing.T) {
 func probe(aspect Aspect, marker, written any) Experiment {
 	resource := store("")
 	if written != nil {
-		resource = store("x: ?", written)
+		resource = store("mountToken: ?", written)
 	}
-	return Experiment{Field: "spec.x", Aspect: aspect, Steps: Create(resource),
-		Probe: &Probe{Path: field.Keys("spec", "x"), Marked: trialtest.JSON(store("x: ?", marker))}}
+	return Experiment{Field: "spec.mountToken", Aspect: aspect, Steps: Create(resource),
+		Probe: &Probe{Path: field.Keys("spec", "mountToken"), Marked: trialtest.JSON(store("mountToken: ?", marker))}}
 }
 
 func TestAZeroThatIsAnsweredOtherwiseIsNotLost(t *testing.T) {
@@ -72,8 +73,8 @@ func TestAZeroThatIsAnsweredOtherwiseIsNotLost(t *testing.T) {
 		"error: want 0, got 1":     func(*world) {},
 	} {
 		op := func(w *world) {
-			replicas, _ := w.Spec("x").(int64)
-			if w.Put("Deployment web", "spec: {replicas: ?}", max(replicas, 1)); w.Spec("x") == int64(0) {
+			replicas, _ := w.Spec("mountToken").(int64)
+			if w.Put("Deployment web", "spec: {replicas: ?}", max(replicas, 1)); w.Spec("mountToken") == int64(0) {
 				onZero(w)
 			}
 		}
@@ -82,13 +83,13 @@ func TestAZeroThatIsAnsweredOtherwiseIsNotLost(t *testing.T) {
 }
 
 func TestValueGoesByWhatTheUserWrote(t *testing.T) {
-	defaultsToTrue := func(w *world) { w.Put("Store shop", "spec: {x: true}") }
-	expect(t, value.Judge(labOf(defaultsToTrue, store("")), probe(zero, true, false)), "error: Store shop spec.x: want false, got true")
+	defaultsToTrue := func(w *world) { w.Put("Store shop", "spec: {mountToken: true}") }
+	expect(t, value.Judge(labOf(defaultsToTrue, store("")), probe(zero, true, false)), "error: Store shop spec.mountToken: want false, got true")
 }
 
 func TestValuePlansOnlyWhatTheSchemaAllows(t *testing.T) {
 	lab := labOf(follows, store(""), editOf("spec.peers", "peers: [a]", "peers: [a, b]"))
-	lab.Plan.Scalars = []cases.Scalar{{Field: "spec.x", Marked: store("x: 4"), Absent: store("")}}
+	lab.Plan.Scalars = []cases.Scalar{{Field: "spec.mountToken", Marked: store("mountToken: 4"), Absent: store("")}}
 	experiments, _ := value.Plan(lab)
 	asked := map[Aspect]int{}
 	for _, e := range experiments {

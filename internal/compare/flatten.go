@@ -78,10 +78,17 @@ func (l Leaves) walk(at place, value any) {
 			}
 		}
 	case []any:
-		seen := map[string]int{}
+		byKey := map[string][]any{}
 		for i, item := range value {
 			key, content := identify(item, at.mergeKey, i)
-			l.walk(at.item(distinct(key, seen)), content)
+			byKey[key] = append(byKey[key], content)
+		}
+		seen := map[string]int{}
+		for key, namesakes := range byKey { // several, as with one port on TCP and UDP
+			slices.SortFunc(namesakes, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+			for _, content := range namesakes {
+				l.walk(at.item(distinct(key, seen)), content)
+			}
 		}
 	case string:
 		l.walkString(at, value)

@@ -16,6 +16,8 @@ type Noise struct {
 	loose map[spot]bool
 	// stems are the fixed beginnings of random names.
 	stems []Key
+	// fixed are the names that creates agree on, which may begin like a random one.
+	fixed map[Key]bool
 }
 
 type spot struct {
@@ -25,10 +27,16 @@ type spot struct {
 
 // With returns the noise with everything added in which the states differ.
 func (n Noise) With(states ...State) Noise {
-	learned := Noise{values: map[spot]bool{}, loose: map[spot]bool{}, stems: slices.Clone(n.stems)}
+	learned := Noise{values: map[spot]bool{}, loose: map[spot]bool{}, stems: slices.Clone(n.stems), fixed: map[Key]bool{}}
+	maps.Copy(learned.fixed, n.fixed)
 	maps.Copy(learned.values, n.values)
 	maps.Copy(learned.loose, n.loose)
 	for i := 1; i < len(states); i++ {
+		for key := range states[0] {
+			if states[i][key] != nil {
+				learned.fixed[key] = true
+			}
+		}
 		learned.learnStems(learned.rekey(states[0]), learned.rekey(states[i]))
 	}
 	for i := 1; i < len(states); i++ {
@@ -78,7 +86,7 @@ func (n Noise) rekey(state State) State {
 	rekeyed, seen := State{}, map[string]int{}
 	for _, key := range state.Keys() {
 		child := state[key]
-		if stem := stemOf(key); slices.Contains(n.stems, stem) && randomEnd.MatchString(key.Name) {
+		if stem := stemOf(key); slices.Contains(n.stems, stem) && !n.fixed[key] && randomEnd.MatchString(key.Name) {
 			key.Name = distinct(stem.Name, seen)
 		}
 		rekeyed[key] = child

@@ -2,29 +2,25 @@ package report
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"sync"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
-// A Trace writes down every case that passes through it, for those who wonder why a verdict is what it is.
+// A Trace writes down every case, for those who wonder why a verdict is what it is.
 type Trace struct {
-	Worlds campaign.Worlds
-	Out    io.Writer
+	Out io.Writer
 	// Mask hides secrets.
 	Mask func(string) string
 
 	mu sync.Mutex
 }
 
-// Record implements [campaign.Worlds].
-func (t *Trace) Record(ctx context.Context, order trial.Order) *trial.Recording {
-	recording := t.Worlds.Record(ctx, order)
+// Add is safe for concurrent use.
+func (t *Trace) Add(order trial.Order, recording *trial.Recording) {
 	var text bytes.Buffer
 	fmt.Fprintf(&text, "=== %s took %s at %+v %s\n", time.Now().Format(time.TimeOnly), recording.Took.Round(time.Millisecond), order.Pace, recording.Broken)
 	for i, record := range recording.Steps {
@@ -52,5 +48,4 @@ func (t *Trace) Record(ctx context.Context, order trial.Order) *trial.Recording 
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	_, _ = io.WriteString(t.Out, Plain(t.Mask(text.String()))) // a trace that fails must not end the run
-	return recording
 }

@@ -1,0 +1,43 @@
+package check
+
+import (
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+func TestARefusalNeedsNoParticularWords(t *testing.T) {
+	for _, condition := range []string{
+		"type: Ready, status: 'False', reason: ChangeNotSupported, message: tier is fixed after creation",
+		"type: Degraded, status: 'True', reason: TierChangeIgnored, message: recreate the store to change its tier",
+	} {
+		op := staleAnd(isEdit, says("conditions: [{"+condition+"}]"))
+		expect(t, update.Judge(labOf(op, tierEdit.Before, tierEdit), editExperiment(tierEdit)), "refused")
+	}
+}
+
+func TestAnUpgradeMayKeepAnOldSelector(t *testing.T) {
+	lab := labOf(func(w *world) {
+		app := "new"
+		if w.Previous {
+			app = "old"
+		}
+		if kept, exists := w.Field("Deployment web", "spec.selector.matchLabels.app").(string); exists {
+			app = kept
+		}
+		w.Put("Deployment web", "spec: {selector: {matchLabels: {app: ?}}, template: {spec: {containers: [{name: a, image: a}]}}}", app)
+	}, store(""))
+	lab.HasPrevious = true
+	experiments, _ := upgrade.Plan(lab)
+	expect(t, upgrade.Judge(lab, experiments[0]), "pass")
+}
+
+func TestTheCauseOfAPanicLeavesOutTheInput(t *testing.T) {
+	cause := func(input string) string {
+		found, _ := panicIn(&trial.Recording{Steps: []trial.StepRecord{{Log: []string{"panic: cannot parse '" + input + "': bad", "main.f()", "\t/a.go:1"}}}})
+		return found.cause()
+	}
+	if a, b := cause("size-bcdfg"), cause("size-hjkmn"); a != b || a != "main.f cannot parse" {
+		t.Errorf("the causes are %q and %q", a, b)
+	}
+}
