@@ -33,7 +33,7 @@ pipeline that waits for Ready goes on before one pod has the new spec.
         ds.Status.NumberReady == ds.Status.DesiredNumberScheduled
 
 The fix: first require ds.Status.ObservedGeneration >= ds.Generation, of the
-object as your write returned it. The kit's package stable knows this for every kind.`,
+object as your write returned it. The kit's stable.Of knows this for every kind.`,
 	Plan:  planReady,
 	Judge: judgeReady,
 }
@@ -157,7 +157,7 @@ func judgeReady(lab Lab, e Experiment) Verdict {
 	return suspect(Suspicion{
 		Cause: string(noPodReady), Severity: Error, Objects: lab.evidenceOfClaims(claims),
 		Message: "The status claims readiness while not one pod is ready.",
-		Fix:     "Derive it from the status of the workloads, with the kit's package stable. If it means that the children were applied, give it another name.",
+		Fix:     "Derive it from the status of the workloads, with the kit's stable.Ready. If it means that the children were applied, give it another name.",
 	})
 }
 
@@ -213,7 +213,7 @@ func judgeOldGeneration(lab Lab, e Experiment, recording *trial.Recording) Verdi
 		Cause: string(oldGeneration) + " " + kind, Severity: Error,
 		Objects: append(lab.evidenceOfClaims(wrong), Evidence{Ref: outdated[0].Ref, Path: "status.observedGeneration", Want: current, Got: observed}),
 		Message: fmt.Sprintf("The status claims readiness for a new spec from the counts of the %s's previous generation. In an ordinary rollout it waits.", kind),
-		Fix:     "Require status.observedGeneration >= metadata.generation before reading any count, as the kit's package stable does.",
+		Fix:     "Require status.observedGeneration >= metadata.generation before reading any count, as the kit's stable.Of does.",
 	})
 }
 

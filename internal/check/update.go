@@ -27,7 +27,7 @@ onto one that exists. New annotations arrive on create, and never on update.
     client.Update(ctx, found)
 
 The fix: apply the whole child on every reconcile, with server-side apply, and
-delete the children that the spec no longer asks for. child.Sync of the kit does
+delete the children that the spec no longer asks for. The kit's child.Syncer.Sync does
 both. Where Kubernetes forbids a change, refuse it with a CEL rule, a condition
 or an event: a refusal is no bug.`,
 	Plan: func(lab Lab) ([]Experiment, string) {
@@ -164,17 +164,17 @@ func staleSuspicion(differences []compare.Difference, rejected []trial.Request, 
 	case lead.Path == "" && lead.Want == nil:
 		s.Cause += "left"
 		s.Message = fmt.Sprintf("The %s stays behind when the spec no longer asks for it.", kinds)
-		s.Fix = "Delete the children that are no longer wanted. child.Sync of the kit prunes them."
+		s.Fix = "Delete the children that are no longer wanted. The kit's child.Syncer.Sync prunes them."
 	case lead.Path == "":
 		s.Cause += "absent"
 		s.Message = fmt.Sprintf("The %s is made on create, and not when an edit asks for it.", kinds)
-		s.Fix = "Make every child on every reconcile, not only on the first. child.Sync of the kit does."
+		s.Fix = "Make every child on every reconcile, not only on the first. The kit's child.Syncer.Sync does."
 	case immutable[s.Cause]:
 		s.Message = fmt.Sprintf("An edit never reaches %s of the %s, and nothing tells the user.", lead.Area, kinds)
 		s.Fix = "Kubernetes does not let that change. Replace the child, or refuse the edit with a CEL rule (self == oldSelf) or a condition."
 	default:
 		s.Message = fmt.Sprintf("An edit never reaches %s of the %s, though a create does.", lead.Area, kinds)
-		s.Fix = fmt.Sprintf("Carry %s over to a child that exists, removals too, and keep what others put there. child.Sync of the kit does.", lead.Area)
+		s.Fix = fmt.Sprintf("Carry %s over to a child that exists, removals too, and keep what others put there. The kit's child.Syncer.Sync does.", lead.Area)
 	}
 	return s
 }

@@ -31,7 +31,7 @@ set. Every existing installation keeps its old Service for ever.
     }
 
 The fix: also know a child by its owner reference, and put the label on it, as
-child.Sync of the kit does. Never change a selector.`,
+the kit's child.Syncer.Sync does. Never change a selector.`,
 	Plan: func(lab Lab) ([]Experiment, string) {
 		if !lab.HasPrevious {
 			return nil, "no previous release is given"
@@ -242,7 +242,7 @@ func strandedSuspicion(stranded []strandedChild, differences []compare.Differenc
 	s := Suspicion{
 		Cause: "stranded " + lead.Ref.String(), Severity: Error, AnyField: true, Objects: evidenceOf(differences),
 		Message: fmt.Sprintf("The %s, made by the previous release, is no longer managed.", lead.Ref),
-		Fix:     "Know an older child by its owner reference, and adopt it, as child.Sync of the kit does.",
+		Fix:     "Know an older child by its owner reference, and adopt it, as the kit's child.Syncer.Sync does.",
 	}
 	for _, child := range stranded {
 		s.Objects = append(s.Objects, child.Evidence)
@@ -289,12 +289,12 @@ func unlikeSuspicion(differences []compare.Difference) Suspicion {
 	s := Suspicion{
 		Cause: "unlike " + lead.Ref.Kind + " " + lead.Area, Severity: Error, AnyField: true, Objects: evidenceOf(differences),
 		Message: fmt.Sprintf("After the upgrade, %s of the %s is not as in a fresh install.", lead.Area, lead.Ref),
-		Fix:     "Apply the whole child on every reconcile, as child.Sync of the kit does.",
+		Fix:     "Apply the whole child on every reconcile, as the kit's child.Syncer.Sync does.",
 	}
 	switch {
 	case lead.Path == "" && lead.Want == nil:
 		s.Message = fmt.Sprintf("The %s, made by the previous release, is left as an orphan.", lead.Ref)
-		s.Fix = "Delete the children that this release no longer makes. child.Sync of the kit prunes them."
+		s.Fix = "Delete the children that this release no longer makes. The kit's child.Syncer.Sync prunes them."
 	case lead.Path == "":
 		s.Message = fmt.Sprintf("The %s of a fresh install is not made for a resource that exists.", lead.Ref)
 	case i < 0: // labels and annotations alone change no behaviour that was seen

@@ -28,7 +28,7 @@ tolerationSeconds means "for ever", and arrives as 0, "evict at once".
     TolerationSeconds: &zone.TolerationSeconds
 
 The fix: make the field a pointer, pass the pointer on, and give a default only
-to nil. child.Sync of the kit keeps nil absent and a zero explicit.`,
+to nil. The kit's child.Syncer.Sync keeps nil absent and a zero explicit.`,
 	Plan:  planValue,
 	Judge: judgeValue,
 }
@@ -261,7 +261,7 @@ func valueSuspicion(e Experiment, wrong []Evidence, written any) Suspicion {
 	switch e.Aspect {
 	case absent:
 		s.Message = "Left out, the field arrives as an explicit zero, which means something else to Kubernetes."
-		s.Fix = "Make the field a pointer, and leave the child's field nil when it is nil. child.Sync of the kit keeps it absent."
+		s.Fix = "Make the field a pointer, and leave the child's field nil when it is nil. The kit's child.Syncer.Sync keeps it absent."
 	case zero:
 		s.Message = fmt.Sprintf("An explicit %s is taken for absent.", literal)
 		s.Fix = "Make the field a pointer, and give the default only to nil. If the value is not allowed, say so in the schema."

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/report"
+)
+
+// Each bug of examples/flawed, and the one finding that it must give.
+var planted = []struct {
+	args, check, field string
+	severity           check.Severity
+	// object is the kind and path of one of the finding's objects, and says a part of its texts.
+	object, says string
+}{
+	{args: "--bug=stale-annotations", check: "update", field: "spec.service.annotations", object: "Service metadata.annotations"},
+	{args: "--bug=sticky-annotations", check: "update", field: "spec.service.annotations", object: "Service metadata.annotations"},
+	{args: "--bug=stale-welcome", check: "update", field: "spec.welcome", object: `ConfigMap binaryData["page.json"] > page.text`},
+	{args: "--bug=backup-left", check: "update", field: "spec.backup.enabled", object: "CronJob ", says: "stays behind"},
+	{args: "--bug=silent-resize", check: "update", field: "spec.storageSize", object: "StatefulSet spec.volumeClaimTemplates", says: "CEL"},
+	{args: "--bug=labels-in-selector", check: "update", field: "metadata.labels", object: "StatefulSet spec.selector", says: "rejects"},
+	{args: "--bug=late-labels", check: "update", field: "metadata.labels", severity: check.Warning, object: "Service metadata.labels"},
+
+	{args: "--bug=nil-service", check: "panic", field: "spec.service", says: "crashes in main.(*reconciler).service: runtime error: invalid memory"},
+	{args: "--bug=nil-backup-on-delete", check: "panic", field: "spec.backup", says: "panics in main.(*reconciler).finalize, when the resource is deleted"},
+
+	{args: "--bug=absent-seconds-zero", check: "value", field: "spec.tolerations", object: "StatefulSet spec.template.spec.tolerations", says: "explicit zero"},
+	{args: "--bug=zero-grace-dropped", check: "value", field: "spec.terminationGracePeriodSeconds", object: "StatefulSet spec.template.spec.terminationGracePeriodSeconds"},
+	{args: "--bug=false-dropped", check: "value", field: "spec.automountServiceAccountToken", object: "StatefulSet spec.template.spec.automountServiceAccountToken"},
+	{args: "--bug=false-defaulted", check: "value", field: "spec.compress", object: "Depot spec.compress"},
+	{args: "--bug=truncated-retention", check: "value", field: "spec.retentionBytes", object: `ConfigMap data["depot.yaml"] > store.retention`},
+	{args: "--bug=first-toleration-only", check: "value", field: "spec.tolerations", says: "lost from a longer list"},
+
+	{args: "--bug=stale-agent", check: "ready", object: "DaemonSet status.observedGeneration"},
+	{args: "--bug=stale-agent --agent-kind=Deployment", check: "ready", object: "Deployment status.observedGeneration"},
+	{args: "--bug=stale-agent --agent-kind=ReplicaSet", check: "ready", object: "ReplicaSet status.observedGeneration"},
+	{args: "--bug=stale-servers", check: "ready", object: "StatefulSet status.observedGeneration"},
+	{args: "--bug=ready-without-pods", check: "ready", object: "Depot status.conditions[type=Ready]", says: "not one pod"},
+
+	{args: "--bug=stranded-service", check: "upgrade", object: "Service metadata.labels", says: "kubectl label service north app.kubernetes.io/managed-by=flawed --namespace default"},
+	{args: "--bug=changed-selector", check: "upgrade", object: "StatefulSet spec.selector", says: "rejects"},
+	{args: "--bug=upgrade-restarts", check: "upgrade", severity: check.Warning, object: "StatefulSet spec.template.metadata.annotations"},
+}
+
+func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
+	for _, bug := range planted {
+		t.Run(strings.ReplaceAll(strings.TrimPrefix(bug.args, "--bug="), " --agent-kind=", "-"), func(t *testing.T) {
+			t.Parallel()
+			args := []string{"run", "--fail-on", "warning"}
+			if !full {
+				args = append(args, "--checks", bug.check, "--workers", "2")
+				if bug.field != "" {
+					args = append(args, "--focus", bug.field)
+				}
+			}
+			run := seatrial(t, projectDir(t, flawedConfig(t, strings.Fields(bug.args)...)), args...).expect(exitFindings, bug.says)
+			findings := run.report().Findings
+			if len(findings) != 1 {
+				t.Fatalf("%d findings, want 1:\n%s", len(findings), run.output.String())
+			}
+			f := findings[0]
+			if f.Check != bug.check || (f.Severity == check.Warning) != (bug.severity == check.Warning) ||
+				bug.field != "" && !slices.ContainsFunc(f.Fields, func(name string) bool { return strings.HasPrefix(name, bug.field) }) ||
+				bug.object != "" && !slices.ContainsFunc(f.Objects, func(o report.Object) bool { return strings.HasPrefix(o.Kind+" "+o.Path, bug.object) }) {
+				t.Errorf("want %+v, got:\n%s", bug, run.output.String())
+			}
+			if full {
+				seatrial(t, run.Dir, "replay", report.FindingPath("seatrial-out", f.ID)).expect(exitFindings, f.ID)
+			}
+		})
+	}
+}
+
+func TestCorrectOperatorHasNoFinding(t *testing.T) {
+	seeds := []string{"1"}
+	if full {
+		seeds = []string{"1", "2", "3"}
+	}
+	for _, seed := range seeds {
+		t.Run("seed "+seed, func(t *testing.T) {
+			keepCoresBusy(t)
+			r := seatrial(t, projectDir(t, flawedConfig(t)), "run", "--fail-on", "warning", "--seed", seed).expect(exitPassed).report()
+			for _, c := range r.Checks {
+				if c.Judged == 0 {
+					t.Errorf("the check %s judged nothing: %v", c.Name, c.NotApplicable)
+				}
+			}
+			for _, c := range r.Coverage {
+				want := campaign.Effect
+				if c.Field == "metadata.annotations" {
+					want = campaign.NoEffect
+				} else if c.Field == "spec.storageSize" {
+					want = campaign.Refused
+				}
+				if c.Outcome != want {
+					t.Errorf("%s is %q (%s), want %q", c.Field, c.Outcome, c.Reason, want)
+				}
+			}
+		})
+	}
+}
+
+func keepCoresBusy(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	t.Cleanup(stop)
+	for range runtime.NumCPU() {
+		// It ends with this process, should that be killed.
+		spinner := exec.CommandContext(ctx, "sh", "-c", `while kill -0 "$PPID"; do :; done`)
+		if err := spinner.Start(); err != nil {
+			t.Fatal(err)
+		}
+		go func() { _ = spinner.Wait() }()
+	}
+}
+
+func TestTimedRequeuesAreOutlasted(t *testing.T) {
+	t.Parallel()
+	config := flawedConfig(t, "--bug=stale-welcome", "--warm-up-interval=1500ms")
+	seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.welcome").expect(exitFindings, "ConfigMap north-welcome")
+}
+
+func TestReplayTellsAFixedBugFromOneThatIsThere(t *testing.T) {
+	t.Parallel()
+	dir := projectDir(t, flawedConfig(t, "--bug=stale-annotations"))
+	finding := seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.service.annotations", "--workers", "2").
+		expect(exitFindings, "seatrial replay seatrial-out/findings/update-").report().Findings[0]
+	if len(finding.Steps) != 2 || strings.Contains(finding.Steps[1], ",") {
+		t.Errorf("the steps are not shrunk to one change: %q", finding.Steps)
+	}
+	file := report.FindingPath(filepath.Join(dir, "seatrial-out"), finding.ID)
+	seatrial(t, t.TempDir(), "replay", file).expect(exitFindings, finding.ID, "Service north")
+
+	saved, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, file, strings.Replace(string(saved), "--bug=stale-annotations", "--bug=", 1))
+	seatrial(t, dir, "replay", file).expect(exitPassed, "is fixed")
+}
+
+func TestKitOperatorsHaveNoFinding(t *testing.T) {
+	for _, name := range []string{"zookeeper", "tenant", "flagdproxy"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			seatrial(t, t.TempDir(), "run", filepath.Join(examples, name), "--fail-on", "warning").expect(exitPassed)
+		})
+	}
+}
