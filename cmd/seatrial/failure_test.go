@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/project"
 )
 
@@ -105,4 +106,12 @@ func (c *command) await(text string) {
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
+}
+
+func TestExplain(t *testing.T) {
+	t.Parallel()
+	for _, c := range check.All() {
+		seatrial(t, t.TempDir(), "explain", c.Name).expect(exitPassed, c.Promise, "The bug:", "The fix:")
+	}
+	seatrial(t, t.TempDir(), "explain", "nothing").expect(exitCouldNotTest, "the checks are")
 }

@@ -35,7 +35,8 @@ func withOldVersion(crd string) string {
 func TestWaysOfInstalling(t *testing.T) {
 	crd, operator := read(t, examples, "flawed/deploy/crd.yaml"), read(t, examples, "flawed/deploy/operator.yaml")
 	sample := read(t, examples, "flawed/sample.yaml")
-	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: licence}\nstringData: {key: north-is-cold}\n---\n"
+	const secret = "apiVersion: v1\nkind: Namespace\nmetadata: {name: flawed-system}\n---\n" +
+		"apiVersion: v1\nkind: Secret\nmetadata: {name: licence}\nstringData: {key: north-is-cold}\n---\n"
 	for name, test := range map[string]struct {
 		manifests, sample string
 		args, says        []string
@@ -70,8 +71,9 @@ func TestWaysOfInstalling(t *testing.T) {
 			config.Install[0] = writeFile(t, filepath.Join(dir, "install.yaml"), test.manifests)
 			config.Samples[0] = writeFile(t, filepath.Join(dir, "sample.yaml"), test.sample)
 			writeConfig(t, dir, config)
-			run := seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.service.annotations,spec.logLevel", "--workers", "2", "--trace").
-				expect(exitFindings, test.says...)
+			run := seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.service.annotations,spec.logLevel", "--workers", "2", "--trace")
+			run.Env = append(run.Env, "HTTPS_PROXY=http://127.0.0.1:1") // which no world may use
+			run.expect(exitFindings, test.says...)
 			r := run.report()
 			if len(r.Findings) != 1 || r.Findings[0].Objects[0].Namespace != test.namespace || coverageOf(r, "spec.logLevel").Outcome != test.debugLevel {
 				t.Errorf("want one finding in %s, and spec.logLevel %s:\n%s", test.namespace, test.debugLevel, run.output.String())

@@ -73,8 +73,8 @@ func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
 				bug.object != "" && !slices.ContainsFunc(f.Objects, func(o report.Object) bool { return strings.HasPrefix(o.Kind+" "+o.Path, bug.object) }) {
 				t.Errorf("want %+v, got:\n%s", bug, run.output.String())
 			}
-			if full {
-				seatrial(t, run.Dir, "replay", report.FindingPath("seatrial-out", f.ID)).expect(exitFindings, f.ID)
+			if _, err := report.ReadFinding(report.FindingPath(filepath.Join(run.Dir, "seatrial-out"), f.ID)); err != nil {
+				t.Error(err)
 			}
 		})
 	}

@@ -31,7 +31,7 @@ func withWorlds(ctx context.Context, p *project.Project, workers int, observer c
 		return err
 	}
 	defer sweeper.Close()
-	observer.Stage("building the operator")
+	observer.Stage("preparing the operator")
 	if err := p.Build(ctx, sweeper); err != nil {
 		return err
 	}

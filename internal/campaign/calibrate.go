@@ -38,7 +38,12 @@ func (c *Campaign) calibrate(ctx context.Context) error {
 			return errors.New(c.Mask(err.Error()))
 		}
 	}
+	c.store.outlast = c.outlast
 	for _, s := range c.subjects {
+		if s.unfinished {
+			c.result.Notes = append(c.result.Notes, fmt.Sprintf(
+				"The status of %s never says that it is done, so it may be only half built. Does it need something that the samples lack?", s.Ref))
+		}
 		if len(s.dials) > 0 {
 			c.result.Blocked = append(c.result.Blocked, Blocked{Sample: s.Ref, Addresses: c.maskAll(s.dials)})
 		}
@@ -77,6 +82,7 @@ func (c *Campaign) learn(ctx context.Context, s *subject) error {
 	if step.End == trial.Settled {
 		c.choosePace(s, record, step.Pause)
 	}
+	s.unfinished = s.unfinished && s.Unfinished(prodded)
 	s.patient = s.quick
 	s.patient.Quiet, s.patient.NewProcess = max(leastPatience, waiting.Quiet*3/2), true
 	return nil
@@ -89,6 +95,7 @@ func (c *Campaign) choosePace(s *subject, record func(trial.Case, trial.Pace) *t
 	creates := sideBySide(func(steps trial.Case) *trial.Recording { return record(steps, waiting) })(slices.Concat(create, prods), create)
 	states := []compare.State{s.Children, compare.StateOf(creates[0].Until(1)), compare.StateOf(creates[1])}
 
+	s.unfinished = s.Unfinished(s.Baseline) && s.Unfinished(creates[0])
 	prodded := compare.StateOf(creates[0])
 	needsProds := len(prodded) > len(s.Children)
 	if needsProds {

@@ -51,9 +51,15 @@ func (c *Campaign) confirm(ctx context.Context, s suspicion) {
 		isFirst := c.findings[idOf(s.check, s.job.subject, s.Suspicion)] == nil
 		c.mu.Unlock()
 		confirmed, verdict := c.reproduce(ctx, s, isFirst)
+		if verdict.Outcome == check.Pass {
+			c.learnMoreNoise(ctx, s.job.subject)
+		}
 		c.mu.Lock()
 		if ctx.Err() == nil {
-			group.finding = c.conclude(confirmed, verdict)
+			// One that turns out milder, or to have another cause, says nothing about the rest.
+			if finding := c.conclude(confirmed, verdict); finding != nil && finding.ID == idOf(s.check, s.job.subject, s.Suspicion) {
+				group.finding = finding
+			}
 		}
 	}
 	group.busy = false
@@ -101,7 +107,10 @@ func (c *Campaign) conclude(s suspicion, verdict check.Verdict) *Finding {
 	s.job.verdicts[s.check] = verdict
 	if verdict.Suspicion == nil {
 		if verdict.Outcome <= check.Pass || verdict.Outcome == check.Inconclusive {
-			c.result.Flaky = append(c.result.Flaky, Flaky{Check: s.check.Name, Kind: s.job.subject.Ref.Kind, Field: s.experiment.Field, Message: c.Mask(s.Message)})
+			flaky := Flaky{Check: s.check.Name, Kind: s.job.subject.Ref.Kind, Field: s.experiment.Field, Message: c.Mask(s.Message)}
+			if !slices.Contains(c.result.Flaky, flaky) {
+				c.result.Flaky = append(c.result.Flaky, flaky)
+			}
 		}
 		return nil
 	}

@@ -17,6 +17,7 @@ type Result struct {
 	Coverage []Coverage
 	Skipped  []Skipped
 	Blocked  []Blocked
+	Notes    []string
 	// Cases counts those that were run, and Judged those of each check that were neither refused nor inconclusive.
 	Cases, Refused, Inconclusive int
 	Judged                       map[string]int

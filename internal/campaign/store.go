@@ -24,7 +24,9 @@ func keyOf(data any) caseKey {
 // A store runs each quick case once. The create with which one case begins is
 // the reference of another, so it also serves a case from any that begins like it.
 type store struct {
-	worlds   Worlds
+	worlds Worlds
+	// outlast may replace a recording that ended too soon.
+	outlast  func(context.Context, trial.Order, *trial.Recording) *trial.Recording
 	recorded func(trial.Order, *trial.Recording)
 
 	mu      sync.Mutex
@@ -107,6 +109,9 @@ func (s *store) anew(ctx context.Context, order trial.Order) *trial.Recording {
 	s.mu.Unlock()
 	if s.recorded != nil {
 		s.recorded(order, recording)
+	}
+	if s.outlast != nil {
+		return s.outlast(ctx, order, recording)
 	}
 	return recording
 }

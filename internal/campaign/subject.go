@@ -4,9 +4,11 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/trial"
 )
@@ -20,6 +22,12 @@ type subject struct {
 	canary *trial.Step
 	// dials are where the operator looks for the sample's application.
 	dials []string
+	// unfinished is set if the sample's status never says that it is done.
+	unfinished bool
+	// waitsInVain counts the cases that a longer wait did not finish.
+	waitsInVain atomic.Int32
+	// learned replaces Noise once the run has shown more of it.
+	learned atomic.Pointer[compare.Noise]
 }
 
 func newSubject(sample project.Sample, options cases.Options) (*subject, error) {
@@ -49,7 +57,11 @@ func (s *subject) order(c trial.Case, pace trial.Pace) trial.Order {
 }
 
 func (c *Campaign) lab(ctx context.Context, s *subject) check.Lab {
-	return check.Lab{Subject: &s.Subject, Quick: sideBySide(func(steps trial.Case) *trial.Recording {
+	known := s.Subject
+	if noise := s.learned.Load(); noise != nil {
+		known.Noise = *noise
+	}
+	return check.Lab{Subject: &known, Quick: sideBySide(func(steps trial.Case) *trial.Recording {
 		return c.store.shared(ctx, s.order(steps, s.quick))
 	})}
 }

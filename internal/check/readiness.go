@@ -87,3 +87,19 @@ func (s *Subject) Unfinished(recording *trial.Recording) bool {
 	}
 	return slices.ContainsFunc(conditionsOf(resource), func(c condition) bool { return plainlyReady.MatchString(c.Type) && c.Status != "True" })
 }
+
+// EndedTooSoon reports whether an apply left the resource unfinished, as the
+// sample is not, with nothing held and nothing that the operator objects to or waits for.
+func (s *Subject) EndedTooSoon(c trial.Case, recording *trial.Recording) bool {
+	if s.Unfinished(s.Baseline) || recording.Broken != "" || recording.Last().End != trial.Settled || c.Upgrades() {
+		return false
+	}
+	for i, step := range recording.Steps {
+		soFar := recording.Until(i + 1)
+		if c[i].Verb == trial.Apply && c[i].Hold.What == "" && s.Unfinished(soFar) &&
+			len(Dials(step))+len(rejections(step))+len(Lab{Subject: s}.objections(soFar, i)) == 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -83,13 +83,20 @@ func held(steps trial.Case, from int, hold trial.Hold) trial.Case {
 	return steps
 }
 
-// workloads are those among the children that belong to the resource under test, or to no one.
+// workloads are those among the children that belong to the resource under test, or to no other sample.
 func (l Lab) workloads(recording *trial.Recording) (own []*compare.Child) {
-	resource, _ := recording.Latest(l.Ref)
+	others := map[types.UID]bool{}
+	for _, step := range recording.Steps {
+		for _, version := range step.Versions {
+			if version.Created && version.Writer == trial.User && !version.Ref.Is(l.Ref) {
+				others[version.UID] = true
+			}
+		}
+	}
 	state := compare.StateOf(recording)
 	for _, key := range state.Keys() {
 		owners := metadataOf(state[key].Object()).OwnerReferences
-		if isWorkload(key.Kind) && (len(owners) == 0 || slices.ContainsFunc(owners, func(o metav1.OwnerReference) bool { return o.UID == resource.UID })) {
+		if isWorkload(key.Kind) && !slices.ContainsFunc(owners, func(o metav1.OwnerReference) bool { return others[o.UID] }) {
 			own = append(own, state[key])
 		}
 	}

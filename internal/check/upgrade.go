@@ -294,7 +294,7 @@ func unlikeSuspicion(differences []compare.Difference) Suspicion {
 	switch {
 	case lead.Path == "" && lead.Want == nil:
 		s.Message = fmt.Sprintf("The %s, made by the previous release, is left as an orphan.", lead.Ref)
-		s.Fix = "Delete the children that this release no longer makes. The kit's child.Syncer.Sync prunes them."
+		s.Fix = "Delete the children that this release no longer makes. The kit's child.Syncer.Sync prunes those that it has applied; older ones need a delete of their own."
 	case lead.Path == "":
 		s.Message = fmt.Sprintf("The %s of a fresh install is not made for a resource that exists.", lead.Ref)
 	case i < 0: // labels and annotations alone change no behaviour that was seen

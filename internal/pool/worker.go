@@ -79,7 +79,8 @@ func spawn(sweeper *janitor.Janitor, isolated bool) (*worker, error) {
 	defer theirReplies.Close()
 	w.send, w.receive = gob.NewEncoder(w.orders), gob.NewDecoder(w.replies)
 
-	w.cmd.Env = append(os.Environ(), trial.WorkerEnv+"=1")
+	// A world talks only to itself, at addresses that Go would send through the user's proxy.
+	w.cmd.Env = append(os.Environ(), trial.WorkerEnv+"=1", "NO_PROXY=*", "no_proxy=*")
 	w.cmd.Stderr = stderr
 	w.cmd.ExtraFiles = []*os.File{theirOrders, theirReplies, sweeper.Pipe}
 	if isolated {

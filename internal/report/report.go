@@ -112,7 +112,7 @@ func New(result *campaign.Result, run Run) *Report {
 			Cases: result.Cases, Refused: result.Refused, Inconclusive: result.Inconclusive, Stopped: result.Stopped,
 			Workers: run.Workers, WallSeconds: seconds(run.Wall), BusySeconds: seconds(result.Busy), Seed: run.Options.Cases.Seed,
 		},
-		Notes:    append([]string{}, run.Notes...),
+		Notes:    append(append([]string{}, result.Notes...), run.Notes...),
 		Findings: each(result.Findings, FindingOf),
 		Flaky:    each(result.Flaky, func(f campaign.Flaky) Flaky { return Flaky(f) }),
 		Coverage: each(result.Coverage, func(c campaign.Coverage) Coverage { return Coverage{c.Kind, c.Field, c.Reach, c.Reason} }),
@@ -165,7 +165,7 @@ func (r *Report) Count(severity check.Severity) (n int) {
 // little, unless that is all that was asked.
 func (r *Report) Conclusive() bool {
 	return len(r.Findings) > 0 || slices.ContainsFunc(r.Checks, func(c Check) bool {
-		return c.Judged > 0 && (c.Name != "panic" || len(r.Checks) == 1)
+		return c.Judged > 0 && (c.Name != check.Panic || len(r.Checks) == 1)
 	})
 }
 

@@ -41,7 +41,7 @@ const (
 	Delete Verb = "delete"
 	// Tamper applies Patches by hand, to those of their targets that exist and accept them.
 	Tamper Verb = "tamper"
-	// Prod makes the operator reconcile with nothing changed: by Means, or else by every means there is.
+	// Prod makes the operator reconcile with nothing changed: by Means, or else by a restart.
 	Prod Verb = "prod"
 	// Upgrade applies the current release's manifests over the previous one's, and swaps the executable.
 	Upgrade Verb = "upgrade"
@@ -129,7 +129,8 @@ type Pace struct {
 	// step that ends with fewer waits for Patience, in case it is half built.
 	Children int
 	Patience time.Duration
-	// NewProcess restarts the operator before the case, so that it remembers nothing.
+	// NewProcess restarts the operator before the case, so that it remembers
+	// nothing. Each Prod step then goes on until nothing more comes of it.
 	NewProcess bool
 }
 

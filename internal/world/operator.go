@@ -28,9 +28,8 @@ const (
 	startQuiet = 250 * time.Millisecond
 )
 
-// deploy applies a release and runs its executable, in place of any that ran.
+// deploy applies a release and runs its executable. An older one serves its webhooks until the rollout ends.
 func (w *world) deploy(ctx context.Context, release trial.Release) error {
-	w.stopOperator()
 	w.release = release
 	if err := w.install(ctx, release.Manifests, definitions, accounts, workloads); err != nil {
 		return err

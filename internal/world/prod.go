@@ -15,26 +15,27 @@ import (
 const (
 	// thoroughProds outlasts an operator that counts a few requeues without writing anything.
 	thoroughProds = 4
-	maxProds      = 12
+	// mostFruitful ends the prodding of an operator that changes something each time.
+	mostFruitful = 5
 )
 
 // prodUntilDry prods until the operator has changed nothing for dry prods in a row.
 func (r *run) prodUntilDry(ctx context.Context, dry int, wait waiting) (trial.End, error) {
-	wait.quiet = min(wait.quiet, startQuiet)
-	start := r.gate.Activity().Changes
-	for prods, inVain := 0, 0; inVain < dry && prods < maxProds; prods++ {
-		before := r.gate.Activity().Changes
+	wait.quiet = min(wait.quiet, purgeQuiet)
+	start := r.gate.Activity().Writes
+	for prods, inVain := 0, 0; inVain < dry && prods < dry+mostFruitful; prods++ {
+		before := r.gate.Activity().Writes
 		if err := r.prod(ctx, r.Pace.Means); err != nil {
 			return "", err
 		}
 		if end, _ := r.settle(wait); end != trial.Settled {
 			return end, nil
 		}
-		if inVain++; r.gate.Activity().Changes > before {
+		if inVain++; r.gate.Activity().Writes > before {
 			inVain = 0
 		}
 	}
-	if r.gate.Activity().Changes > start && r.Pace.Quiet > wait.quiet {
+	if r.gate.Activity().Writes > start && r.Pace.Quiet > wait.quiet {
 		end, _ := r.settle(waiting{quiet: r.Pace.Quiet})
 		return end, nil
 	}

@@ -158,8 +158,12 @@ func (r *run) finish(ctx context.Context, step trial.Step, first bool) (trial.En
 	wait := waiting{quiet: max(r.Pace.Quiet, r.slack)}
 	end, pause := r.settle(wait)
 	dry := r.Pace.Prods
-	if step.Verb == trial.Prod && step.Means == "" && r.Pace.Means != trial.Restart {
-		dry = max(dry, thoroughProds)
+	if step.Verb == trial.Prod && r.Pace.NewProcess { // a confirmation prods until nothing more comes
+		if r.Pace.Means != trial.Restart {
+			dry = max(dry, thoroughProds)
+		} else if r.gate.Activity().Writes > 0 {
+			dry = max(dry, 1)
+		}
 	}
 	var err error
 	if end == trial.Settled && dry > 0 {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -59,6 +60,9 @@ func (r *run) apply(ctx context.Context, document json.RawMessage) error {
 	} else {
 		err = r.inNamespace(ctx, namespace, func() error {
 			_, err := resource.Create(ctx, object, metav1.CreateOptions{})
+			if apierrors.IsAlreadyExists(err) && !ref.Is(r.Resource) { // a prerequisite that the manifests have too
+				_, err = resource.Patch(ctx, ref.Name, types.MergePatchType, document, metav1.PatchOptions{})
+			}
 			return err
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
@@ -59,8 +60,7 @@ func (c *Container) Spec(ctx context.Context, release trial.Release) (Spec, erro
 		return Spec{}, err
 	}
 	spec := Spec{Executable: release.Executable, Env: env, Namespace: c.pod.Namespace}
-	command := c.container.Command
-	for _, arg := range slices.Concat(command[min(1, len(command)):], c.container.Args) {
+	for _, arg := range arguments(c.container) {
 		spec.Args = append(spec.Args, expansion.Expand(arg, expansion.MappingFuncFor(env)))
 	}
 	spec.Args = append(spec.Args, release.Args...)
@@ -71,6 +71,18 @@ func (c *Container) Spec(ctx context.Context, release trial.Release) (Spec, erro
 		spec.Mounts = append(spec.Mounts, mount.MountPath)
 	}
 	return spec, nil
+}
+
+// arguments are the words after the program's name, also where a shell's "-c" wraps one plain command.
+func arguments(c *corev1.Container) []string {
+	if len(c.Command) == 0 {
+		return c.Args
+	}
+	words := slices.Concat(c.Command, c.Args)
+	if len(words) == 3 && strings.HasSuffix(words[0], "sh") && words[1] == "-c" {
+		words = strings.Fields(strings.TrimPrefix(strings.TrimSpace(words[2]), "exec "))
+	}
+	return words[min(1, len(words)):]
 }
 
 // environ lets a variable of env replace one of defaults.

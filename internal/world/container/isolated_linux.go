@@ -102,6 +102,9 @@ func makeRoot(root string) error {
 	}
 	share(sharedReadOnly, true)
 	share(sharedKernel, false)
+	for name, target := range map[string]string{"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"} {
+		errs = append(errs, os.Symlink("/proc/self/fd"+target, filepath.Join(root, "dev", name)))
+	}
 	return errors.Join(errs...)
 }
 

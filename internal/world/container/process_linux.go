@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"strconv"
+	"strings"
 )
 
 func running(pid int) bool {
@@ -15,6 +17,12 @@ func running(pid int) bool {
 		state := stat[bytes.LastIndexByte(stat, ')')+1:]
 		if bytes.HasPrefix(state, []byte(" R")) || bytes.HasPrefix(state, []byte(" D")) {
 			return true
+		}
+		children, _ := os.ReadFile(tasks + thread.Name() + "/children") // a wrapper script's, or a tool that it calls
+		for child := range strings.FieldsSeq(string(children)) {
+			if pid, err := strconv.Atoi(child); err == nil && running(pid) {
+				return true
+			}
 		}
 	}
 	return false

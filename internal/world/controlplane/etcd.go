@@ -2,8 +2,10 @@ package controlplane
 
 import (
 	"context"
+	"math/rand/v2"
 	"net/url"
 
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/storage/wal"
 	"go.uber.org/zap"
@@ -28,10 +30,21 @@ func startEtcd(ctx context.Context) error {
 	}
 	select {
 	case <-etcd.Server.ReadyNotify():
-		return nil
+		return skipRevisions(ctx, etcd)
 	case err := <-etcd.Err():
 		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// skipRevisions makes resource versions differ from world to world. Operators
+// copy them into labels, and two new worlds that agreed would hide that as noise.
+func skipRevisions(ctx context.Context, etcd *embed.Etcd) error {
+	for range rand.IntN(200) {
+		if _, err := etcd.Server.Put(ctx, &etcdserverpb.PutRequest{Key: []byte("skipped")}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

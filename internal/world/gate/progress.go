@@ -14,8 +14,9 @@ type Activity struct {
 	Open int
 	// News grows with everything that has not happened before in this step.
 	News int
-	// Changes counts the news that are the operator's writes.
-	Changes int
+	// Writes counts the news that are the operator's writes, and Changes those
+	// that did more than move a number in a status.
+	Writes, Changes int
 	// Requests counts the operator's, new or not.
 	Requests int
 	// Looping is set if the operator has only repeated itself for some time.
@@ -34,8 +35,10 @@ func (g *Gate) Activity() Activity {
 const (
 	// A reconcile may well ask the same thing twice. The third time is a retry or a loop.
 	freshRepeats = 2
-	// Writes to one object stop being news even if each differs, as with a counter.
+	// Writes to one object stop being news even if each differs.
 	freshWrites = 40
+	// A number in a status may count the steps of some work, or beat for ever.
+	freshTicks = 5
 )
 
 // progress tells new activity from repetition. An operator that retries a
@@ -43,12 +46,18 @@ const (
 type progress struct {
 	Activity
 	repeats map[string]int // of each request since the last change
-	writes  map[trial.Ref]int
-	last    map[trial.Ref]uint64
+	objects map[trial.Ref]written
+}
+
+// written is what the operator has done to one object.
+type written struct {
+	writes, ticks int
+	// Hashes of the last version: without its times, and without any number.
+	content, words uint64
 }
 
 func (p *progress) reset() {
-	*p = progress{repeats: map[string]int{}, writes: map[trial.Ref]int{}, last: map[trial.Ref]uint64{}}
+	*p = progress{repeats: map[string]int{}, objects: map[trial.Ref]written{}}
 }
 
 func (p *progress) request(r trial.Request) {
@@ -67,7 +76,8 @@ func (p *progress) request(r trial.Request) {
 
 var (
 	hashSeed = maphash.MakeSeed()
-	clock    = regexp.MustCompile(`\d\d:\d\d:\d\d(\.\d+)?|"resourceVersion":"\d+"`)
+	clock    = regexp.MustCompile(`\d\d:\d\d:\d\d(\.\d+)?|\d{10,}|"resourceVersion":"\d+"`)
+	number   = regexp.MustCompile(`\d+`)
 )
 
 func (p *progress) version(v trial.Version) {
@@ -75,14 +85,21 @@ func (p *progress) version(v trial.Version) {
 		return
 	}
 	if v.Writer == trial.Operator {
-		content := maphash.Bytes(hashSeed, clock.ReplaceAll(v.Object, nil))
-		heartbeat := !v.Deleted && p.last[v.Ref] == content
-		p.last[v.Ref] = content
-		p.writes[v.Ref]++
-		if heartbeat || p.writes[v.Ref] > freshWrites {
+		last := p.objects[v.Ref]
+		timeless := clock.ReplaceAll(v.Object, nil)
+		now := written{writes: last.writes + 1, content: maphash.Bytes(hashSeed, timeless)}
+		if v.Status {
+			if now.words = maphash.Bytes(hashSeed, number.ReplaceAll(timeless, nil)); now.words == last.words {
+				now.ticks = last.ticks + 1
+			}
+		}
+		p.objects[v.Ref] = now
+		if !v.Deleted && now.content == last.content || now.writes > freshWrites || now.ticks > freshTicks {
 			return
 		}
-		p.Changes++
+		if p.Writes++; now.ticks == 0 {
+			p.Changes++
+		}
 	}
 	p.News++
 	p.Looping = false

@@ -1,0 +1,36 @@
+package campaign
+
+import (
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/trial/trialtest"
+)
+
+func TestASampleThatNeverFinishesPassesNothing(t *testing.T) {
+	result := run(t, campaignOf(Options{}, "tier"), func(w *world, _ trial.Pace) {
+		w.PutOnce("ServiceAccount web", "metadata: {}")
+		w.Status("phase: Pending")
+	})
+	if result.Judged["update"] > 0 || len(result.Notes) != 1 {
+		t.Errorf("got %s", trialtest.JSON(result))
+	}
+}
+
+func TestATimerThatOnlyOneSpecSetsOffIsOutlasted(t *testing.T) {
+	result := run(t, campaignOf(Options{}, "tier"), func(w *world, pace trial.Pace) {
+		w.PutOnce("Service web", "metadata: {}")
+		if w.Spec("tier") != nil && pace.Quiet < outlastingQuiet {
+			w.Status("phase: Provisioning")
+			return
+		}
+		if w.Spec("tier") != nil {
+			w.Put("ConfigMap tier", "data: {tier: ?}", w.Spec("tier"))
+		}
+		w.Status("phase: Ready")
+	})
+	if finding := onlyFinding(t, result); finding.Severity != check.Error || finding.Objects[0].Ref.Name != "tier" {
+		t.Errorf("want the ConfigMap that stays, got %+v", finding)
+	}
+}
