@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,6 +61,9 @@ func (p *pass) attempt(ctx context.Context, w *wish) (Change, error) {
 		p.notes[w.ref] = current
 		return w.change(Unchanged, live), nil
 	}
+	if err := p.confirmOwner(ctx, live); err != nil {
+		return Change{}, err
+	}
 	change, err := p.update(ctx, w, live, have)
 	if _, immutable := errors.AsType[*ImmutableError](err); immutable && w.recreate {
 		return p.recreate(ctx, w, live)
@@ -87,7 +91,7 @@ func (p *pass) create(ctx context.Context, w *wish, action Action) (Change, erro
 
 func (p *pass) update(ctx context.Context, w *wish, live client.Object, have map[string]any) (Change, error) {
 	if staysHeadless(w, have) {
-		return Change{}, p.immutableIfValid(ctx, w, []string{"spec.clusterIP"}, nil)
+		return Change{}, p.immutableIfValid(ctx, w, have, []string{"spec.clusterIP"}, nil)
 	}
 	before, adopting := live.GetResourceVersion(), !p.hasApplied(live)
 	if err := p.claim(ctx, w, live, have); err != nil {
@@ -105,8 +109,8 @@ func (p *pass) update(ctx context.Context, w *wish, live client.Object, have map
 	switch fields := rejectedFields(err); {
 	case slices.Contains(fields, "metadata.uid"):
 		return Change{}, errReplaced
-	case apierrors.IsInvalid(err):
-		return Change{}, p.immutableIfValid(ctx, w, fields, err)
+	case forbidsChange(err):
+		return Change{}, p.immutableIfValid(ctx, w, have, fields, err)
 	case err != nil:
 		return Change{}, err
 	case adopting:
@@ -128,10 +132,13 @@ func (p *pass) apply(ctx context.Context, w *wish, body *unstructured.Unstructur
 }
 
 // immutableIfValid tells a change that cannot be made from a child that is wrong in
-// itself. The wording of errors differs by kind and release, so it asks: a create is
-// validated before its name is found to be taken.
-func (p *pass) immutableIfValid(ctx context.Context, w *wish, fields []string, rejection error) error {
-	err := p.cluster.GetClient().Create(ctx, w.body.DeepCopy(), client.DryRunAll, client.FieldOwner(p.manager()))
+// itself. It asks: a create is validated before its name is found to be taken.
+func (p *pass) immutableIfValid(ctx context.Context, w *wish, have map[string]any, fields []string, rejection error) error {
+	probe := w.body.DeepCopy()
+	if w.kind.GroupKind() == serviceKind {
+		dropAllocated(object(probe.Object["spec"]), object(have["spec"]))
+	}
+	err := p.cluster.GetClient().Create(ctx, probe, client.DryRunAll, client.FieldOwner(p.manager()))
 	switch {
 	case apierrors.IsAlreadyExists(err):
 		return &ImmutableError{Kind: w.kind.Kind, Key: w.key, Fields: fields, cause: rejection}
@@ -141,13 +148,52 @@ func (p *pass) immutableIfValid(ctx context.Context, w *wish, fields []string, r
 	return err
 }
 
-func rejectedFields(err error) []string {
+// dropAllocated takes from a Service's spec the ports and addresses that the live one
+// holds, on which a dry run would collide. Any that could be wrong stay to be judged.
+func dropAllocated(spec, live map[string]any) {
+	held := append([]any{live["healthCheckNodePort"]}, list(live["clusterIPs"])...)
+	for _, port := range list(live["ports"]) {
+		held = append(held, lookup(port, "nodePort"))
+	}
+	foreign := func(v any) bool {
+		return v != nil && !slices.ContainsFunc(held, func(h any) bool { return fmt.Sprint(h) == fmt.Sprint(v) })
+	}
+	balanced := spec["type"] == "LoadBalancer"
+	for _, port := range list(spec["ports"]) {
+		if (balanced || spec["type"] == "NodePort") && !foreign(lookup(port, "nodePort")) {
+			delete(object(port), "nodePort")
+		}
+	}
+	if balanced && spec["externalTrafficPolicy"] == "Local" && !foreign(spec["healthCheckNodePort"]) {
+		delete(spec, "healthCheckNodePort")
+	}
+	addresses := append([]any{spec["clusterIP"]}, list(spec["clusterIPs"])...)
+	if spec["type"] != "ExternalName" && live["clusterIP"] != "None" && !slices.ContainsFunc(addresses, foreign) {
+		delete(spec, "clusterIP")
+		delete(spec, "clusterIPs")
+	}
+}
+
+// forbidsChange sets apart an update that may be invalid only with someone else's
+// field merged in, which the dry run lacks. "cannot change" is said of a roleRef.
+func forbidsChange(err error) bool {
+	return slices.ContainsFunc(causes(err), func(cause metav1.StatusCause) bool {
+		says := func(words string) bool { return strings.Contains(strings.ToLower(cause.Message), words) }
+		return cause.Type == metav1.CauseTypeForbidden || says("immutable") || says("may not change") || says("cannot change")
+	})
+}
+
+func causes(err error) []metav1.StatusCause {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok || !apierrors.IsInvalid(err) || status.ErrStatus.Details == nil {
 		return nil
 	}
+	return status.ErrStatus.Details.Causes
+}
+
+func rejectedFields(err error) []string {
 	var fields []string
-	for _, cause := range status.ErrStatus.Details.Causes {
+	for _, cause := range causes(err) {
 		if !slices.Contains(fields, cause.Field) {
 			fields = append(fields, cause.Field)
 		}

@@ -70,7 +70,7 @@ func (s *Syncer) standingOf(obj, owner client.Object) (standing, string) {
 		return ours, ""
 	case mark != "":
 		return theirs, mark
-	case slices.ContainsFunc(references, func(r metav1.OwnerReference) bool { return r.UID == owner.GetUID() }):
+	case refersTo(obj, owner):
 		return ours, ""
 	}
 	// The label names the operator, and not which of its owners.
@@ -81,6 +81,10 @@ func (s *Syncer) standingOf(obj, owner client.Object) (standing, string) {
 		return theirs, manager
 	}
 	return ours, ""
+}
+
+func refersTo(obj, owner client.Object) bool {
+	return slices.ContainsFunc(obj.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return r.UID == owner.GetUID() })
 }
 
 // canRefer reports whether the child at key may carry a reference to owner.

@@ -86,6 +86,9 @@ func (p *pass) pruneOne(ctx context.Context, r ref) (Action, error) {
 	case r.kind.GroupKind() == claimKind && !p.options.PruneClaims:
 		return Kept, nil
 	}
+	if err := p.confirmOwner(ctx, live); err != nil {
+		return "", err
+	}
 	return Deleted, p.delete(ctx, r, live)
 }
 

@@ -41,7 +41,7 @@ func (s *Syncer) Sync(ctx context.Context, owner client.Object, children ...any)
 	key := client.ObjectKeyFromObject(owner)
 	p := &pass{Syncer: s, owner: owner, reference: *metav1.NewControllerRef(owner, gvk), notes: s.memory.recall(key)}
 	defer func() {
-		s.memory.keep(key, p.notes, p.blocked)
+		s.memory.keep(key, p.notes, slices.Concat(p.blocked, p.refused))
 		// The owner's deletion may have been announced while we worked.
 		if s.cluster.GetCache().Get(ctx, key, s.options.Owner.DeepCopyObject().(client.Object), client.UnsafeDisableDeepCopy) != nil {
 			s.memory.forget(key)
@@ -74,7 +74,8 @@ type pass struct {
 	owner     client.Object
 	reference metav1.OwnerReference
 	notes     map[ref]note
-	blocked   []ref
+	blocked   []ref // in a child's way, and worth a retry
+	refused   []ref // a change to one of these wakes the owner too
 }
 
 func (p *pass) run(ctx context.Context, wanted []*wish) (Changes, error) {
@@ -91,6 +92,7 @@ func (p *pass) run(ctx context.Context, wanted []*wish) (Changes, error) {
 		switch {
 		case isRefusal(err):
 			change, refusals = w.change(Refused, nil), append(refusals, err)
+			p.refused = append(p.refused, w.ref)
 		case err != nil:
 			return changes, err
 		}
@@ -126,6 +128,24 @@ type terminal struct{ error }
 
 // Unwrap is how a controller learns not to retry.
 func (t terminal) Unwrap() error { return reconcile.TerminalError(t.error) }
+
+var errStaleOwner = errors.New("its owner is gone or being deleted")
+
+// confirmOwner guards a write to a child that lacks its reference. The garbage
+// collector may have orphaned it, and the cache may not show the owner's deletion yet.
+func (p *pass) confirmOwner(ctx context.Context, live client.Object) error {
+	if !canRefer(client.ObjectKeyFromObject(live), p.owner) || refersTo(live, p.owner) {
+		return nil
+	}
+	owner := p.options.Owner.DeepCopyObject().(client.Object)
+	switch err := p.cluster.GetAPIReader().Get(ctx, client.ObjectKeyFromObject(p.owner), owner); {
+	case client.IgnoreNotFound(err) != nil:
+		return fmt.Errorf("reading its owner: %w", err)
+	case err != nil || owner.GetUID() != p.owner.GetUID() || owner.GetDeletionTimestamp() != nil:
+		return errStaleOwner
+	}
+	return nil
+}
 
 // read returns the object at r, or nil if there is none. The cache answers unless
 // it lags behind our own writes or lacks the object, which a narrowed cache may.

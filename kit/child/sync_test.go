@@ -10,6 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -239,4 +240,69 @@ func TestCustomResourceWithoutSchema(t *testing.T) {
 	}
 	f.edit(widget(), "other", `{"spec": {"size": {"width": 1}}}`)
 	f.must(f.sync("updated", widget()))
+}
+
+func TestStaleOwnerLeavesOrphansAlone(t *testing.T) {
+	f := newFixture(t, child.Options{}, false)
+	const orphan = `{"metadata": {"ownerReferences": null}}`
+	live, owner := settings(""), f.owner.DeepCopy()
+	f.must(f.sync("created", settings("1")))
+	f.edit(live, "collector", orphan)
+	f.must(f.sync("updated", settings("1"))) // the owner is alive
+	f.edit(live, "collector", orphan)
+	check := func(state string) {
+		t.Helper()
+		before := f.Writes.Load()
+		if f.sync("", settings("1")) == nil || f.sync("") == nil || f.Writes.Load() != before {
+			t.Errorf("Sync goes on for an owner that is %s", state)
+		}
+	}
+	f.edit(owner, "other", `{"metadata": {"finalizers": ["example.org/hold"]}}`)
+	f.must(f.admin.Delete(t.Context(), owner))
+	check("being deleted")
+	f.must(f.admin.Patch(t.Context(), owner, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))))
+	check("gone")
+	f.must(f.admin.Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: owner.Namespace, Name: owner.Name}}))
+	check("replaced")
+}
+
+func TestServiceDoesNotCollideWithItself(t *testing.T) {
+	f := newFixture(t, child.Options{}, false)
+	const balanced = "spec: {type: LoadBalancer, externalTrafficPolicy: Local, loadBalancerClass: example.org/a}"
+	f.must(f.sync("created", hazard.Parse(t, hazard.Service, balanced)))
+	live := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "web"}}
+	f.read(live)
+	fixed := fmt.Sprintf("spec: {loadBalancerClass: example.org/b, clusterIP: %q, healthCheckNodePort: %d, ports: [{name: http, port: 80, nodePort: %d}]}",
+		live.Spec.ClusterIP, live.Spec.HealthCheckNodePort, live.Spec.Ports[0].NodePort)
+	err := f.sync("refused", hazard.Parse(t, hazard.Service, balanced, fixed))
+	if _, ok := errors.AsType[*child.ImmutableError](err); !ok {
+		t.Errorf("the error is %v, want an ImmutableError", err)
+	}
+	err = f.sync("refused", child.Recreate(hazard.Parse(t, hazard.Service, balanced, fixed, "spec: {ports: [{name: http, port: 80, nodePort: 70000}]}")))
+	if _, ok := errors.AsType[*child.ImmutableError](err); ok {
+		t.Errorf("a bad port passes for an immutable field: %v", err)
+	}
+}
+
+func TestClashWithAnothersFieldIsNotImmutable(t *testing.T) {
+	f := newFixture(t, child.Options{}, false)
+	web := func(resources string) *unstructured.Unstructured {
+		return hazard.Parse(t, hazard.Deployment, `spec: {template: {spec: {containers: [{name: web, image: "web:1", resources: {`+resources+`}}]}}}`)
+	}
+	f.must(f.sync("created", web("requests: {cpu: 1}")))
+	f.edit(&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "web"}}, "other",
+		`{"spec": {"template": {"spec": {"containers": [{"name": "web", "image": "web:1", "resources": {"requests": {"cpu": "1"}, "limits": {"cpu": "2"}}}]}}}}`)
+	err := f.sync("refused", child.Recreate(web("requests: {cpu: 3}")))
+	if _, immutable := errors.AsType[*child.ImmutableError](err); immutable || !apierrors.IsInvalid(err) {
+		t.Errorf("the error is %v, want the API server's", err)
+	}
+}
+
+func TestBindingIsRecreatedForAnotherRole(t *testing.T) {
+	kind := hazard.Parse(t, "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding}")
+	f := newFixture(t, child.Options{Kinds: []client.Object{kind}}, false)
+	for _, action := range []string{"created", "recreated"} {
+		f.must(f.sync(action, child.Recreate(hazard.Parse(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: b},
+  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: `+action+`}}`))))
+	}
 }

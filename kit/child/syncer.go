@@ -23,7 +23,8 @@ type Options struct {
 	// stored on every child, so it must stay the same from release to release.
 	Name string
 
-	// Owner is an empty object of the owners' kind.
+	// Owner is an empty object of the owners' kind. The operator's role must allow
+	// get, list and watch on it.
 	Owner client.Object
 
 	// Kinds holds an empty object of each kind that a child may have, typed or

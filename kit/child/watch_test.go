@@ -21,9 +21,18 @@ import (
 
 // The reconciler drops every error, so only a watch can call it again.
 func TestWatchReachesOtherNamespaces(t *testing.T) {
+	t.Run("a stranger's object", func(t *testing.T) { testWatch(t, settings("theirs")) })
+	t.Run("an object that cannot be adopted", func(t *testing.T) {
+		live := settings("old")
+		live.Labels, live.Immutable = map[string]string{"app.kubernetes.io/managed-by": "watcher"}, new(true)
+		testWatch(t, live)
+	})
+}
+
+func testWatch(t *testing.T, live *corev1.ConfigMap) {
 	admin := testcluster.Client(t)
 	owner := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: testcluster.Namespace(t, admin), Name: "owner"}}
-	wanted, live := settings("ours"), settings("theirs")
+	wanted := settings("ours")
 	wanted.Namespace = testcluster.Namespace(t, admin)
 	live.Namespace = wanted.Namespace
 	testcluster.Must(t, admin.Create(t.Context(), live))
@@ -60,7 +69,8 @@ func TestWatchReachesOtherNamespaces(t *testing.T) {
 	await(child.Refused)
 	testcluster.Must(t, admin.Delete(t.Context(), live))
 	await(child.Created)
-	testcluster.Must(t, admin.Get(t.Context(), client.ObjectKeyFromObject(live), live))
+	live = &corev1.ConfigMap{}
+	testcluster.Must(t, admin.Get(t.Context(), client.ObjectKeyFromObject(wanted), live))
 	live.Data["a"] = "edited"
 	testcluster.Must(t, admin.Update(t.Context(), live))
 	await(child.Updated)

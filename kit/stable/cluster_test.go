@@ -3,12 +3,15 @@ package stable_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/seatrial/seatrial/kit/internal/hazard"
@@ -69,5 +72,50 @@ func TestWaitEndsWithAnError(t *testing.T) {
 	_, err = stable.Wait(patience(t), c, stuck, func(stable.Status) { testcluster.Must(t, client.IgnoreNotFound(c.Delete(t.Context(), stuck))) })
 	if !apierrors.IsNotFound(err) {
 		t.Errorf("when deleted: %v", err)
+	}
+}
+
+// The test writes the condition, and the controller keeps it while nothing moves.
+func TestWaitDoubtsAnOldDeadline(t *testing.T) {
+	c := testcluster.Client(t)
+	namespace := testcluster.Namespace(t, c)
+	const stuck = "spec: {template: {spec: {nodeSelector: {no-such: node}}}}"
+	web := &appsv1.Deployment{}
+	settle := func(u client.Object, pods int32) {
+		testcluster.Eventually(t, func() error {
+			err := c.Get(t.Context(), client.ObjectKeyFromObject(u), web)
+			if s := web.Status; err == nil && (s.ObservedGeneration != web.Generation || s.Replicas != pods || s.AvailableReplicas != 2) {
+				err = fmt.Errorf("the status is %v", s)
+			}
+			return err
+		})
+	}
+	settle(apply(t, c, namespace), 2)
+	settle(apply(t, c, namespace, stuck), 3)
+	var sets appsv1.ReplicaSetList
+	testcluster.Must(t, c.List(t.Context(), &sets, client.InNamespace(namespace)))
+	names := map[string]string{}
+	for _, set := range sets.Items {
+		names[set.Annotations["deployment.kubernetes.io/revision"]] = set.Name
+	}
+	for _, step := range []struct {
+		revision, deadline string
+		timeout            time.Duration
+		want               stable.State
+	}{
+		{"2", "600", time.Minute, stable.Failed},
+		{"1", "600", time.Second, stable.Progressing},
+		{"1", "1", time.Minute, stable.Failed},
+	} {
+		patch := `{"status": {"conditions": [{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded",
+  "message": "ReplicaSet \"` + names[step.revision] + `\" has timed out progressing."}]}}`
+		testcluster.Must(t, c.Status().Patch(t.Context(), web, client.RawPatch(types.StrategicMergePatchType, []byte(patch))))
+		settle(apply(t, c, namespace, stuck, "spec: {progressDeadlineSeconds: "+step.deadline+"}"), 3)
+		ctx, cancel := context.WithTimeout(t.Context(), step.timeout)
+		got, err := stable.Wait(ctx, c, web, nil)
+		cancel()
+		if got.State != step.want || stable.Of(web).State != stable.Failed {
+			t.Errorf("%v: Wait gives %s, %v, and Of %s", step, got, err, stable.Of(web))
+		}
 	}
 }

@@ -22,6 +22,13 @@ func loadBalancer(o node) Status {
 	return Status{State: Stable, Reason: "it has an address"}
 }
 
+func volume(o node) Status {
+	if o.at("status", "phase").text() == "Failed" {
+		return Status{State: Failed, Reason: o.at("status").why("it has failed")}
+	}
+	return exists(o)
+}
+
 func claim(o node) Status {
 	switch o.at("status", "phase").text() {
 	case "Lost":

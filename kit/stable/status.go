@@ -52,6 +52,9 @@ func (s Status) String() string {
 
 // Of judges obj, typed or unstructured, by what it holds and nothing else.
 // A typed object of Kubernetes' own need not have its kind set.
+//
+// A Deployment that was mended after it passed its progress deadline is still failed
+// until the new rollout makes progress. [Wait] can tell the two apart.
 func Of(obj runtime.Object) Status {
 	if v := reflect.ValueOf(obj); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
 		return Status{State: Unknown, Reason: "there is no object"}
@@ -87,6 +90,7 @@ var rules = map[string]func(node) Status{
 	"Deployment.apps":            observed(deployment),
 	"Ingress.networking.k8s.io":  loadBalancer,
 	"Job.batch":                  job,
+	"PersistentVolume":           volume,
 	"PersistentVolumeClaim":      claim,
 	"Pod":                        pod,
 	"PodDisruptionBudget.policy": observed(disruptionBudget),
@@ -95,20 +99,26 @@ var rules = map[string]func(node) Status{
 	"Service":                    service,
 	"StatefulSet.apps":           observed(statefulSet),
 
+	"CSIDriver.storage.k8s.io":                     exists,
 	"ClusterRole.rbac.authorization.k8s.io":        exists,
 	"ClusterRoleBinding.rbac.authorization.k8s.io": exists,
-	"ConfigMap":                           exists,
-	"EndpointSlice.discovery.k8s.io":      exists,
-	"Endpoints":                           exists,
-	"HorizontalPodAutoscaler.autoscaling": exists,
-	"IngressClass.networking.k8s.io":      exists,
-	"Lease.coordination.k8s.io":           exists,
-	"LimitRange":                          exists,
-	"MutatingWebhookConfiguration.admissionregistration.k8s.io": exists,
-	"Namespace":                             exists,
-	"NetworkPolicy.networking.k8s.io":       exists,
-	"PodTemplate":                           exists,
-	"PriorityClass.scheduling.k8s.io":       exists,
+	"ConfigMap":                                                   exists,
+	"ControllerRevision.apps":                                     exists,
+	"EndpointSlice.discovery.k8s.io":                              exists,
+	"Endpoints":                                                   exists,
+	"FlowSchema.flowcontrol.apiserver.k8s.io":                     exists,
+	"HorizontalPodAutoscaler.autoscaling":                         exists,
+	"IngressClass.networking.k8s.io":                              exists,
+	"Lease.coordination.k8s.io":                                   exists,
+	"LimitRange":                                                  exists,
+	"MutatingAdmissionPolicy.admissionregistration.k8s.io":        exists,
+	"MutatingAdmissionPolicyBinding.admissionregistration.k8s.io": exists,
+	"MutatingWebhookConfiguration.admissionregistration.k8s.io":   exists,
+	"Namespace":                       exists,
+	"NetworkPolicy.networking.k8s.io": exists,
+	"PodTemplate":                     exists,
+	"PriorityClass.scheduling.k8s.io": exists,
+	"PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io": exists,
 	"ResourceQuota":                         exists,
 	"Role.rbac.authorization.k8s.io":        exists,
 	"RoleBinding.rbac.authorization.k8s.io": exists,
@@ -119,4 +129,5 @@ var rules = map[string]func(node) Status{
 	"ValidatingAdmissionPolicy.admissionregistration.k8s.io":        exists,
 	"ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": exists,
 	"ValidatingWebhookConfiguration.admissionregistration.k8s.io":   exists,
+	"VolumeAttributesClass.storage.k8s.io":                          exists,
 }

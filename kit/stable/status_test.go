@@ -33,16 +33,24 @@ var bases = map[string]string{
 	"StatefulSet": "apiVersion: apps/v1, spec: {replicas: 3}, status: {observedGeneration: 2, replicas: 3, updatedReplicas: 3, readyReplicas: 3}",
 	"DaemonSet": `apiVersion: apps/v1, status: {observedGeneration: 2, desiredNumberScheduled: 3, currentNumberScheduled: 3,
   updatedNumberScheduled: 3, numberAvailable: 3}`,
-	"Job":                      `apiVersion: batch/v1, status: {succeeded: 1, conditions: [{type: Complete, status: "True"}]}`,
-	"CronJob":                  "apiVersion: batch/v1",
-	"Pod":                      `apiVersion: v1, status: {phase: Running, conditions: [{type: Ready, status: "True"}]}`,
-	"Service":                  "apiVersion: v1",
-	"ConfigMap":                "apiVersion: v1",
-	"Ingress":                  "apiVersion: networking.k8s.io/v1, status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}",
-	"PersistentVolumeClaim":    "apiVersion: v1, spec: {resources: {requests: {storage: 1Ki}}}, status: {phase: Bound, capacity: {storage: 1024}}",
-	"PodDisruptionBudget":      "apiVersion: policy/v1, status: {observedGeneration: 2, currentHealthy: 3, desiredHealthy: 2}",
-	"CustomResourceDefinition": `apiVersion: apiextensions.k8s.io/v1, status: {conditions: [{type: Established, status: "True"}]}`,
-	"Widget":                   `apiVersion: example.org/v1, status: {conditions: [{type: Ready, status: "True"}]}`,
+	"Job":                            `apiVersion: batch/v1, status: {succeeded: 1, conditions: [{type: Complete, status: "True"}]}`,
+	"CronJob":                        "apiVersion: batch/v1",
+	"Pod":                            `apiVersion: v1, status: {phase: Running, conditions: [{type: Ready, status: "True"}]}`,
+	"Service":                        "apiVersion: v1",
+	"ConfigMap":                      "apiVersion: v1",
+	"Ingress":                        "apiVersion: networking.k8s.io/v1, status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}",
+	"PersistentVolumeClaim":          "apiVersion: v1, spec: {resources: {requests: {storage: 1Ki}}}, status: {phase: Bound, capacity: {storage: 1024}}",
+	"PodDisruptionBudget":            "apiVersion: policy/v1, status: {observedGeneration: 2, currentHealthy: 3, desiredHealthy: 2}",
+	"CustomResourceDefinition":       `apiVersion: apiextensions.k8s.io/v1, status: {conditions: [{type: Established, status: "True"}]}`,
+	"PersistentVolume":               "apiVersion: v1",
+	"CSIDriver":                      "apiVersion: storage.k8s.io/v1",
+	"VolumeAttributesClass":          "apiVersion: storage.k8s.io/v1",
+	"FlowSchema":                     "apiVersion: flowcontrol.apiserver.k8s.io/v1",
+	"PriorityLevelConfiguration":     "apiVersion: flowcontrol.apiserver.k8s.io/v1",
+	"ControllerRevision":             "apiVersion: apps/v1",
+	"MutatingAdmissionPolicy":        "apiVersion: admissionregistration.k8s.io/v1",
+	"MutatingAdmissionPolicyBinding": "apiVersion: admissionregistration.k8s.io/v1",
+	"Widget":                         `apiVersion: example.org/v1, status: {conditions: [{type: Ready, status: "True"}]}`,
 }
 
 func object(t *testing.T, kind string, patches ...string) *unstructured.Unstructured {
@@ -53,6 +61,7 @@ func conditions(list string) string { return "status: {conditions: [" + list + "
 
 func TestOf(t *testing.T) {
 	const onDelete = "spec: {updateStrategy: {type: OnDelete}}"
+	const canary = "spec: {updateStrategy: {rollingUpdate: {partition: 2}}}"
 	for kind := range bases {
 		if got := stable.Of(object(t, kind)); got.State != stable.Stable {
 			t.Errorf("%s is %s", kind, got)
@@ -80,6 +89,9 @@ func TestOf(t *testing.T) {
 		{"StatefulSet", "{spec: {updateStrategy: {rollingUpdate: {partition: 9}}}, status: {updatedReplicas: 0}}", "stable: pods ready (have 3, want 3)"},
 		{"StatefulSet", "{" + onDelete + ", status: {updatedReplicas: 1}}", "paused: the strategy is OnDelete; pods updated (have 1, want 3)"},
 		{"StatefulSet", "{" + onDelete + ", status: {updatedReplicas: 1, readyReplicas: 2}}", "progressing: pods ready (have 2, want 3)"},
+		{"StatefulSet", "{" + canary + ", status: {updatedReplicas: 1, currentRevision: v1, updateRevision: v2}}", "stable: pods ready (have 3, want 3)"},
+		{"StatefulSet", "{" + canary + ", status: {updatedReplicas: 2, currentRevision: v1, updateRevision: v1}}", "progressing: pods updated (have 2, want 3)"},
+		{"StatefulSet", "{" + canary + ", status: {currentRevision: v1, updateRevision: v1}}", "stable: pods ready (have 3, want 3)"},
 		{"DaemonSet", "status: {observedGeneration: 1}", "progressing: generation observed (have 1, want 2)"},
 		{"DaemonSet", "status: {numberAvailable: 2}", "progressing: pods available (have 2, want 3)"},
 		{"DaemonSet", "{" + onDelete + ", status: {updatedNumberScheduled: 0}}", "paused: the strategy is OnDelete; pods updated (have 0, want 3)"},
@@ -94,6 +106,7 @@ func TestOf(t *testing.T) {
 		{"Pod", conditions(`{type: PodScheduled, status: "False", reason: Unschedulable}`), "progressing: Unschedulable"},
 		{"Service", "spec: {type: LoadBalancer}", "progressing: it has no address yet"},
 		{"Ingress", "status: null", "progressing: it has no address yet"},
+		{"PersistentVolume", "status: {phase: Failed, message: no recycler}", "failed: no recycler"},
 		{"PersistentVolumeClaim", "status: {phase: Pending}", "progressing: it is not bound"},
 		{"PersistentVolumeClaim", "status: {phase: Lost}", "failed: its volume is lost"},
 		{"PersistentVolumeClaim", "spec: {resources: {requests: {storage: 2Ki}}}", "progressing: bytes of storage (have 1024, want 2048)"},

@@ -24,6 +24,9 @@ import (
 // A workload also fails as soon as a pod of its newest revision cannot pull its
 // image or, unless it is a Job's, is in a crash loop. To see that, c must be allowed
 // to list and watch pods, and a Deployment's ReplicaSets.
+//
+// A Deployment past its progress deadline fails at once if its ReplicaSets show that
+// this is about the current template, and otherwise after one more deadline.
 func Wait(ctx context.Context, c client.WithWatch, obj client.Object, progress func(Status)) (Status, error) {
 	status := Status{State: Unknown, Reason: "it has not been read"}
 	gvk, err := c.GroupVersionKindFor(obj)
@@ -42,8 +45,9 @@ func Wait(ctx context.Context, c client.WithWatch, obj client.Object, progress f
 	defer stop()
 
 	var self, pods, replicaSets *view
+	var deadline doubt
 	for {
-		next := Of(current)
+		next, again := deadline.weigh(Of(current), current, replicaSets.objects())
 		if next.State == Progressing && pods != nil {
 			next = blame(next, current, replicaSets.objects(), pods.objects())
 		}
@@ -68,6 +72,7 @@ func Wait(ctx context.Context, c client.WithWatch, obj client.Object, progress f
 		case err := <-w.failed:
 			return status, fmt.Errorf("watching %s %s: %w", gvk.Kind, obj.GetName(), err)
 		case <-w.changed:
+		case <-again:
 		}
 		// A watch may start from before our first read, on the old generation.
 		if seen := self.objects(); len(seen) == 1 && seen[0].GetUID() == current.GetUID() && seen[0].GetGeneration() >= current.GetGeneration() {

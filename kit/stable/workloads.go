@@ -87,7 +87,10 @@ func statefulSet(o node) Status {
 	want, updated := replicas(o), o.count("updatedReplicas")
 	strategy := o.at("spec", "updateStrategy")
 	due := want
-	if strategy.at("type").text() != "OnDelete" {
+	// With one revision, a pod that is not updated is a canary yet to be rolled back.
+	current := o.at("status", "currentRevision").text()
+	oneRevision := current != "" && current == o.at("status", "updateRevision").text()
+	if strategy.at("type").text() != "OnDelete" && !oneRevision {
 		due = max(0, want-strategy.at("rollingUpdate", "partition").numberOr(0))
 	}
 	all := tally{"pods", o.count("replicas"), want}

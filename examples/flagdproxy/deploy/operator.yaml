@@ -16,7 +16,7 @@ metadata:
 rules:
   - apiGroups: [flagdproxy.example.org]
     resources: [flagsources]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [flagdproxy.example.org]
     resources: [flagsources/status, flagsources/finalizers]
     verbs: [update]

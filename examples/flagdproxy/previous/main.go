@@ -47,7 +47,10 @@ func createProxy(ctx context.Context, mgr ctrl.Manager) error {
 		return client.IgnoreAlreadyExists(mgr.GetClient().Create(ctx, obj, client.FieldOwner(name)))
 	}
 	selector := map[string]string{"app.kubernetes.io/name": "flagd-proxy"}
-	pod := corev1.PodSpec{Containers: []corev1.Container{{Name: "flagd-proxy", Image: "flagd-proxy:v0.5.0", Args: []string{"start"}}}}
+	pod := corev1.PodSpec{Containers: []corev1.Container{{
+		Name: "flagd-proxy", Image: "flagd-proxy:v0.6.4", Args: []string{"start"},
+		Ports: []corev1.ContainerPort{{Name: "grpc", ContainerPort: 8015}},
+	}}}
 	return errors.Join(
 		create("flagd-proxy", &appsv1.Deployment{Spec: appsv1.DeploymentSpec{
 			Selector: &metav1.LabelSelector{MatchLabels: selector},

@@ -16,7 +16,7 @@ metadata:
 rules:
   - apiGroups: [tenant.example.org]
     resources: [tenants]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [tenant.example.org]
     resources: [tenants/status, tenants/finalizers]
     verbs: [update]

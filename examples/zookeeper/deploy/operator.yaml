@@ -16,7 +16,7 @@ metadata:
 rules:
   - apiGroups: [zookeeper.example.org]
     resources: [ensembles]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [zookeeper.example.org]
     resources: [ensembles/status, ensembles/finalizers]
     verbs: [update]
