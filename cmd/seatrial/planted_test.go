@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -55,9 +56,9 @@ func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
 	for _, bug := range planted {
 		t.Run(strings.ReplaceAll(strings.TrimPrefix(bug.args, "--bug="), " --agent-kind=", "-"), func(t *testing.T) {
 			t.Parallel()
-			args := []string{"run", "--fail-on", "warning"}
+			args := []string{"run", "--fail-on", "warning", "--workers", "2"}
 			if !full {
-				args = append(args, "--checks", bug.check, "--workers", "2")
+				args = append(args, "--checks", bug.check)
 				if bug.field != "" {
 					args = append(args, "--focus", bug.field)
 				}
@@ -94,14 +95,9 @@ func TestCorrectOperatorHasNoFinding(t *testing.T) {
 					t.Errorf("the check %s judged nothing: %v", c.Name, c.NotApplicable)
 				}
 			}
+			exceptions := map[string]campaign.Reach{"metadata.annotations": campaign.NoEffect, "spec.storageSize": campaign.Refused}
 			for _, c := range r.Coverage {
-				want := campaign.Effect
-				if c.Field == "metadata.annotations" {
-					want = campaign.NoEffect
-				} else if c.Field == "spec.storageSize" {
-					want = campaign.Refused
-				}
-				if c.Outcome != want {
+				if want := cmp.Or(exceptions[c.Field], campaign.Effect); c.Outcome != want {
 					t.Errorf("%s is %q (%s), want %q", c.Field, c.Outcome, c.Reason, want)
 				}
 			}

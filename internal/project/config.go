@@ -93,7 +93,7 @@ func DecodeStrictly(text []byte, into any) error {
 		return err
 	}
 	var key string
-	if unknown, is := strict[0].(sigsjson.FieldError); is {
+	if unknown, is := errors.AsType[sigsjson.FieldError](strict[0]); is {
 		key = unknown.FieldPath()[strings.LastIndex(unknown.FieldPath(), ".")+1:]
 	}
 	return fmt.Errorf("%s%w; the keys at the top are %s", lineOf(text, key), errors.Join(strict...), strings.Join(keysOf(reflect.TypeOf(into).Elem()), ", "))
