@@ -65,7 +65,7 @@ func (f *runFlags) validate() (err error) {
 	if f.workers < 0 || f.budget < 0 || f.options.Quiet < 0 {
 		return errors.New("--workers, --budget and --quiet cannot be negative")
 	}
-	f.options.Checks, err = check.Named(f.checks...)
+	_, err = check.Named(f.checks...)
 	return err
 }
 
@@ -81,6 +81,11 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
+	if f.options.Checks, config.Skip, err = chooseChecks(f.checks, config.Skip, len(f.options.Cases.Focus) > 0); err != nil {
+		return err
+	}
+	policy := config.Policy
+	config.Policy = project.Policy{} // a finding file has no use for it
 	p, err := project.Load(config.Overridden(f.project.Resolved(".")))
 	if err != nil {
 		return err
@@ -104,7 +109,7 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()), f.options.Deadline)
 	var result *campaign.Result
-	run := report.Run{Options: f.options}
+	run := report.Run{Options: f.options, Policy: policy}
 	err = withWorlds(cmd.Context(), p, cmp.Or(f.workers, pool.DefaultSize()), live, func(worlds *pool.Pool) (err error) {
 		run.Workers, run.Notes = worlds.Size, slices.Concat(p.Notes, worlds.Notes)
 		result, err = c.Run(cmd.Context(), worlds, worlds.Size, live)

@@ -177,7 +177,7 @@ func (c *Campaign) judge(ctx context.Context, j *job) {
 		case ctx.Err() != nil:
 		case verdict.Suspicion != nil:
 			c.confirm(ctx, suspicion{j, chk, j.experiments[i], verdict.Suspicion})
-		case j.subject.unfinished && verdict.Outcome == check.Pass && !verdict.Effect && chk.Name != check.Panic:
+		case j.subject.unfinished && verdict.Outcome == check.Pass && !verdict.Effect && !chk.Passive:
 			c.decide(j, chk, check.Verdict{Outcome: check.Inconclusive, Reason: "nothing changed, and the sample may be only half built"})
 		default:
 			c.decide(j, chk, verdict)

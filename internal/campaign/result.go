@@ -37,6 +37,8 @@ type Finding struct {
 	Fields       []string
 	Objects      []check.Evidence
 	Log          []string
+	// AlsoBreaks are the other checks that the same cause trips.
+	AlsoBreaks []string
 	// Experiment is the smallest that shows it, and Steps tells that in words.
 	Experiment check.Experiment
 	Steps      []string

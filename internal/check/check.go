@@ -17,6 +17,10 @@ type Check struct {
 	Promise string
 	// Doc has a small example of the bug and the usual fix, for `seatrial explain`.
 	Doc string
+	// Passive is set if an operator passes by doing nothing.
+	Passive bool
+	// Whole is set if the check is about a resource as a whole, and so has nothing to say under a focus.
+	Whole bool
 	// Plan may ask the lab for a first round of recordings. If the check does
 	// not apply to the subject, it says why.
 	Plan func(Lab) (experiments []Experiment, notApplicable string)
@@ -26,6 +30,11 @@ type Check struct {
 
 // All returns every check.
 func All() []*Check { return []*Check{update, value, ready, upgrade, panics} }
+
+// IsPassive reports whether the check of this name is [Check.Passive].
+func IsPassive(name string) bool {
+	return slices.ContainsFunc(All(), func(c *Check) bool { return c.Name == name && c.Passive })
+}
 
 // Named returns the checks of these names, or all if there is no name.
 func Named(names ...string) ([]*Check, error) {

@@ -11,11 +11,9 @@ import (
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
-// Panic is the name of the check that passes even if the operator does nothing.
-const Panic = "panic"
-
 var panics = &Check{
-	Name:    Panic,
+	Name:    "panic",
+	Passive: true,
 	Promise: "No input that the API server accepts crashes the operator or panics a reconcile.",
 	Doc: `A resource is created and deleted with each optional object absent, and empty.
 Every edit of every field is watched too. A panic that the operator's library

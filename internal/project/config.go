@@ -29,6 +29,7 @@ type Config struct {
 	ReleaseConfig
 	Samples  []string       `json:"samples,omitempty"`
 	Previous *ReleaseConfig `json:"previous,omitempty"`
+	Policy
 }
 
 // ReleaseConfig says how to install and run one version of the operator.
@@ -71,6 +72,9 @@ func ReadConfig(dir string, optional bool) (Config, error) {
 	}
 	if config.Version != configVersion {
 		return Config{}, fmt.Errorf("%s: it has version %d, and this seatrial reads version %d; install a newer one", file, config.Version, configVersion)
+	}
+	if err := config.validate(text); err != nil {
+		return Config{}, fmt.Errorf("%s: %w", file, err)
 	}
 	return config.Resolved(filepath.Dir(file)), nil
 }

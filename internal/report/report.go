@@ -12,6 +12,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/project"
 )
 
 const formatVersion = 1
@@ -25,6 +26,7 @@ type Report struct {
 	Checks   []Check    `json:"checks"`
 	Coverage []Coverage `json:"coverage"`
 	Findings []Finding  `json:"findings"`
+	Accepted []Accepted `json:"accepted"`
 	Flaky    []Flaky    `json:"flaky"`
 }
 
@@ -54,6 +56,8 @@ type Check struct {
 	Judged int    `json:"judged"`
 	// NotApplicable has the reason for each kind that the check passed over.
 	NotApplicable map[string]string `json:"notApplicable,omitempty"`
+	// Skipped is why the check was switched off.
+	Skipped string `json:"skipped,omitempty"`
 }
 
 // Coverage is what became of one field.
@@ -76,6 +80,8 @@ type Finding struct {
 	Steps    []string       `json:"steps"`
 	Objects  []Object       `json:"objects"`
 	Log      []string       `json:"log,omitempty"`
+	// AlsoBreaks are the other checks that the same cause trips.
+	AlsoBreaks []string `json:"alsoBreaks,omitempty"`
 }
 
 // An Object is one thing wrong with one object. Want and Got are null for absent.
@@ -102,6 +108,8 @@ type Run struct {
 	Workers int
 	Wall    time.Duration
 	Notes   []string
+	// Policy has the checks that were switched off, and the findings to accept.
+	Policy project.Policy
 }
 
 // New makes the model. Its lists are never nil, so that readers of the JSON need not care.
@@ -127,6 +135,12 @@ func New(result *campaign.Result, run Run) *Report {
 		}
 		return tested
 	})
+	for _, c := range check.All() {
+		if reason := run.Policy.Skip[c.Name]; reason != "" {
+			r.Checks = append(r.Checks, Check{Name: c.Name, Skipped: reason})
+		}
+	}
+	r.accept(run.Policy.Accept)
 	return r
 }
 
@@ -134,7 +148,7 @@ func New(result *campaign.Result, run Run) *Report {
 func FindingOf(f *campaign.Finding) Finding {
 	return Finding{
 		ID: f.ID, Check: f.Check, Severity: f.Severity, Kind: f.Sample.Kind, Message: f.Message, Fix: f.Fix,
-		Fields: append([]string{}, f.Fields...), Steps: append([]string{}, f.Steps...), Log: f.Log,
+		Fields: append([]string{}, f.Fields...), Steps: append([]string{}, f.Steps...), Log: f.Log, AlsoBreaks: f.AlsoBreaks,
 		Objects: each(f.Objects, func(e check.Evidence) Object {
 			return Object{Kind: e.Ref.Kind, Namespace: e.Ref.Namespace, Name: e.Ref.Name, Path: e.Path, Want: e.Want, Got: e.Got}
 		}),
@@ -161,11 +175,12 @@ func (r *Report) Count(severity check.Severity) (n int) {
 	return n
 }
 
-// Conclusive reports whether the run tested anything. Not crashing is too
-// little, unless that is all that was asked.
+// Conclusive reports whether the run tested anything. What an operator passes
+// by doing nothing is too little, unless that is all that was asked.
 func (r *Report) Conclusive() bool {
-	return len(r.Findings) > 0 || slices.ContainsFunc(r.Checks, func(c Check) bool {
-		return c.Judged > 0 && (c.Name != check.Panic || len(r.Checks) == 1)
+	onlyPassive := !slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Skipped == "" && !check.IsPassive(c.Name) })
+	return len(r.Findings)+len(r.Accepted) > 0 || slices.ContainsFunc(r.Checks, func(c Check) bool {
+		return c.Judged > 0 && (onlyPassive || !check.IsPassive(c.Name))
 	})
 }
 

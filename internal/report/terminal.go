@@ -27,6 +27,12 @@ func (p *Printer) Report(r *Report, out string) {
 		p.Finding(finding)
 		p.printf("%sseatrial replay %s\n\n", p.styled(faint, "  replay  "), oneLine(shellWord(FindingPath(out, finding.ID))))
 	}
+	for _, accepted := range r.Accepted {
+		p.printf("accepted %s  %s\n", p.styled(bold, accepted.ID), oneLine(accepted.Kind))
+		p.paragraph("  ", accepted.Message)
+		p.paragraph("  reason  ", accepted.Reason)
+		p.printf("\n")
+	}
 	if len(r.Flaky) > 0 {
 		p.printf("%s\n", p.styled(bold, "Flaky: seen once, and not again with patient waits. These are no findings."))
 		for _, flaky := range r.Flaky {
@@ -52,6 +58,9 @@ func (p *Printer) Finding(f Finding) {
 	p.paragraph("  ", f.Message)
 	if len(f.Fields) > 0 {
 		p.paragraph("  field   ", strings.Join(f.Fields, ", "))
+	}
+	if len(f.AlsoBreaks) > 0 {
+		p.paragraph("  also    ", "The same cause trips "+strings.Join(f.AlsoBreaks, " and ")+".")
 	}
 	for i, step := range f.Steps {
 		p.paragraph(fmt.Sprintf("  step %d  ", i+1), step)
@@ -128,7 +137,9 @@ func (p *Printer) checks(checks []Check) {
 	p.printf("%s\n", p.styled(bold, "Checks"))
 	for _, c := range checks {
 		var parts []string
-		if c.Judged > 0 || len(c.NotApplicable) == 0 {
+		if c.Skipped != "" {
+			parts = append(parts, "switched off: "+c.Skipped)
+		} else if c.Judged > 0 || len(c.NotApplicable) == 0 {
 			parts = append(parts, count(c.Judged, "case")+" judged")
 		}
 		for _, kind := range slices.Sorted(maps.Keys(c.NotApplicable)) {
@@ -142,6 +153,9 @@ func (p *Printer) checks(checks []Check) {
 func (p *Printer) summary(r *Report, out string) {
 	s, errors, warnings := r.Summary, r.Count(check.Error), r.Count(check.Warning)
 	verdict, colour := count(errors, "error")+", "+count(warnings, "warning"), green
+	if len(r.Accepted) > 0 {
+		verdict += fmt.Sprintf(", %d accepted", len(r.Accepted))
+	}
 	switch {
 	case errors > 0:
 		colour = red
