@@ -42,7 +42,7 @@ func replay(cmd *cobra.Command, path string, overrides project.Config) error {
 	if err != nil {
 		return err
 	}
-	c, err := campaign.New(p, campaign.Options{})
+	c, err := campaign.New(p, campaign.Options{Checks: checks, Lent: file.Lent})
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,8 +35,10 @@ func (r *reconciler) apply(ctx context.Context, depot *Depot, child client.Objec
 	if err := r.Get(ctx, client.ObjectKeyFromObject(child), found); client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	if actual, err := runtime.DefaultUnstructuredConverter.ToUnstructured(found); err != nil || contains(actual, wanted) {
+	if actual, err := runtime.DefaultUnstructuredConverter.ToUnstructured(found); err != nil {
 		return err
+	} else if _, isConfig := child.(*corev1.ConfigMap); contains(actual, wanted) && (r.bug != idleWrites || !isConfig) {
+		return nil
 	}
 	kind, err := r.GroupVersionKindFor(child)
 	if err != nil {

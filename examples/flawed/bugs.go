@@ -17,6 +17,7 @@ const (
 	silentResize      bug = "silent-resize"      // a new storage size is ignored without a word
 	labelsInSelector  bug = "labels-in-selector" // a new label changes a selector, and the update is rejected
 	lateLabels        bug = "late-labels"        // a change of labels causes no reconcile
+	staleMount        bug = "stale-mount"        // the pods outlive a change of the configuration that they mount
 
 	// For the check panic.
 	nilService        bug = "nil-service"          // it crashes if spec.service is absent
@@ -40,16 +41,46 @@ const (
 	changedSelector bug = "changed-selector" // this release selects its pods by another label
 	upgradeRestarts bug = "upgrade-restarts" // this release changes the pod template
 
+	// For the check drift.
+	selectorDrift bug = "selector-drift" // the Service keeps whatever selector it has
+	welcomeOnce   bug = "welcome-once"   // only the reconcile that ends the warm-up makes the welcome page; restart sees it too
+
+	// For the check foreign.
+	wipedAnnotations bug = "wiped-annotations" // the Service's annotations are replaced whole
+
+	// For the check churn.
+	clockInTemplate bug = "clock-in-template" // each new process of the operator rolls the pods
+	idleWrites      bug = "idle-writes"       // every reconcile applies the configuration
+
+	// For the check deletion.
+	finalizerNeedsServers bug = "finalizer-needs-servers" // the finalizer stays if there is no StatefulSet
+
+	// For the check restart.
+	rollsOnChange bug = "rolls-on-change" // only the reconcile that changes the configuration rolls the pods
+
+	// For the check rollback.
+	waitsForRollout bug = "waits-for-rollout" // the StatefulSet is left alone during a rollout
+	orderedPods     bug = "ordered-pods"      // Kubernetes waits on the stuck pod
+
+	// For the check rbac.
+	unlistedKind bug = "unlisted-kind" // it reads PodDisruptionBudgets, which its role does not allow
+
+	// For the check isolation.
+	retiresNamesakes bug = "retires-namesakes" // a deletion marks the Services of that name in every namespace
+	anyName          bug = "any-name"          // a name too long for its children is not refused
+
 	// No check's bug, and no reason for a run to fail.
 	hang bug = "hang" // logLevel: debug blocks the only worker for ever
 )
 
 var bugs = []bug{
-	staleAnnotations, stickyAnnotations, staleWelcome, backupLeft, silentResize, labelsInSelector, lateLabels,
+	staleAnnotations, stickyAnnotations, staleWelcome, backupLeft, silentResize, labelsInSelector, lateLabels, staleMount,
 	nilService, nilBackupOnDelete,
 	absentSecondsZero, zeroGraceDropped, falseDropped, falseDefaulted, truncatedRetention, firstTolerationOnly,
 	staleAgent, staleServers, readyWithoutPods,
 	strandedService, changedSelector, upgradeRestarts,
+	selectorDrift, welcomeOnce, wipedAnnotations, clockInTemplate, idleWrites, finalizerNeedsServers, rollsOnChange,
+	waitsForRollout, orderedPods, unlistedKind, retiresNamesakes, anyName,
 	hang,
 }
 

@@ -25,7 +25,12 @@ const (
 	port      = 7000
 	managedBy = "app.kubernetes.io/managed-by"
 	createdAt = "flawed.example.com/created-at"
+	configKey = "flawed.example.com/config"
+	// longestName leaves room for the suffixes of the children, and for those that Kubernetes adds.
+	longestName = 45
 )
+
+var started = time.Now()
 
 // metaOf puts the children of a cluster-scoped depot in the operator's own namespace.
 func metaOf(depot *Depot, suffix string) metav1.ObjectMeta {
@@ -94,9 +99,17 @@ func (r *reconciler) servers(depot *Depot) *appsv1.StatefulSet {
 		labels[managedBy] = "flawed"
 	}
 	template := podTemplate(labels, depot.Spec.Image)
-	template.Annotations = map[string]string{"flawed.example.com/config": hashOf(r.config(depot).Data)}
-	if r.bug == upgradeRestarts {
+	template.Annotations = map[string]string{configKey: hashOf(r.config(depot).Data)}
+	policy := appsv1.ParallelPodManagement
+	switch r.bug {
+	case upgradeRestarts:
 		template.Annotations["flawed.example.com/operator"] = "2.0"
+	case clockInTemplate:
+		template.Annotations["flawed.example.com/operator"] = strconv.FormatInt(started.UnixMilli(), 10)
+	case staleMount:
+		clear(template.Annotations)
+	case orderedPods:
+		policy = appsv1.OrderedReadyPodManagement
 	}
 	pod := &template.Spec
 	pod.Volumes = []corev1.Volume{{Name: "config", VolumeSource: corev1.VolumeSource{
@@ -105,10 +118,11 @@ func (r *reconciler) servers(depot *Depot) *appsv1.StatefulSet {
 	pod.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "config", MountPath: "/etc/depot"}, {Name: "data", MountPath: "/data"}}
 	r.passOn(depot.Spec, pod)
 	return &appsv1.StatefulSet{ObjectMeta: metaOf(depot, ""), Spec: appsv1.StatefulSetSpec{
-		Replicas:    depot.Spec.Replicas,
-		ServiceName: depot.Name,
-		Selector:    &metav1.LabelSelector{MatchLabels: labels},
-		Template:    template,
+		Replicas:            depot.Spec.Replicas,
+		ServiceName:         depot.Name,
+		Selector:            &metav1.LabelSelector{MatchLabels: labels},
+		Template:            template,
+		PodManagementPolicy: policy,
 		VolumeClaimTemplates: []corev1.PersistentVolumeClaim{{
 			ObjectMeta: metav1.ObjectMeta{Name: "data"},
 			Spec: corev1.PersistentVolumeClaimSpec{

@@ -59,7 +59,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	r.Client = manager.GetClient()
+	r.Client, r.uncached = manager.GetClient(), manager.GetAPIReader()
 	if *webhooks {
 		serveWebhooks(manager.GetWebhookServer())
 	}

@@ -2,14 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"strconv"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
@@ -18,10 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
-const finalizer = "flawed.example.com/last-backup"
-
 type reconciler struct {
 	client.Client
+	uncached       client.Reader
 	bug            bug
 	previous       bool
 	askApplication bool
@@ -54,6 +52,14 @@ func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request) (again
 	if r.bug == hang && depot.Spec.LogLevel == "debug" {
 		select {}
 	}
+	if len(depot.Name) > longestName && r.bug != anyName {
+		return 0, r.refuseName(ctx, depot)
+	}
+	if r.bug == unlistedKind {
+		if err := r.List(ctx, &policyv1.PodDisruptionBudgetList{}); err != nil {
+			return 0, err
+		}
+	}
 	if err := r.writeDefaults(ctx, depot); err != nil {
 		return 0, err
 	}
@@ -76,7 +82,7 @@ func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request) (again
 		}
 	}
 	if again == 0 {
-		if err := r.syncWelcome(ctx, depot); err != nil {
+		if err := r.syncWelcome(ctx, depot, before.Status.WarmUpSteps < warmUpSteps); err != nil {
 			return 0, err
 		}
 		if r.askApplication { // Oddity: with all work done, the reconcile still fails.
@@ -105,17 +111,6 @@ func (r *reconciler) writeDefaults(ctx context.Context, depot *Depot) error {
 	return r.Update(ctx, depot)
 }
 
-func (r *reconciler) finalize(ctx context.Context, depot *Depot) error {
-	if backup := depot.Spec.Backup; (backup != nil || r.bug == nilBackupOnDelete) && backup.Enabled {
-		ctrl.LoggerFrom(ctx).Info("the last backup is kept")
-	}
-	r.warmUp.forget(depot)
-	if !controllerutil.RemoveFinalizer(depot, finalizer) {
-		return nil
-	}
-	return r.Update(ctx, depot)
-}
-
 // moveShards is an oddity: a change that waits for the application, which no simulated pod runs.
 func (r *reconciler) moveShards(ctx context.Context, depot *Depot) error {
 	config := &corev1.ConfigMap{ObjectMeta: metaOf(depot, "")}
@@ -135,79 +130,4 @@ func dial(ctx context.Context, depot *Depot, purpose string) error {
 		return fmt.Errorf("%s: %w", purpose, err)
 	}
 	return conn.Close()
-}
-
-// workloads are those that were applied.
-type workloads struct {
-	servers, agent client.Object
-	// refusal says why a part of the spec is not in them.
-	refusal string
-}
-
-func (r *reconciler) syncChildren(ctx context.Context, depot *Depot) (workloads, error) {
-	servers, found := r.servers(depot), &appsv1.StatefulSet{}
-	applied := workloads{servers: servers, agent: r.agent(depot)}
-	if err := r.Get(ctx, client.ObjectKeyFromObject(servers), found); client.IgnoreNotFound(err) != nil {
-		return applied, err
-	} else if err == nil && !storageOf(found).Equal(storageOf(servers)) {
-		// Oddity: the API server accepts the edit, and the operator says no.
-		applied.refusal = "storageSize cannot be changed"
-		servers.Spec.VolumeClaimTemplates[0].Spec.Resources = found.Spec.VolumeClaimTemplates[0].Spec.Resources
-		if r.bug == silentResize {
-			applied.refusal = ""
-		}
-	}
-	return applied, errors.Join(
-		r.createOnce(ctx, depot, password(depot)),
-		r.apply(ctx, depot, r.config(depot)),
-		r.syncService(ctx, depot),
-		r.apply(ctx, depot, servers),
-		r.apply(ctx, depot, applied.agent),
-		r.syncBackup(ctx, depot),
-	)
-}
-
-func (r *reconciler) syncService(ctx context.Context, depot *Depot) error {
-	service, found := r.service(depot), &corev1.Service{}
-	err := r.Get(ctx, client.ObjectKeyFromObject(service), found)
-	if client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	if err != nil {
-		return r.apply(ctx, depot, service)
-	}
-	if r.bug == strandedService && found.Labels[managedBy] == "" {
-		return nil
-	}
-	if r.bug == staleAnnotations {
-		clear(service.Annotations)
-	}
-	for key, value := range found.Annotations {
-		_, wanted := service.Annotations[key]
-		if key == createdAt || !wanted && key != hashKey && (r.bug == staleAnnotations || r.bug == stickyAnnotations) {
-			service.Annotations[key] = value
-		}
-	}
-	return r.apply(ctx, depot, service)
-}
-
-func (r *reconciler) syncBackup(ctx context.Context, depot *Depot) error {
-	if wanted := depot.Spec.Backup; wanted != nil && wanted.Enabled {
-		return r.apply(ctx, depot, backup(depot, wanted.Schedule))
-	}
-	if r.bug == backupLeft {
-		return nil
-	}
-	unwanted := backup(depot, "")
-	if err := r.Get(ctx, client.ObjectKeyFromObject(unwanted), unwanted); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	return client.IgnoreNotFound(r.Delete(ctx, unwanted))
-}
-
-func (r *reconciler) syncWelcome(ctx context.Context, depot *Depot) error {
-	if r.bug == staleWelcome {
-		return r.createOnce(ctx, depot, welcome(depot))
-	}
-	return r.apply(ctx, depot, welcome(depot))
 }

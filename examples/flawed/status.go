@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -46,7 +47,18 @@ func (r *reconciler) setConditions(ctx context.Context, depot *Depot, applied wo
 	set("Ready", ready && depot.Status.WarmUpSteps == warmUpSteps, "RolledOut", "RollingOut", "")
 	// Oddity: this one means "serving", and so stays true on an old generation.
 	set("Available", servers.ready > 0 || agent.ready > 0, "Serving", "NoPodReady", "")
+	// Oddity: a status that is never the same for long.
+	depot.Status.Heartbeat = metav1.NewTime(time.Now().Truncate(time.Second))
 	return nil
+}
+
+// refuseName is an oddity: the API server accepts the name, and the operator says no.
+func (r *reconciler) refuseName(ctx context.Context, depot *Depot) error {
+	refusal := metav1.Condition{Type: "Accepted", Status: metav1.ConditionFalse, Reason: "Refused", Message: "the name is too long"}
+	if !meta.SetStatusCondition(&depot.Status.Conditions, refusal) {
+		return nil
+	}
+	return r.Status().Update(ctx, depot)
 }
 
 func (r *reconciler) rolloutOf(ctx context.Context, applied, found client.Object) (rollout, error) {

@@ -51,6 +51,7 @@ type BackupSpec struct {
 // DepotStatus is what the operator has seen.
 type DepotStatus struct {
 	WarmUpSteps int                `json:"warmUpSteps,omitempty"`
+	Heartbeat   metav1.Time        `json:"heartbeat,omitzero"`
 	Conditions  []metav1.Condition `json:"conditions,omitempty"`
 }
 

@@ -67,14 +67,14 @@ func (c *Campaign) learn(ctx context.Context, s *subject) error {
 	if s.Unfinished(s.Baseline) && s.Unfinished(prodded) && len(s.dials) == 0 && c.options.Quiet < longQuiet {
 		s.Baseline = record(create, trial.Pace{Quiet: longQuiet, NewProcess: true})
 	}
-	if err := usable(s); err != nil {
+	if err := usable(s, slices.ContainsFunc(c.options.Checks, func(chk *check.Check) bool { return chk.OfRestless })); err != nil {
 		return err
 	}
 	step := s.Baseline.Last()
 	if slices.ContainsFunc(step.Versions, func(v trial.Version) bool { return v.Writer == trial.Operator && !trial.IsChatter(v.Ref.Kind) }) {
 		s.canary = &s.order(create, trial.Pace{}).Case[0]
 	}
-	waiting := trial.Pace{Quiet: max(leastQuiet, step.Pause*9/8+leastQuiet/4), Means: s.Means}
+	waiting := trial.Pace{Quiet: outlasting(step.Pause), Means: s.Means}
 	if c.options.Quiet > 0 {
 		waiting.Quiet = c.options.Quiet
 	}
@@ -88,24 +88,31 @@ func (c *Campaign) learn(ctx context.Context, s *subject) error {
 	return nil
 }
 
+func outlasting(pause time.Duration) time.Duration { return max(leastQuiet, pause*9/8+leastQuiet/4) }
+
 // choosePace takes the cheapest pace that builds as much as waiting and prodding together do.
 func (c *Campaign) choosePace(s *subject, record func(trial.Case, trial.Pace) *trial.Recording, pause time.Duration) {
 	create, waiting := check.Create(s.Sample), s.quick
-	prods := slices.Repeat(trial.Case{{Verb: trial.Prod, Means: s.Means}}, prodsToTry(s.Means))
+	prods := slices.Repeat(trial.Case{{Verb: trial.Prod, Means: s.Means}}, s.Means.Thorough())
 	creates := sideBySide(func(steps trial.Case) *trial.Recording { return record(steps, waiting) })(slices.Concat(create, prods), create)
 	states := []compare.State{s.Children, compare.StateOf(creates[0].Until(1)), compare.StateOf(creates[1])}
 
+	// A pause that two more creates do not repeat was the cold start of the operator or of the world.
+	if len(states[1]) >= len(s.Children) && len(states[2]) >= len(s.Children) && c.options.Quiet == 0 {
+		pause = min(pause, max(creates[0].Until(1).Last().Pause, creates[1].Last().Pause))
+		s.quick.Quiet = outlasting(pause)
+	}
 	s.unfinished = s.Unfinished(s.Baseline) && s.Unfinished(creates[0])
 	prodded := compare.StateOf(creates[0])
 	needsProds := len(prodded) > len(s.Children)
 	if needsProds {
-		s.quick.Prods = prodsToTry(s.Means)
+		s.quick.Prods = s.Means.Thorough()
 		s.Baseline = record(create, s.quick)
 		s.Children = compare.StateOf(s.Baseline)
 		states = []compare.State{s.Children}
 	}
 	if (needsProds || pause > worthProdding && s.Means != trial.Restart) && c.options.Quiet == 0 {
-		for prods := 1; prods <= prodsToTry(s.Means); prods *= 2 {
+		for prods := 1; prods <= s.Means.Thorough(); prods *= 2 {
 			prodding := trial.Pace{Quiet: leastQuiet, Means: s.Means, Prods: prods}
 			if state := compare.StateOf(record(create, prodding)); len(state) >= len(s.Children) {
 				s.quick, states = prodding, append(states, state)
@@ -115,13 +122,6 @@ func (c *Campaign) choosePace(s *subject, record func(trial.Case, trial.Pace) *t
 	}
 	s.quick.Children, s.quick.Patience = len(s.Children), max(leastPatience, 2*waiting.Quiet)
 	s.Noise = compare.Noise{}.With(states...)
-}
-
-func prodsToTry(means trial.Means) int {
-	if means == trial.Restart {
-		return 1
-	}
-	return 4
 }
 
 // cheapestProd returns the first means to which the operator reacts twice, with a request or a line of log.
@@ -149,7 +149,7 @@ func answered(step trial.StepRecord) bool {
 	spreads := slices.ContainsFunc(step.Versions, func(v trial.Version) bool {
 		return v.Writer == trial.Operator && !v.Status && isTemplateMarked(v)
 	})
-	return !spreads && (len(step.Log) > 0 || slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return r.Resource != "leases" }))
+	return !spreads && (len(step.Log) > 0 || slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return !r.KeepsLead() }))
 }
 
 func isTemplateMarked(v trial.Version) bool {
@@ -158,7 +158,7 @@ func isTemplateMarked(v trial.Version) bool {
 }
 
 // usable explains a sample that shows nothing can be tested. One that crashes the operator is a finding instead.
-func usable(s *subject) error {
+func usable(s *subject, evenRestless bool) error {
 	step := s.Baseline.Last()
 	const lastWords = 20
 	log := "The end of its log:\n    " + strings.Join(step.Log[max(0, len(step.Log)-lastWords):], "\n    ")
@@ -170,9 +170,9 @@ func usable(s *subject) error {
 		return fmt.Errorf("creating %s: %s", s.Ref, s.Baseline.Broken)
 	case step.End == trial.Rejected:
 		return fmt.Errorf("the API server rejects the sample: %s", step.Reason)
-	case step.End == trial.Restless:
+	case step.End == trial.Restless && !evenRestless:
 		return fmt.Errorf("the operator never comes to rest after %s is created. %s", s.Ref, log)
-	case step.End == trial.Settled && !slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return r.Changed && r.Resource != "leases" }):
+	case step.End == trial.Settled && !slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return r.Changed && !r.KeepsLead() }):
 		return fmt.Errorf("the operator changes nothing when %s is created. Is its role enough, and does it watch that namespace? %s", s.Ref, log)
 	}
 	return nil

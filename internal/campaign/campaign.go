@@ -24,6 +24,8 @@ type Options struct {
 	Quiet time.Duration
 	// Deadline, if set, is when no more cases begin. Suspicions are still confirmed.
 	Deadline time.Time
+	// Lent are permissions that the operator gets beyond its role from the start.
+	Lent []string
 }
 
 // Worlds is where cases run.
@@ -57,6 +59,8 @@ func New(p *project.Project, options Options) (*Campaign, error) {
 	for _, manifest := range slices.Concat(p.Current.Manifests, p.Samples[0].Before, p.Samples[0].After) {
 		c.store.secrets.add(manifest)
 	}
+	c.store.lent = options.Lent
+	c.store.lends = slices.ContainsFunc(options.Checks, func(chk *check.Check) bool { return chk.Lends })
 	var unfocused error
 	for _, sample := range p.Samples {
 		s, err := newSubject(sample, options.Cases)
@@ -64,7 +68,7 @@ func New(p *project.Project, options Options) (*Campaign, error) {
 			unfocused = cmp.Or(unfocused, fmt.Errorf("%s: %w", sample.Ref, err))
 			continue
 		}
-		s.HasPrevious = p.Previous != nil
+		s.HasPrevious, s.First = p.Previous != nil, len(c.subjects) == 0
 		c.subjects = append(c.subjects, s)
 	}
 	if len(c.subjects) == 0 {
@@ -95,33 +99,17 @@ func (c *Campaign) Run(ctx context.Context, worlds Worlds, parallel int, observe
 	}
 	var jobs []*job
 	if ctx.Err() == nil {
+		observer.Stage("planning the cases")
 		jobs = c.plan(ctx)
 	}
-
-	queue := make(chan *job)
-	var running sync.WaitGroup
-	done := 0
-	// More jobs than worlds, so that no world waits while a recording is judged.
-	for range parallel + 2 {
-		running.Go(func() {
-			for j := range queue {
-				c.judge(ctx, j)
-				c.mu.Lock()
-				done++
-				observer.Progress(done, len(jobs))
-				c.mu.Unlock()
-			}
-		})
-	}
-	for _, j := range jobs {
-		if c.stopped(ctx) != "" {
-			break
-		}
-		queue <- j
-	}
+	done := c.work(ctx, jobs, 0, parallel, func() bool { return c.stopped(ctx) == "" })
 	stopped := c.stopped(ctx)
-	close(queue)
-	running.Wait()
+	if ctx.Err() == nil {
+		// What a review follows up has been seen already, so no budget stops it.
+		more := c.review(ctx)
+		done += c.work(ctx, more, done, parallel, func() bool { return ctx.Err() == nil })
+		jobs = append(jobs, more...)
+	}
 	if ctx.Err() != nil {
 		stopped = c.stopped(ctx)
 	} else if done == len(jobs) {
@@ -129,6 +117,33 @@ func (c *Campaign) Run(ctx context.Context, worlds Worlds, parallel int, observe
 	}
 	c.result.Interrupted = ctx.Err() != nil
 	return c.sumUp(jobs, stopped), nil
+}
+
+// work judges jobs in their order while it may, and returns how many.
+func (c *Campaign) work(ctx context.Context, jobs []*job, earlier, parallel int, may func() bool) (done int) {
+	queue := make(chan *job)
+	var running sync.WaitGroup
+	// More jobs than worlds, so that no world waits while a recording is judged.
+	for range parallel + 2 {
+		running.Go(func() {
+			for j := range queue {
+				c.judge(ctx, j)
+				c.mu.Lock()
+				done++
+				c.observer.Progress(earlier+done, earlier+len(jobs))
+				c.mu.Unlock()
+			}
+		})
+	}
+	for _, j := range jobs {
+		if !may() {
+			break
+		}
+		queue <- j
+	}
+	close(queue)
+	running.Wait()
+	return done
 }
 
 func (c *Campaign) stopped(ctx context.Context) (why string) {
@@ -139,35 +154,6 @@ func (c *Campaign) stopped(ctx context.Context) (why string) {
 		return "the budget ran out"
 	}
 	return ""
-}
-
-// plan interleaves the plans of all checks and subjects, so that a budget is spread over them.
-func (c *Campaign) plan(ctx context.Context) (jobs []*job) {
-	for _, s := range c.subjects {
-		byCase := map[caseKey]*job{}
-		for _, chk := range c.options.Checks {
-			experiments, notApplicable := chk.Plan(c.lab(ctx, s))
-			if notApplicable != "" {
-				c.result.Skipped = append(c.result.Skipped, Skipped{Check: chk.Name, Kind: s.Ref.Kind, Reason: notApplicable})
-			}
-			for i, e := range experiments {
-				key := keyOf([]any{e.Steps, e.Aspect, e.Probe})
-				j := byCase[key]
-				if j == nil {
-					j = &job{subject: s, place: float64(i) / float64(len(experiments)), verdicts: map[*check.Check]check.Verdict{}}
-					byCase[key], jobs = j, append(jobs, j)
-				}
-				if !slices.Contains(j.checks, chk) {
-					j.checks, j.experiments = append(j.checks, chk), append(j.experiments, e)
-				}
-			}
-		}
-	}
-	slices.SortStableFunc(jobs, func(a, b *job) int { return cmp.Compare(a.place, b.place) })
-	for _, j := range jobs {
-		c.store.expect(j.subject.order(j.experiments[0].Steps, j.subject.quick))
-	}
-	return jobs
 }
 
 func (c *Campaign) judge(ctx context.Context, j *job) {

@@ -27,8 +27,8 @@ type confirmation struct {
 
 // confirm gives a suspicion its final verdict, or leaves that to the goroutine which has its like in hand.
 func (c *Campaign) confirm(ctx context.Context, s suspicion) {
-	key := idOf(s.check, s.job.subject, s.Suspicion)
-	if !s.AnyField {
+	key := idOf(s.check, s.job.subject, s.Suspicion) + s.experiment.About
+	if !s.AnyField && !s.Once {
 		key += s.experiment.Root
 	}
 	c.mu.Lock()
@@ -126,6 +126,7 @@ func (c *Campaign) conclude(s suspicion, verdict check.Verdict) *Finding {
 			finding.Objects = append(finding.Objects, evidence)
 		}
 	}
+	finding.Signs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(finding.Signs, made.Signs))))
 	finding.addField(s)
 	return finding
 }
@@ -134,6 +135,7 @@ func (c *Campaign) findingOf(chk *check.Check, s *subject, e check.Experiment, s
 	finding := &Finding{
 		ID: idOf(chk, s, suspected), Check: chk.Name, Severity: suspected.Severity, Sample: s.Ref, Experiment: e,
 		Message: c.Mask(suspected.Message), Fix: c.Mask(suspected.Fix), Log: c.maskAll(suspected.Log), Steps: c.maskAll(s.Describe(e)),
+		Signs: suspected.Signs, Lent: c.store.loans(),
 	}
 	for _, evidence := range suspected.Objects {
 		finding.Objects = append(finding.Objects, c.maskEvidence(evidence))
@@ -151,7 +153,7 @@ func (f *Finding) addField(s suspicion) {
 // idOf depends on the cause alone: not on the seed, nor on which case met it first.
 func idOf(chk *check.Check, s *subject, suspected *check.Suspicion) string {
 	kind := s.Ref.GroupKind().String()
-	if suspected.AnyField { // the samples are applied together, so each of them meets it
+	if suspected.AnyField || suspected.Once { // the samples are applied together, so each of them meets it
 		kind = ""
 	}
 	digest := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s", kind, suspected.Severity, suspected.Cause))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
@@ -39,6 +40,9 @@ type Finding struct {
 	Log          []string
 	// AlsoBreaks are the other checks that the same cause trips.
 	AlsoBreaks []string
+	Signs      []string
+	// Lent are the permissions that the operator had beyond its role.
+	Lent []string
 	// Experiment is the smallest that shows it, and Steps tells that in words.
 	Experiment check.Experiment
 	Steps      []string
@@ -127,7 +131,10 @@ func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 			}
 		}
 	}
-	result.Findings = slices.SortedFunc(maps.Values(c.findings), func(a, b *Finding) int {
+	if lent := c.store.loans(); len(lent) > 0 {
+		result.Notes = append(result.Notes, "The operator's role lacks rules for "+strings.Join(lent, ", ")+". The checks other than rbac ran as if it had them.")
+	}
+	result.Findings = slices.SortedFunc(slices.Values(folded(slices.Collect(maps.Values(c.findings)))), func(a, b *Finding) int {
 		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Check, b.Check), slices.Compare(a.Fields, b.Fields), cmp.Compare(a.ID, b.ID))
 	})
 	return result

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/trial"
 	"github.com/seatrial/seatrial/internal/trial/trialtest"
 )
@@ -32,7 +33,7 @@ func TestSamplesShareNoRecording(t *testing.T) {
 	s := newStore()
 	s.worlds = &runs
 	for _, name := range []string{"a", "b", "a"} {
-		s.shared(t.Context(), trial.Order{Case: trial.Case{{Verb: trial.Prod}}, Resource: trial.Ref{Name: name}})
+		s.shared(t.Context(), &subject{Subject: check.Subject{Ref: trial.Ref{Name: name}}}, trial.Case{{Verb: trial.Prod}})
 	}
 	if runs != 2 {
 		t.Errorf("%d runs, want one for each sample", runs)

@@ -2,15 +2,19 @@ package campaign
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/gob"
 	"encoding/json"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/klauspost/compress/s2"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -33,9 +37,14 @@ type store struct {
 	entries map[caseKey]*entry
 	busy    time.Duration
 	secrets secrets
+	// lent are the permissions that the operator's role lacks. If lends is set, they grow as cases show more.
+	lent  []string
+	lends bool
 }
 
 type entry struct {
+	// steps are as the check gave them, and order has the prerequisites too.
+	steps trial.Case
 	order trial.Order
 	once  sync.Once
 	// packed is the recording, in a twentieth of the memory.
@@ -47,14 +56,15 @@ func newStore() *store {
 }
 
 // expect announces a case that will be asked for, and returns its entry.
-func (s *store) expect(order trial.Order) *entry {
+func (s *store) expect(of *subject, steps trial.Case) *entry {
+	order := of.order(steps, of.quick)
 	keys := make([]caseKey, len(order.Case))
 	for i := range keys {
 		keys[i] = keyOf([]any{order.Resource, order.Case[:i+1]})
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e := &entry{order: order}
+	e := &entry{steps: steps, order: order}
 	for i, key := range keys {
 		// Before an upgrade, another operator is at work.
 		if s.entries[key] == nil && (i == len(keys)-1 || !order.Case.Upgrades()) {
@@ -64,8 +74,8 @@ func (s *store) expect(order trial.Order) *entry {
 	return s.entries[keys[len(keys)-1]]
 }
 
-func (s *store) shared(ctx context.Context, order trial.Order) *trial.Recording {
-	e := s.expect(order)
+func (s *store) shared(ctx context.Context, of *subject, steps trial.Case) *trial.Recording {
+	e := s.expect(of, steps)
 	var recording *trial.Recording
 	e.once.Do(func() {
 		recording = s.anew(ctx, e.order)
@@ -77,10 +87,41 @@ func (s *store) shared(ctx context.Context, order trial.Order) *trial.Recording 
 	if recording == nil {
 		recording = unpack(e.packed)
 	}
-	if recording.Broken != "" && len(e.order.Case) > len(order.Case) { // a later step may be to blame
-		return s.anew(ctx, order)
+	if recording.Broken != "" && len(e.steps) > len(steps) { // a later step may be to blame
+		return s.anew(ctx, of.order(steps, of.quick))
 	}
-	return recording.Until(len(order.Case))
+	return recording.Until(len(steps))
+}
+
+// seen returns the cases of a sample that were run. None may be running.
+func (s *store) seen(sample trial.Ref) check.Seen {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var entries []*entry
+	for _, key := range slices.SortedFunc(maps.Keys(s.entries), func(a, b caseKey) int { return bytes.Compare(a[:], b[:]) }) {
+		if e := s.entries[key]; e.order.Resource == sample && e.packed != nil && len(e.steps[0].Objects) > 0 && !slices.Contains(entries, e) {
+			entries = append(entries, e)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(effort(a.steps), effort(b.steps)) })
+	return func(yield func(trial.Case, *trial.Recording) bool) {
+		for _, e := range entries {
+			if !yield(e.steps, unpack(e.packed)) {
+				return
+			}
+		}
+	}
+}
+
+// effort ranks cases by how hard they are to follow, and to repeat.
+func effort(steps trial.Case) (n int) {
+	const disturbance = 10
+	for _, step := range steps {
+		if n++; step.Fault != nil || step.Verb == trial.Upgrade {
+			n += disturbance
+		}
+	}
+	return n
 }
 
 func unpack(packed []byte) *trial.Recording {
@@ -96,6 +137,10 @@ func unpack(packed []byte) *trial.Recording {
 }
 
 func (s *store) anew(ctx context.Context, order trial.Order) *trial.Recording {
+	ownRole := order.Case[0].OwnRole
+	if !ownRole {
+		order.Lent = s.loans()
+	}
 	recording := s.worlds.Record(ctx, order)
 	s.mu.Lock()
 	for _, step := range recording.Steps {
@@ -110,8 +155,25 @@ func (s *store) anew(ctx context.Context, order trial.Order) *trial.Recording {
 	if s.recorded != nil {
 		s.recorded(order, recording)
 	}
+	if s.lends && !ownRole && s.lend(order, check.Needed(order.Case, recording)) {
+		return s.anew(ctx, order)
+	}
 	if s.outlast != nil {
 		return s.outlast(ctx, order, recording)
 	}
 	return recording
+}
+
+func (s *store) loans() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lent
+}
+
+// lend reports whether an order lacked any of the permissions, which all later ones get.
+func (s *store) lend(order trial.Order, needed []string) (lacked bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lent = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.lent, needed))))
+	return slices.ContainsFunc(needed, func(permission string) bool { return !slices.Contains(order.Lent, permission) })
 }

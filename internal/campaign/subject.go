@@ -47,11 +47,14 @@ func newSubject(sample project.Sample, options cases.Options) (*subject, error) 
 	}}, nil
 }
 
-// order makes the first apply of a case bring the sample's prerequisites.
+// order makes the first apply in each namespace bring the sample's prerequisites.
 func (s *subject) order(c trial.Case, pace trial.Pace) trial.Order {
 	c = slices.Clone(c)
-	if i := slices.IndexFunc(c, func(step trial.Step) bool { return step.Verb == trial.Apply }); i >= 0 {
-		c[i].Objects = slices.Concat(s.sample.Before, c[i].Objects, s.sample.After)
+	supplied := map[string]bool{}
+	for i, step := range c {
+		if step.Verb == trial.Apply && !supplied[step.Namespace] {
+			supplied[step.Namespace], c[i].Objects = true, slices.Concat(s.sample.Before, step.Objects, s.sample.After)
+		}
 	}
 	return trial.Order{Case: c, Pace: pace, Resource: s.Ref, Canary: s.canary}
 }
@@ -62,7 +65,7 @@ func (c *Campaign) lab(ctx context.Context, s *subject) check.Lab {
 		known.Noise = *noise
 	}
 	return check.Lab{Subject: &known, Quick: sideBySide(func(steps trial.Case) *trial.Recording {
-		return c.store.shared(ctx, s.order(steps, s.quick))
+		return c.store.shared(ctx, s, steps)
 	})}
 }
 

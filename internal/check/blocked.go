@@ -60,10 +60,6 @@ func rewrites(ref trial.Ref, steps []trial.StepRecord) bool {
 	return anyRequest(steps, func(r trial.Request) bool { return r.Writes() && !r.Changed && r.Error == "" && isAbout(r, ref) })
 }
 
-func isWorkload(kind string) bool {
-	return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"}, kind)
-}
-
 // getsPastDial looks for any edit that reached a child although a dial failed.
 // Operators ask their application before they touch its pods, so for a workload only its own kind is proof.
 func (l Lab) getsPastDial(kind string, change []trial.StepRecord) bool {
@@ -82,4 +78,15 @@ func (l Lab) getsPastDial(kind string, change []trial.StepRecord) bool {
 		}
 	}
 	return false
+}
+
+// excuse gives the verdict for differences, from the given step on, that the operator waits to mend or has objected to.
+func (l Lab) excuse(recording *trial.Recording, from int, resource field.Object, differences []compare.Difference) (Verdict, bool) {
+	if address, is := l.blocked(recording.Steps[from:], resource, differences); is {
+		return verdictf(Blocked, "the operator first needs an answer from %s", address), true
+	}
+	if objection, found := l.newObjection(recording, from); found && len(differences) > 0 {
+		return verdictf(Refused, "%s", objection), true
+	}
+	return Verdict{}, false
 }

@@ -5,9 +5,11 @@ package check
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -21,15 +23,26 @@ type Check struct {
 	Passive bool
 	// Whole is set if the check is about a resource as a whole, and so has nothing to say under a focus.
 	Whole bool
+	// OfRestless is set if it can judge an operator that never comes to rest.
+	OfRestless bool
+	// Lends is set if it reports what the operator's role lacks, so that the other checks may run with that lent.
+	Lends bool
 	// Plan may ask the lab for a first round of recordings. If the check does
 	// not apply to the subject, it says why.
 	Plan func(Lab) (experiments []Experiment, notApplicable string)
+	// Review, if set, plans a second round from what the cases of all checks have shown.
+	Review func(Lab, Seen) []Experiment
 	// Judge asks the lab for recordings, round by round, until it can tell.
 	Judge func(Lab, Experiment) Verdict
 }
 
+// Seen are the cases of a subject with their recordings, the shortest first.
+type Seen = iter.Seq2[trial.Case, *trial.Recording]
+
 // All returns every check.
-func All() []*Check { return []*Check{update, value, ready, upgrade, panics} }
+func All() []*Check {
+	return []*Check{update, value, ready, upgrade, panics, drift, foreign, churn, deletion, restart, rollback, rbac, isolation}
+}
 
 // IsPassive reports whether the check of this name is [Check.Passive].
 func IsPassive(name string) bool {
@@ -60,6 +73,10 @@ type Experiment struct {
 	Reference bool `json:"reference,omitempty"`
 	// Aspect is which of its questions a check asks, if it has several.
 	Aspect Aspect `json:"aspect,omitempty"`
+	// About is the kind of child, or the permission, that it asks about. Each is confirmed on its own.
+	About string `json:"about,omitempty"`
+	// Verbs are those of that permission which the whole run saw denied.
+	Verbs []string `json:"verbs,omitempty"`
 	// Probe is for the check value.
 	Probe *Probe `json:"probe,omitempty"`
 	// Steps apply only the resource under test. The lab adds its prerequisites.
@@ -113,7 +130,11 @@ type Suspicion struct {
 	Fix     string
 	// AnyField is set if the bug shows whichever field is edited.
 	AnyField bool
-	Objects  []Evidence
+	// Once is set if it is one finding for the whole run, and so confirmed once, whatever the field.
+	Once bool
+	// Signs name what went wrong in words that all checks share. A finding whose signs all belong to another is part of it.
+	Signs   []string
+	Objects []Evidence
 	// Log is the part of the operator's log that shows the bug.
 	Log []string
 }
@@ -131,4 +152,15 @@ func suspect(s Suspicion) Verdict { return Verdict{Outcome: Suspect, Effect: tru
 
 func verdictf(outcome Outcome, format string, args ...any) Verdict {
 	return Verdict{Outcome: outcome, Reason: fmt.Sprintf(format, args...)}
+}
+
+func signsOf(differences []compare.Difference) (signs []string) {
+	for _, d := range differences {
+		what := d.Area
+		if d.Path == "" {
+			what = map[bool]string{true: "left", false: "absent"}[d.Want == nil]
+		}
+		signs = append(signs, d.Ref.String()+" "+what)
+	}
+	return signs
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"encoding/json"
 	"iter"
+	"maps"
 	"slices"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -26,6 +27,8 @@ type Subject struct {
 	Noise    compare.Noise
 	// Means is the cheapest prod that the operator answers.
 	Means trial.Means
+	// First is set for one sample, which also answers for the children that no sample owns.
+	First bool
 	// HasPrevious is set if there is a release to upgrade from.
 	HasPrevious bool
 }
@@ -45,11 +48,61 @@ type Lab struct {
 func (l Lab) confirming() bool { return l.Patient != nil }
 
 // record runs a case at the lab's pace.
-func (l Lab) record(c trial.Case) *trial.Recording {
+func (l Lab) record(c trial.Case) *trial.Recording { return l.recordAll(c)[0] }
+
+func (l Lab) recordAll(all ...trial.Case) []*trial.Recording {
 	if l.confirming() {
-		return l.Patient(c)[0]
+		return l.Patient(all...)
 	}
-	return l.Quick(c)[0]
+	return l.Quick(all...)
+}
+
+// prod is the cheapest, or in a confirmation one that cannot be missed.
+func (l Lab) prod() trial.Step {
+	if l.confirming() {
+		return trial.Step{Verb: trial.Prod}
+	}
+	return trial.Step{Verb: trial.Prod, Means: l.Means}
+}
+
+// insist records a case with a prod after each step of a verb, and returns it
+// so. A quick lab spares itself the prods unless the case goes wrong without.
+func (l Lab) insist(c trial.Case, verb trial.Verb, wrong func(*trial.Recording) bool) (trial.Case, *trial.Recording) {
+	if !l.confirming() {
+		if recording := l.record(c); recording.Last().End == trial.Restless || !wrong(recording) {
+			return c, recording
+		}
+	}
+	var prodded trial.Case
+	for _, step := range c {
+		if prodded = append(prodded, step); step.Verb == verb {
+			prod := l.prod()
+			prod.Hold = step.Hold
+			prodded = append(prodded, prod)
+		}
+	}
+	return prodded, l.record(prodded)
+}
+
+// afterProds counts the steps up to the given one, with the prods that follow it.
+func afterProds(c trial.Case, step int) int {
+	for step++; step < len(c) && c[step].Verb == trial.Prod; {
+		step++
+	}
+	return step
+}
+
+// hasEffect reports whether an experiment is an edit that made a difference to a child.
+func (l Lab) hasEffect(e Experiment, recording *trial.Recording) bool {
+	return e.IsEdit() && l.Noise.Differ(compare.StateOf(recording.Until(1)), compare.StateOf(recording))
+}
+
+func sortedKeys[V any](all ...map[string]V) (keys []string) {
+	for _, m := range all {
+		keys = slices.AppendSeq(keys, maps.Keys(m))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // thorough adds, in a confirmation, the prod that must come before saying "never".
@@ -78,8 +131,7 @@ func (l Lab) createAndProd(resource field.Object) trial.Case {
 func Create(resource field.Object) trial.Case { return trial.Case{apply(resource)} }
 
 func apply(resource field.Object) trial.Step {
-	encoded, _ := json.Marshal(resource) // it holds only what JSON can
-	return trial.Step{Verb: trial.Apply, Objects: []json.RawMessage{encoded}}
+	return trial.Step{Verb: trial.Apply, Objects: []json.RawMessage{encode(resource)}}
 }
 
 func decode(document json.RawMessage) (object field.Object) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
 )
@@ -37,7 +36,30 @@ schema, so that the API server keeps such a resource out.`,
 		}
 		return append(experiments, editExperiments(lab.Plan.Edits)...), ""
 	},
-	Judge: judgePanic,
+	Review: reviewPanics,
+	Judge:  judgePanic,
+}
+
+// elsewhere is a case of another check's.
+const elsewhere Aspect = "elsewhere"
+
+// reviewPanics follows up the crashes that only the cases of other checks met.
+func reviewPanics(_ Lab, seen Seen) (experiments []Experiment) {
+	planned, byCause := map[string]bool{}, map[string]trial.Case{}
+	for steps, recording := range seen {
+		if found, panicked := panicIn(recording); panicked && !steps.Upgrades() {
+			plain := len(steps) == 2 && steps[0].Fault == nil && steps[1].Fault == nil && steps[1].Verb != trial.Tamper && steps[1].Verb != trial.Prod
+			if planned[found.cause()] = planned[found.cause()] || plain; byCause[found.cause()] == nil {
+				byCause[found.cause()] = steps[:found.step+1]
+			}
+		}
+	}
+	for _, cause := range sortedKeys(byCause) {
+		if !planned[cause] {
+			experiments = append(experiments, Experiment{Aspect: elsewhere, Steps: byCause[cause]})
+		}
+	}
+	return experiments
 }
 
 func (l Lab) createAndDelete(resource field.Object) trial.Case {
@@ -51,7 +73,7 @@ func judgePanic(lab Lab, e Experiment) Verdict {
 		if verdict, bad := unusable(recording); bad {
 			return verdict
 		}
-		return Verdict{Outcome: Pass, Effect: e.IsEdit() && lab.Noise.Differ(compare.StateOf(recording.Until(1)), compare.StateOf(recording))}
+		return Verdict{Outcome: Pass, Effect: lab.hasEffect(e, recording)}
 	}
 	ofSample, _ := panicIn(lab.Quick(lab.createAndDelete(lab.Sample))[0])
 	s := Suspicion{

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -92,6 +94,12 @@ func (s *Subject) Unfinished(recording *trial.Recording) bool {
 // sample is not, with nothing held and nothing that the operator objects to or waits for.
 func (s *Subject) EndedTooSoon(c trial.Case, recording *trial.Recording) bool {
 	if s.Unfinished(s.Baseline) || recording.Broken != "" || recording.Last().End != trial.Settled || c.Upgrades() {
+		return false
+	}
+	// A resource that was disturbed or broken on purpose has reason to be unfinished.
+	if slices.ContainsFunc(c, func(step trial.Step) bool {
+		return step.Fault != nil || step.Verb == trial.Tamper || slices.ContainsFunc(step.Objects, func(o json.RawMessage) bool { return bytes.Contains(o, []byte(trial.Unobtainable)) })
+	}) {
 		return false
 	}
 	for i, step := range recording.Steps {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -85,28 +84,13 @@ func held(steps trial.Case, from int, hold trial.Hold) trial.Case {
 
 // workloads are those among the children that belong to the resource under test, or to no other sample.
 func (l Lab) workloads(recording *trial.Recording) (own []*compare.Child) {
-	others := map[types.UID]bool{}
-	for _, step := range recording.Steps {
-		for _, version := range step.Versions {
-			if version.Created && version.Writer == trial.User && !version.Ref.Is(l.Ref) {
-				others[version.UID] = true
-			}
-		}
-	}
-	state := compare.StateOf(recording)
+	state, ownersOf := compare.StateOf(recording), l.owners(recording)
 	for _, key := range state.Keys() {
-		owners := metadataOf(state[key].Object()).OwnerReferences
-		if isWorkload(key.Kind) && !slices.ContainsFunc(owners, func(o metav1.OwnerReference) bool { return others[o.UID] }) {
+		if _, anothers := ownersOf(state[key]); isWorkload(key.Kind) && !anothers {
 			own = append(own, state[key])
 		}
 	}
 	return own
-}
-
-func metadataOf(document json.RawMessage) metav1.ObjectMeta {
-	var object metav1.PartialObjectMetadata
-	_ = json.Unmarshal(document, &object) // the API server has checked it
-	return object.ObjectMeta
 }
 
 var likelyToRoll = regexp.MustCompile(`(?i)(image|tag|version|resources|tolerations|env|replicas|size)$`)
@@ -127,7 +111,7 @@ func (l Lab) editThatRolls(kind string) (cases.Edit, bool) {
 }
 
 func makesPod(step trial.StepRecord, kind string) bool {
-	owner := strings.Replace(kind, "Deployment", "ReplicaSet", 1)
+	owner := trial.PodOwner(kind)
 	return slices.ContainsFunc(step.Versions, func(v trial.Version) bool {
 		return v.Created && v.Ref.Kind == "Pod" &&
 			slices.ContainsFunc(metadataOf(v.Object).OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == owner })
@@ -174,7 +158,7 @@ func countPods(recording *trial.Recording) (pods, ready int) {
 			var pod corev1.Pod
 			if version.Ref.Kind == "Pod" && json.Unmarshal(version.Object, &pod) == nil {
 				pods++
-				if slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }) {
+				if isReady(pod) {
 					ready++
 				}
 			}

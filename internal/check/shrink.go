@@ -1,11 +1,8 @@
 package check
 
 import (
-	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
@@ -13,7 +10,7 @@ import (
 
 // Smaller returns experiments that each leave out one thing of e, the boldest first.
 func (s *Subject) Smaller(c *Check, e Experiment) (smaller []Experiment) {
-	if c != panics && c != update { // the others choose their own steps
+	if c != panics && c != update || e.Aspect != "" { // the others choose their own steps
 		return nil
 	}
 	versions := e.resources()
@@ -63,54 +60,4 @@ func (e Experiment) reverted(path field.Path, model field.Object, versions []fie
 		next++
 	}
 	return e.with(steps)
-}
-
-// Describe tells an experiment's steps in words, each resource by how it differs from the one before.
-func (s *Subject) Describe(e Experiment) (steps []string) {
-	previous := s.Sample
-	for i, step := range e.Steps {
-		text := string(step.Verb)
-		switch step.Verb {
-		case trial.Apply:
-			resource := decode(step.Objects[0])
-			changes := describeChanges(previous, resource)
-			if text, previous = "edit it: "+changes, resource; i == 0 {
-				text = strings.TrimSuffix("create the sample, but "+changes, ", but ")
-			}
-		case trial.Delete:
-			text = "delete " + step.Target.String()
-		case trial.Prod:
-			text = "make the operator reconcile"
-		case trial.Upgrade:
-			text = "upgrade the operator from the previous release"
-		}
-		if hold := step.Hold; hold.What != "" {
-			text += fmt.Sprintf(", with the %s of every %s held", hold.What, cmp.Or(hold.Kind, "workload"))
-		}
-		steps = append(steps, text)
-	}
-	return steps
-}
-
-func describeChanges(from, to field.Object) string {
-	const most = 4
-	var parts []string
-	changes := field.Changes(from, to)
-	for _, path := range changes[:min(most, len(changes))] {
-		value, found := field.Get(to, path)
-		if text, isText := value.(string); isText {
-			value = fmt.Sprintf("%q", text)
-		} else if object, isObject := value.(field.Object); isObject && len(object) == 0 {
-			value = "{}"
-		}
-		if found {
-			parts = append(parts, fmt.Sprintf("set %s to %v", path, value))
-		} else {
-			parts = append(parts, "remove "+path.String())
-		}
-	}
-	if len(changes) > most {
-		parts = append(parts, fmt.Sprintf("and %d more", len(changes)-most))
-	}
-	return strings.Join(parts, ", ")
 }

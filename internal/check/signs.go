@@ -22,6 +22,10 @@ var (
 	troubled    = regexp.MustCompile(`(?i)degraded|stalled|blocked`)
 	errorLine   = regexp.MustCompile(`(?i)\berror\b|^E\d{4} |\bfailed\b`)
 	dialLine    = regexp.MustCompile(`(?i)dial (tcp|udp)|no such host|connection refused|i/o timeout|no route to host|network is unreachable|lookup \S+( on \S+)?:|name or service not known`)
+	// protects is a refusal to delete, as opposed to a failure to.
+	protects = regexp.MustCompile(`(?i)protect|in use|still (used|referenced)|refus|not allowed|prevent|blocked`)
+	// collides is the failure to make a child that another resource has.
+	collides = regexp.MustCompile(`already (exists|owned)`)
 	// An operator meets these whenever its cache is a moment behind.
 	racing   = regexp.MustCompile(`has been modified|already exists`)
 	variable = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|0x[0-9a-f]+|\d+(\.\d+)?`)
@@ -79,6 +83,11 @@ func (l Lab) objections(recording *trial.Recording, from int) (said []string) {
 	}
 	slices.Sort(said)
 	return said
+}
+
+// newObjection is one that came with the given step or later, and that the sample does not get.
+func (l Lab) newObjection(recording *trial.Recording, from int) (string, bool) {
+	return first(news(l.objections(recording, from), l.objections(recording.Until(from), 0), l.objections(l.Baseline, 0)))
 }
 
 func warning(version trial.Version) (text string, warns bool) {

@@ -13,37 +13,75 @@ import (
 // tampered is what a hand edit writes, and so what to look for afterwards.
 const tampered = "edited-by-hand"
 
-// tamperWith returns a hand edit of a field that the operator set, for the kinds that have a safe one.
-func tamperWith(child *compare.Child) (trial.Patch, bool) {
+// handEdits returns edits of fields that no other controller has a say in, one for each part of the child.
+func handEdits(child *compare.Child) (patches []trial.Patch) {
 	object := decode(child.Object())
-	firstOf := func(keys ...string) field.Object {
-		item, _ := field.Get(object, field.Keys(keys...).Index(0))
-		members, _ := item.(field.Object)
-		return members
+	replace := func(content any, keys ...string) {
+		if _, found := field.Get(object, field.Keys(keys...)); found {
+			patches = append(patches, patchOf(child.Ref, field.Keys(keys...), content))
+		}
 	}
-	var path field.Path
-	var content any
-	switch data, _ := object["data"].(field.Object); {
-	case isWorkload(child.Ref.Kind):
-		path = field.Keys("spec", "template", "spec", "containers")
-		content = []any{field.Object{"name": firstOf("spec", "template", "spec", "containers")["name"], "image": tampered}}
-	case child.Ref.Kind == "Service" && firstOf("spec", "ports") != nil:
-		path = field.Keys("spec", "ports")
-		content = []any{field.Object{"port": firstOf("spec", "ports")["port"], "targetPort": tampered}}
-	case child.Ref.Kind == "ConfigMap" && len(data) > 0:
-		path, content = field.Keys("data", slices.Min(slices.Collect(maps.Keys(data)))), tampered
-	default:
-		return trial.Patch{}, false
+	firstKey := func(content any, keys ...string) {
+		found, _ := field.Get(object, field.Keys(keys...))
+		if members, _ := found.(field.Object); len(members) > 0 {
+			replace(content, append(keys, slices.Min(slices.Collect(maps.Keys(members))))...)
+		}
 	}
-	return patchOf(child.Ref, path, content), true
+	// An item that is merged by its key goes alone. Any other list is replaced whole.
+	firstItem := func(mergeKey, member string, content any, keys ...string) {
+		path := field.Keys(keys...)
+		if key, found := field.Get(object, path.Index(0).Key(mergeKey)); found {
+			replace([]any{field.Object{mergeKey: key, member: content}}, keys...)
+		} else if _, found := field.Get(object, path.Index(0).Key(member)); found {
+			list, _ := field.Get(field.With(object, path.Index(0).Key(member), content), path)
+			replace(list, keys...)
+		}
+	}
+	switch child.Ref.Kind {
+	case "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet":
+		firstItem("name", "image", tampered, "spec", "template", "spec", "containers")
+	case "Service":
+		firstItem("port", "targetPort", tampered, "spec", "ports")
+		firstKey(tampered, "spec", "selector")
+	case "ConfigMap":
+		firstKey(tampered, "data")
+		firstKey([]byte(tampered), "binaryData")
+	case "Secret":
+		firstKey([]byte(tampered), "data")
+	case "PodDisruptionBudget":
+		replace("77%", "spec", "maxUnavailable")
+		replace("77%", "spec", "minAvailable")
+	case "HorizontalPodAutoscaler":
+		replace(int64(77), "spec", "maxReplicas")
+	case "CronJob":
+		replace("7 7 7 7 *", "spec", "schedule")
+	case "Ingress":
+		firstItem("", "host", tampered+".example.com", "spec", "rules")
+	case "Role", "ClusterRole":
+		firstItem("", "verbs", []any{tampered}, "rules")
+	}
+	return patches
 }
 
 func patchOf(target trial.Ref, path field.Path, content any) trial.Patch {
-	encoded, _ := json.Marshal(field.With(field.Object{}, path, content)) // it holds only what JSON can
-	return trial.Patch{Target: target, Patch: encoded}
+	return trial.Patch{Target: target, Patch: encode(field.With(field.Object{}, path, content))}
+}
+
+func encode(object field.Object) json.RawMessage {
+	encoded, _ := json.Marshal(object) // it holds only what JSON can
+	return encoded
 }
 
 // isTampered reports whether a child still carries a hand edit.
 func isTampered(child *compare.Child) bool {
 	return child != nil && compare.State{{}: child}.Mentions(tampered)
+}
+
+// byHand is the version that the user's write to an object made in a step.
+func byHand(step trial.StepRecord, ref trial.Ref) (trial.Version, bool) {
+	i := slices.IndexFunc(step.Versions, func(v trial.Version) bool { return v.Ref == ref && v.Writer == trial.User })
+	if i < 0 {
+		return trial.Version{}, false
+	}
+	return step.Versions[i], true
 }

@@ -17,7 +17,8 @@ var update = &Check{
 	Name:    "update",
 	Promise: "A resource edited into a spec ends like one created with that spec.",
 	Doc: `Each field is set, changed and removed on a running resource. The children are
-then compared with those of a fresh resource that has the same spec.
+then compared with those of a fresh resource that has the same spec. Pods must be
+replaced when a ConfigMap or a Secret changes that they read.
 
 The bug: the operator builds the whole Service, and copies only a part of it
 onto one that exists. New annotations arrive on create, and never on update.
@@ -63,8 +64,11 @@ func judgeUpdate(lab Lab, e Experiment) Verdict {
 		edit.After = compare.StateOf(edited.Until(editStep + 1))
 		differences, severity = lab.Noise.Differences(edit), Warning
 	}
-	objection, objects := first(news(lab.objections(edited, editStep), lab.objections(edited.Until(editStep), 0), lab.objections(lab.Baseline, 0)))
+	objection, objects := lab.newObjection(edited, editStep)
 	if len(differences) == 0 && (effect || !objects) {
+		if s := lab.staleConfig(edited, editStep, edit.Before, edit.After); s != nil && !objects && !lab.triesToReload(edited, editStep, e.last(), s) {
+			return suspect(*s)
+		}
 		return Verdict{Outcome: Pass, Effect: effect}
 	}
 
@@ -149,7 +153,7 @@ func (l Lab) halfBuilt(e Experiment, fresh *trial.Recording, children compare.St
 
 // staleSuspicion puts the blame on the first of the differences, or on a write that was rejected.
 func staleSuspicion(differences []compare.Difference, rejected []trial.Request, severity Severity) Suspicion {
-	s := Suspicion{Severity: severity, Objects: evidenceOf(differences)}
+	s := Suspicion{Severity: severity, Objects: evidenceOf(differences), Signs: signsOf(differences)}
 	lead := differences[0]
 	kinds := kindsIn(differences, lead.Area)
 	s.Cause = lead.Ref.Kind + " " + lead.Area

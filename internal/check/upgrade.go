@@ -106,6 +106,7 @@ func judgeUpgrade(lab Lab, e Experiment) Verdict {
 
 func judgeRestarts(old, upgraded compare.State) Verdict {
 	var evidence []Evidence
+	var signs []string
 	for _, key := range upgraded.Keys() {
 		if old[key] == nil || !isWorkload(key.Kind) {
 			continue
@@ -114,8 +115,9 @@ func judgeRestarts(old, upgraded compare.State) Verdict {
 		all := maps.Clone(before)
 		maps.Copy(all, after)
 		for _, path := range slices.Sorted(maps.Keys(all)) {
-			if strings.HasPrefix(path, "spec.template.") && before[path].Value != after[path].Value {
+			if strings.HasPrefix(path, templateArea) && before[path].Value != after[path].Value {
 				evidence = append(evidence, Evidence{Ref: old[key].Ref, Path: path, Want: before[path].Value, Got: after[path].Value})
+				signs = append(signs, rolls(old[key].Ref))
 			}
 		}
 	}
@@ -123,7 +125,7 @@ func judgeRestarts(old, upgraded compare.State) Verdict {
 		return Verdict{Outcome: Pass}
 	}
 	return suspect(Suspicion{
-		Cause: string(restarts), Severity: Warning, AnyField: true, Objects: evidence,
+		Cause: string(restarts), Severity: Warning, AnyField: true, Objects: evidence, Signs: signs,
 		Message: "Upgrading the operator changes pod templates, and so restarts pods whose resource did not change.",
 		Fix:     "If that is meant, say so in the release notes. If not, keep the operator's version out of pod templates.",
 	})
@@ -160,14 +162,14 @@ func (l Lab) stranded(e Experiment, labels map[trial.Ref]map[string]string) (str
 	tamper, relabel := trial.Step{Verb: trial.Tamper}, trial.Step{Verb: trial.Tamper}
 	for _, key := range l.Children.Keys() {
 		ref := l.Children[key].Ref
-		if patch, can := tamperWith(l.Children[key]); can {
-			tamper.Patches = append(tamper.Patches, patch)
+		if patches := handEdits(l.Children[key]); len(patches) > 0 && !l.Noise.HoldsGenerated(key) {
+			tamper.Patches = append(tamper.Patches, patches[0])
 		}
 		if labels[ref] != nil {
 			relabel.Patches = append(relabel.Patches, patchOf(ref, field.Keys("metadata", "labels"), toObject(labels[ref])))
 		}
 	}
-	restart := trial.Step{Verb: trial.Prod, Means: trial.Restart}
+	restart := trial.Step{Verb: trial.Prod}
 	edits := l.editsOfEachChild()
 	trials := slices.Concat(edits, trial.Case{tamper, restart})
 	fresh := l.record(slices.Concat(Create(l.Sample), trials))
@@ -200,7 +202,8 @@ func (l Lab) stranded(e Experiment, labels map[trial.Ref]map[string]string) (str
 
 func wasTampered(recording *trial.Recording, ref trial.Ref) bool {
 	return slices.ContainsFunc(recording.Steps, func(step trial.StepRecord) bool {
-		return slices.ContainsFunc(step.Versions, func(v trial.Version) bool { return v.Ref == ref && v.Writer == trial.User })
+		_, found := byHand(step, ref)
+		return found
 	})
 }
 

@@ -78,6 +78,11 @@ func stemOf(key Key) Key {
 	return key
 }
 
+// NamedAtRandom reports whether the operator gives this child another name each time.
+func (n Noise) NamedAtRandom(key Key) bool {
+	return slices.Contains(n.stems, stemOf(key)) && !n.fixed[key] && randomEnd.MatchString(key.Name)
+}
+
 // rekey puts children with random names under their stem.
 func (n Noise) rekey(state State) State {
 	if len(n.stems) == 0 {
@@ -86,8 +91,8 @@ func (n Noise) rekey(state State) State {
 	rekeyed, seen := State{}, map[string]int{}
 	for _, key := range state.Keys() {
 		child := state[key]
-		if stem := stemOf(key); slices.Contains(n.stems, stem) && !n.fixed[key] && randomEnd.MatchString(key.Name) {
-			key.Name = distinct(stem.Name, seen)
+		if n.NamedAtRandom(key) {
+			key.Name = distinct(stemOf(key).Name, seen)
 		}
 		rekeyed[key] = child
 	}

@@ -68,7 +68,7 @@ func StateOf(recording *trial.Recording) State {
 	for _, child := range children {
 		var object metav1.PartialObjectMetadata
 		if child.history[len(child.history)-1].Deleted || json.Unmarshal(child.Object(), &object) != nil ||
-			object.DeletionTimestamp != nil || ownedByPod(object) {
+			object.DeletionTimestamp != nil || trial.IsLeaderLock(child.history[0]) {
 			continue
 		}
 		key := Key{child.Ref.Kind, child.Ref.Namespace, child.Ref.Name}
@@ -80,11 +80,6 @@ func StateOf(recording *trial.Recording) State {
 		state[key] = child
 	}
 	return state
-}
-
-// ownedByPod is true of the lock by which an operator leads for the life of its pod.
-func ownedByPod(object metav1.PartialObjectMetadata) bool {
-	return len(object.OwnerReferences) == 1 && object.OwnerReferences[0].Kind == "Pod"
 }
 
 // sentLeaves takes the body of a create or an apply as it was. An update sends

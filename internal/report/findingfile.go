@@ -24,6 +24,8 @@ type FindingFile struct {
 	Project    project.Config   `json:"project"`
 	Sample     trial.Ref        `json:"sample"`
 	Experiment check.Experiment `json:"experiment"`
+	// Lent are the permissions that the operator had beyond its role.
+	Lent []string `json:"lent,omitempty"`
 }
 
 // FindingPath is where a finding is saved under the output folder.
@@ -47,7 +49,7 @@ func SaveFinding(out string, config project.Config, f *campaign.Finding) error {
 	path := FindingPath(out, f.ID)
 	encoded, err := yaml.Marshal(FindingFile{
 		Version: formatVersion, ID: f.ID, Check: f.Check, Message: f.Message,
-		Project: config.RelativeTo(filepath.Dir(path)), Sample: f.Sample, Experiment: f.Experiment,
+		Project: config.RelativeTo(filepath.Dir(path)), Sample: f.Sample, Experiment: f.Experiment, Lent: f.Lent,
 	})
 	if err != nil {
 		return err

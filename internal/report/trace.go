@@ -35,6 +35,12 @@ func (t *Trace) Add(order trial.Order, recording *trial.Recording) {
 		for _, r := range record.Requests {
 			fmt.Fprintf(&text, "request %5dms %s %d changed=%t %s\n", r.At.Milliseconds(), r.Target(), r.Code, r.Changed, r.Error)
 		}
+		for _, d := range record.Denials {
+			fmt.Fprintf(&text, "denial  %5dms %s lent=%t\n", d.At.Milliseconds(), d.Target(), d.Lent)
+		}
+		if step.Fault != nil {
+			fmt.Fprintf(&text, "fault %+v struck=%t\n", *step.Fault, record.Struck)
+		}
 		for _, v := range record.Versions {
 			fmt.Fprintf(&text, "version %5dms %s by %s deleted=%t\n", v.At.Milliseconds(), v.Ref, v.Writer, v.Deleted)
 		}

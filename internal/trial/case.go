@@ -39,7 +39,7 @@ const (
 	Apply Verb = "apply"
 	// Delete deletes Target.
 	Delete Verb = "delete"
-	// Tamper applies Patches by hand, to those of their targets that exist and accept them.
+	// Tamper applies Patches and deletes Removes by hand, as far as their targets exist and accept it.
 	Tamper Verb = "tamper"
 	// Prod makes the operator reconcile with nothing changed: by Means, or else by a restart.
 	Prod Verb = "prod"
@@ -82,6 +82,14 @@ type Step struct {
 	Patches []Patch           `json:"patches,omitempty"`
 	Means   Means             `json:"means,omitempty"`
 	Hold    Hold              `json:"hold,omitzero"`
+	Removes []Ref             `json:"removes,omitempty"`
+	// Namespace, if set, is where an Apply puts all its Objects.
+	Namespace string `json:"namespace,omitempty"`
+	// Foreground has a Delete keep its target until the children are gone.
+	Foreground bool   `json:"foreground,omitempty"`
+	Fault      *Fault `json:"fault,omitempty"`
+	// OwnRole, on the first step, lends the operator nothing during the case.
+	OwnRole bool `json:"ownRole,omitempty"`
 }
 
 // A Case is a list of steps, run in a world that holds nothing but the operator.
@@ -111,11 +119,22 @@ const (
 	Restart          Means = "restart"
 )
 
+// Thorough is how many prods in vain outlast an operator that counts a few requeues without writing anything.
+func (m Means) Thorough() int {
+	if m == Restart {
+		return 1
+	}
+	return 4
+}
+
 // CheapMeans are those worth trying before a restart, the cheapest first.
 var CheapMeans = []Means{Annotation, DecoyConfigMap, DecoyService, DecoyDeployment, DecoyStatefulSet}
 
 // ProdMark is the annotation, and the name of the decoy, that a prod leaves.
 const ProdMark = "seatrial-prod"
+
+// Unobtainable in the name of an image keeps it from being pulled. No node has it in a label either.
+const Unobtainable = "does-not-exist"
 
 // Pace says when a step has settled.
 type Pace struct {
@@ -142,4 +161,6 @@ type Order struct {
 	Resource Ref
 	// Canary is a step that a working operator answers. It tells silence from a hang.
 	Canary *Step
+	// Lent are the permissions that the operator gets beyond its role. See [Request.Permission].
+	Lent []string
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -49,6 +51,7 @@ type Request struct {
 	Error string
 	// Changed tells a real write from one that left the object as it was.
 	Changed bool
+	DryRun  bool
 	At      time.Duration
 }
 
@@ -56,6 +59,12 @@ type Request struct {
 func (r Request) Writes() bool {
 	return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch"
 }
+
+// IsChatter reports whether the request is about a lease or an event, and so no work on any resource.
+func (r Request) IsChatter() bool { return r.Resource == "leases" || r.Resource == "events" }
+
+// KeepsLead reports whether the request is one of those that a leader sends even while it hangs.
+func (r Request) KeepsLead() bool { return r.Resource == "leases" }
 
 // Target is what the request asks, apart from how it went.
 func (r Request) Target() string {
@@ -84,7 +93,10 @@ type StepRecord struct {
 	Reason   string
 	Versions []Version
 	Requests []Request
+	Denials  []Denial
 	Log      []string
+	// Struck is set if the step's fault met its write.
+	Struck bool
 	// Dials are the addresses and host names that the operator failed to reach, each once.
 	Dials []string
 	// Pause is the longest idle stretch after which something new still happened.
@@ -133,3 +145,24 @@ func (r *Recording) Latest(ref Ref) (latest Version, found bool) {
 
 // IsChatter reports whether objects of this kind only tell about others, or about who leads.
 func IsChatter(kind string) bool { return kind == "Event" || kind == "Lease" }
+
+// PodOwner is the kind that makes the pods of a kind of workload.
+func PodOwner(kind string) string {
+	if kind == "Deployment" {
+		return "ReplicaSet"
+	}
+	return kind
+}
+
+// IsLeaderLock recognises a Lease, and the ConfigMaps with which older libraries elect a leader.
+func IsLeaderLock(v Version) bool {
+	if v.Ref.Kind != "ConfigMap" {
+		return v.Ref.Kind == "Lease"
+	}
+	var lock corev1.ConfigMap
+	if json.Unmarshal(v.Object, &lock) != nil || len(lock.Data) > 0 {
+		return false
+	}
+	return metav1.HasAnnotation(lock.ObjectMeta, "control-plane.alpha.kubernetes.io/leader") ||
+		len(lock.OwnerReferences) == 1 && lock.OwnerReferences[0].Kind == "Pod"
+}

@@ -2,7 +2,6 @@ package world
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
 
 	"github.com/seatrial/seatrial/internal/trial"
@@ -95,6 +93,13 @@ func (w *world) stopOperator() {
 	}
 }
 
+// killOperator is a crash: the world finds the process dead.
+func (w *world) killOperator() {
+	if process := w.process.Load(); process != nil {
+		process.Kill()
+	}
+}
+
 // errExited is why a start failed, when the operator itself ended it.
 var errExited = errors.New("it exited")
 
@@ -171,20 +176,8 @@ func (w *world) watching() (only string, watching bool) {
 	return "", false
 }
 
-// isLeaderLock recognises a Lease, and the ConfigMaps with which older libraries elect a leader.
 func isLeaderLock(object gate.Object) bool {
-	if object.Maker != trial.Operator {
-		return false
-	}
-	if object.Ref.Kind != "ConfigMap" {
-		return object.Ref.Kind == "Lease"
-	}
-	var lock corev1.ConfigMap
-	if json.Unmarshal(object.Object, &lock) != nil || len(lock.Data) > 0 {
-		return false
-	}
-	return metav1.HasAnnotation(lock.ObjectMeta, resourcelock.LeaderElectionRecordAnnotationKey) ||
-		len(lock.OwnerReferences) == 1 && lock.OwnerReferences[0].Kind == "Pod"
+	return object.Maker == trial.Operator && trial.IsLeaderLock(object.Version)
 }
 
 // rejection is the message with which the API server or a webhook said no, if err is that.

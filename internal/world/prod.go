@@ -12,20 +12,16 @@ import (
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
-const (
-	// thoroughProds outlasts an operator that counts a few requeues without writing anything.
-	thoroughProds = 4
-	// mostFruitful ends the prodding of an operator that changes something each time.
-	mostFruitful = 5
-)
+// mostFruitful ends the prodding of an operator that changes something each time.
+const mostFruitful = 5
 
 // prodUntilDry prods until the operator has changed nothing for dry prods in a row.
-func (r *run) prodUntilDry(ctx context.Context, dry int, wait waiting) (trial.End, error) {
-	wait.quiet = min(wait.quiet, purgeQuiet)
+func (r *run) prodUntilDry(ctx context.Context, means trial.Means, dry int, wait waiting) (trial.End, error) {
+	wait.quiet = min(wait.quiet, briefQuiet)
 	start := r.gate.Activity().Writes
 	for prods, inVain := 0, 0; inVain < dry && prods < dry+mostFruitful; prods++ {
 		before := r.gate.Activity().Writes
-		if err := r.prod(ctx, r.Pace.Means); err != nil {
+		if err := r.prod(ctx, means); err != nil {
 			return "", err
 		}
 		if end, _ := r.settle(wait); end != trial.Settled {
@@ -57,16 +53,27 @@ func (r *run) prod(ctx context.Context, means trial.Means) error {
 	if means == trial.Restart || means == "" {
 		return r.restartOperator(ctx)
 	}
-	resource, _, err := r.resource(r.Resource, r.namespace)
+	for ref := range r.applied { // a case may have several resources of the kind
+		if ref.GroupKind() == r.Resource.GroupKind() && ref != r.Resource {
+			if err := r.prodResource(ctx, ref, means); err != nil {
+				return err
+			}
+		}
+	}
+	return r.prodResource(ctx, r.Resource, means)
+}
+
+func (r *run) prodResource(ctx context.Context, ref trial.Ref, means trial.Means) error {
+	resource, _, err := r.resource(ref, r.namespace)
 	if err != nil {
 		return err
 	}
 	if means == trial.Annotation {
 		mark := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "%d"}}}`, trial.ProdMark, time.Now().UnixNano())
-		_, err := resource.Patch(ctx, r.Resource.Name, types.MergePatchType, mark, metav1.PatchOptions{})
+		_, err := resource.Patch(ctx, ref.Name, types.MergePatchType, mark, metav1.PatchOptions{})
 		return ignoreGone(err)
 	}
-	owner, err := resource.Get(ctx, r.Resource.Name, metav1.GetOptions{})
+	owner, err := resource.Get(ctx, ref.Name, metav1.GetOptions{})
 	if err != nil {
 		return ignoreGone(err)
 	}

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,7 +15,6 @@ import (
 	"github.com/seatrial/seatrial/internal/trial"
 	"github.com/seatrial/seatrial/internal/world/controlplane"
 	"github.com/seatrial/seatrial/internal/world/gate"
-	"github.com/seatrial/seatrial/internal/world/node"
 )
 
 // A run is one case on its way through the world.
@@ -44,6 +44,9 @@ var errHung = errors.New("the operator stopped answering, and was restarted")
 
 func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recording, error) {
 	recording := &trial.Recording{}
+	if w.gate.Lend(order.Lent) { // its caches would outlast a loan, and be slow to notice one
+		w.stopOperator()
+	}
 	if err := w.ensureOperator(ctx, order.Pace.NewProcess); err != nil {
 		return recording, err
 	}
@@ -82,7 +85,7 @@ func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recordin
 }
 
 func silent(step trial.StepRecord) bool {
-	return !slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return r.Resource != "leases" && !isDeniedList(r) })
+	return !slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return !r.KeepsLead() && !isDeniedList(r) })
 }
 
 func isDeniedList(r trial.Request) bool {
@@ -117,9 +120,18 @@ func (r *run) execute(ctx context.Context, step trial.Step, first bool) (trial.S
 
 	began := time.Now()
 	var record trial.StepRecord
+	if step.Fault != nil {
+		r.gate.Arm(*step.Fault, r.killOperator)
+	}
 	err := r.act(ctx, step)
+	if err == nil && r.process.Load() == nil { // a fault of the step before has stopped it
+		err = r.restartOperator(ctx)
+	}
 	if err == nil {
 		record.End, record.Pause, err = r.finish(ctx, step, first)
+	}
+	if record.Struck = r.gate.Disarm(); record.Struck && (err == nil || errors.Is(err, errExited)) {
+		record.End, err = r.recover(ctx, step, first, record.End)
 	}
 	if message, rejected := rejection(err); rejected && step.Verb != trial.Upgrade {
 		record.End, record.Reason = trial.Rejected, message
@@ -127,12 +139,14 @@ func (r *run) execute(ctx context.Context, step trial.Step, first bool) (trial.S
 	} else if err != nil && !errors.Is(err, errExited) {
 		return record, err
 	}
-	if status, exited := r.process.Load().Exited(); exited {
-		record.End, record.Reason = trial.Crashed, status
+	if process := r.process.Load(); process != nil && (!record.Struck || record.End != trial.Rejected) {
+		if status, exited := process.Exited(); exited {
+			record.End, record.Reason = trial.Crashed, status
+		}
 	}
 	record.Took = time.Since(began)
 	record.Versions, record.Requests = r.gate.Record()
-	record.Log, record.Dials = r.log.Take(), r.runtime.Dials()
+	record.Log, record.Dials, record.Denials = r.log.Take(), r.runtime.Dials(), r.gate.Denials()
 	for _, version := range record.Versions {
 		if !trial.IsChatter(version.Ref.Kind) {
 			record.Busy = max(record.Busy, version.At)
@@ -141,13 +155,27 @@ func (r *run) execute(ctx context.Context, step trial.Step, first bool) (trial.S
 	return record, nil
 }
 
+// recover brings a step to its end after its fault has struck.
+func (r *run) recover(ctx context.Context, step trial.Step, first bool, end trial.End) (_ trial.End, err error) {
+	switch step.Fault.Mishap {
+	case trial.Kill:
+		if err = r.restartOperator(ctx); err == nil {
+			end, _, err = r.finish(ctx, step, first)
+		}
+	case trial.Stop:
+		r.stopOperator()
+		end, _ = r.settle(waiting{quiet: min(r.Pace.Quiet, briefQuiet)})
+	}
+	return end, err
+}
+
 func (w *world) hold(hold trial.Hold) {
 	w.nodes.HoldPods(hold.What == trial.Pods, hold.Kind)
 	switch hold.What {
 	case trial.Controller:
 		w.gate.Restrain(gate.Restraint{Held: controlplane.ControllerOf(hold.Kind)})
 	case trial.Rollout:
-		w.gate.Restrain(gate.Restraint{KeptFromPods: controlplane.ControllerOf(node.PodOwner(hold.Kind))})
+		w.gate.Restrain(gate.Restraint{KeptFromPods: controlplane.ControllerOf(trial.PodOwner(hold.Kind))})
 	default:
 		w.gate.Restrain(gate.Restraint{})
 	}
@@ -157,20 +185,19 @@ func (w *world) hold(hold trial.Hold) {
 func (r *run) finish(ctx context.Context, step trial.Step, first bool) (trial.End, time.Duration, error) {
 	wait := waiting{quiet: max(r.Pace.Quiet, r.slack)}
 	end, pause := r.settle(wait)
-	dry := r.Pace.Prods
+	dry, means := r.Pace.Prods, cmp.Or(step.Means, r.Pace.Means)
 	if step.Verb == trial.Prod && r.Pace.NewProcess { // a confirmation prods until nothing more comes
-		if r.Pace.Means != trial.Restart {
-			dry = max(dry, thoroughProds)
-		} else if r.gate.Activity().Writes > 0 {
-			dry = max(dry, 1)
-		}
+		dry = max(dry, means.Thorough())
+	}
+	if means == trial.Restart && step.Verb == trial.Prod {
+		dry = min(dry, 1, r.gate.Activity().Writes)
 	}
 	var err error
 	if end == trial.Settled && dry > 0 {
-		end, err = r.prodUntilDry(ctx, dry, wait)
+		end, err = r.prodUntilDry(ctx, means, dry, wait)
 	}
 	built := func() bool { return len(r.children()) >= r.Pace.Children }
-	if end == trial.Settled && err == nil && first && step.Hold.What == "" && !built() {
+	if end == trial.Settled && err == nil && first && step.Hold.What == "" && len(step.Objects) > 0 && !built() {
 		before := r.gate.Activity().Changes
 		var late time.Duration
 		end, late = r.settle(waiting{quiet: wait.quiet, expected: built, patience: r.Pace.Patience})
@@ -212,7 +239,7 @@ func (r *run) purge(ctx context.Context) error {
 		}
 		// A reconcile that was under way may still make a child. A timer finds nothing left to work on.
 		r.gate.Begin()
-		if end, _ := r.settle(waiting{quiet: min(max(r.Pace.Quiet, r.slack), purgeQuiet)}); end != trial.Settled {
+		if end, _ := r.settle(waiting{quiet: min(max(r.Pace.Quiet, r.slack), briefQuiet)}); end != trial.Settled {
 			r.stopOperator()
 		}
 	}
@@ -221,7 +248,8 @@ func (r *run) purge(ctx context.Context) error {
 }
 
 const (
-	purgeQuiet  = 100 * time.Millisecond
+	// briefQuiet is for waits that need outlast no timer.
+	briefQuiet  = 100 * time.Millisecond
 	canaryLimit = 3 * time.Second
 )
 

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,14 +20,22 @@ func (r *run) act(ctx context.Context, step trial.Step) error {
 	switch step.Verb {
 	case trial.Apply:
 		for _, document := range step.Objects {
-			if err := r.apply(ctx, document); err != nil {
+			if err := r.apply(ctx, document, step.Namespace); err != nil {
 				return err
 			}
 		}
 		return nil
 	case trial.Delete:
-		return r.delete(ctx, *step.Target)
+		if step.Foreground {
+			return r.delete(ctx, *step.Target, metav1.DeletePropagationForeground)
+		}
+		return r.delete(ctx, *step.Target, metav1.DeletePropagationBackground)
 	case trial.Tamper:
+		for _, target := range step.Removes {
+			if err := ignoreGone(r.delete(ctx, target, metav1.DeletePropagationBackground)); err != nil {
+				return err
+			}
+		}
 		return r.tamper(ctx, step.Patches)
 	case trial.Prod:
 		if step.Means == "" {
@@ -41,12 +50,13 @@ func (r *run) act(ctx context.Context, step trial.Step) error {
 
 // apply sends only what differs from the user's last version, as `kubectl
 // apply` does. So defaults that the operator wrote into the spec stay.
-func (r *run) apply(ctx context.Context, document json.RawMessage) error {
+func (r *run) apply(ctx context.Context, document json.RawMessage, elsewhere string) error {
 	object, err := decode(document)
 	if err != nil {
 		return err
 	}
 	ref := refOf(object)
+	ref.Namespace = cmp.Or(elsewhere, ref.Namespace)
 	resource, namespace, err := r.resource(ref, r.namespace)
 	if err != nil {
 		return err
@@ -114,11 +124,11 @@ func (r *run) tamper(ctx context.Context, patches []trial.Patch) error {
 	return nil
 }
 
-func (r *run) delete(ctx context.Context, target trial.Ref) error {
+func (r *run) delete(ctx context.Context, target trial.Ref, policy metav1.DeletionPropagation) error {
 	resource, _, err := r.resource(target, r.namespace)
 	if err != nil {
 		return err
 	}
 	delete(r.applied, target)
-	return resource.Delete(ctx, target.Name, metav1.DeleteOptions{})
+	return resource.Delete(ctx, target.Name, metav1.DeleteOptions{PropagationPolicy: &policy})
 }

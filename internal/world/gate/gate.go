@@ -44,10 +44,13 @@ type Gate struct {
 	live         map[string]*stored
 	births       uint64
 	kindsChanged time.Time
+	ambush       ambush
+	lent         []string
 
 	began    time.Time
 	versions []revision
 	requests []trial.Request
+	denials  []trial.Denial
 	progress progress
 }
 
@@ -66,11 +69,17 @@ func New() *Gate {
 func (g *Gate) Begin() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.began, g.versions, g.requests = time.Now(), nil, nil
+	g.began, g.versions, g.requests, g.denials = time.Now(), nil, nil, nil
 	g.progress.reset()
 }
 
 func (g *Gate) recording() bool { return !g.began.IsZero() }
+
+func (g *Gate) recordsNow() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.recording()
+}
 
 // Record returns what has happened since Begin, in order.
 func (g *Gate) Record() ([]trial.Version, []trial.Request) {

@@ -62,7 +62,7 @@ func (p *progress) reset() {
 
 func (p *progress) request(r trial.Request) {
 	retriedByCache := r.Code == http.StatusForbidden && !r.Writes() && r.Name == ""
-	if r.Resource == "leases" || r.Resource == "events" || retriedByCache {
+	if r.IsChatter() || retriedByCache {
 		return
 	}
 	p.Requests++

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/felixge/httpsnoop"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -57,7 +56,7 @@ func (g *Gate) Handler(next http.Handler, resolver request.RequestInfoResolver, 
 			defer g.leave()
 		}
 		if c.client == trial.Operator {
-			g.serveOperator(next, w, r, c)
+			g.serveOperator(next, w, r, c, adminToken)
 		} else {
 			next.ServeHTTP(w, r)
 		}
@@ -109,35 +108,64 @@ func (g *Gate) leave() {
 	g.open--
 }
 
-func (g *Gate) serveOperator(next http.Handler, w http.ResponseWriter, r *http.Request, c *call) {
-	name := c.info.Name
-	if c.info.Verb == "create" || strings.HasPrefix(r.Header.Get("Content-Type"), "application/apply-patch") {
-		c.sent = readBody(r)
+func (g *Gate) serveOperator(next http.Handler, w http.ResponseWriter, r *http.Request, c *call, adminToken string) {
+	record := trial.Request{
+		Verb: c.info.Verb, Group: c.info.APIGroup, Resource: c.info.Resource, Subresource: c.info.Subresource,
+		Namespace: c.info.Namespace, Name: c.info.Name, DryRun: r.URL.Query().Has("dryRun"),
+	}
+	var body []byte
+	if record.Writes() {
+		const aboveServerLimit = 4 << 20
+		body, _ = io.ReadAll(io.LimitReader(r.Body, aboveServerLimit)) // the API server rejects what is cut short
+	}
+	if contentType := r.Header.Get("Content-Type"); c.info.Verb == "create" || strings.HasPrefix(contentType, "application/apply-patch") {
+		c.sent = asJSON(body, contentType)
 		var sent metav1.PartialObjectMetadata
-		if name == "" && json.Unmarshal(c.sent, &sent) == nil {
-			name = sent.Name
+		if record.Name == "" && json.Unmarshal(c.sent, &sent) == nil {
+			record.Name = sent.Name
 		}
 	}
 	if !c.info.IsResourceRequest {
-		name = c.info.Path
-	}
-	record := trial.Request{
-		Verb: c.info.Verb, Group: c.info.APIGroup, Resource: c.info.Resource, Subresource: c.info.Subresource,
-		Namespace: c.info.Namespace, Name: name,
+		record.Name = c.info.Path
 	}
 	g.slowLoop(record)
-	record.Code, record.Error = serveAndListen(next, w, r)
-	if c.info.Verb == "watch" && record.Code == http.StatusOK {
-		return
+
+	var answer *reply
+	failure, withhold := g.waylay(record)
+	if failure == nil {
+		attempt := func() *reply {
+			copied := r.Clone(r.Context()) // the API server takes headers out
+			copied.Body = io.NopCloser(bytes.NewReader(body))
+			return serve(next, w, copied, func(code int) bool { return withhold || code == http.StatusForbidden || isAccessReview(record) })
+		}
+		if answer = attempt(); g.noteDenial(record, answer) {
+			clear(w.Header())
+			r.Header.Set("Authorization", "Bearer "+adminToken)
+			answer = attempt()
+		}
+		g.mu.Lock()
+		record.Changed = c.changed
+		g.mu.Unlock()
+		failure = g.strike(record, withhold)
 	}
+	if failure != nil {
+		answer = replyWith(w, failure)
+	}
+	record.Code, record.Error = answer.code, answer.failure()
+	answer.release(w)
+	if c.info.Verb != "watch" || record.Code != http.StatusOK {
+		g.noteRequest(record)
+	}
+}
+
+func (g *Gate) noteRequest(request trial.Request) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if !g.recording() {
-		return
+	if g.recording() {
+		request.At = time.Since(g.began)
+		g.requests = append(g.requests, request)
+		g.progress.request(request)
 	}
-	record.Changed, record.At = c.changed, time.Since(g.began)
-	g.requests = append(g.requests, record)
-	g.progress.request(record)
 }
 
 // slowLoop delays a request that only repeats itself, which would otherwise take the cores from real work.
@@ -151,43 +179,11 @@ func (g *Gate) slowLoop(request trial.Request) {
 	}
 }
 
-// serveAndListen returns the status code, and the message of a failure.
-func serveAndListen(next http.Handler, w http.ResponseWriter, r *http.Request) (code int, failure string) {
-	code = http.StatusOK
-	var body bytes.Buffer
-	next.ServeHTTP(httpsnoop.Wrap(w, httpsnoop.Hooks{
-		WriteHeader: func(write httpsnoop.WriteHeaderFunc) httpsnoop.WriteHeaderFunc {
-			return func(c int) { code = c; write(c) }
-		},
-		Write: func(write httpsnoop.WriteFunc) httpsnoop.WriteFunc {
-			return func(b []byte) (int, error) {
-				if code >= http.StatusBadRequest {
-					body.Write(b)
-				}
-				return write(b)
-			}
-		},
-	}), r)
-	var status metav1.Status
-	if body.Len() > 0 && runtime.DecodeInto(scheme.Codecs.UniversalDeserializer(), body.Bytes(), &status) == nil {
-		return code, status.Message
-	}
-	return code, body.String()
-}
-
-// readBody returns the request's body as JSON, and leaves it to be read again.
-func readBody(r *http.Request) json.RawMessage {
-	const aboveServerLimit = 4 << 20
-	body, err := io.ReadAll(io.LimitReader(r.Body, aboveServerLimit))
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	if err != nil {
-		return nil
-	}
+func asJSON(body []byte, contentType string) json.RawMessage {
 	if json.Valid(body) {
 		return body
 	}
-	if object, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil); err == nil &&
-		r.Header.Get("Content-Type") == runtime.ContentTypeProtobuf {
+	if object, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil); err == nil && contentType == runtime.ContentTypeProtobuf {
 		body, _ = json.Marshal(object)
 		return body
 	}

@@ -22,6 +22,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
+
+	"github.com/seatrial/seatrial/internal/trial"
 )
 
 // A Simulator keeps pods, claims and load balancers in step with their specs.
@@ -72,19 +74,11 @@ func Start(ctx context.Context, client kubernetes.Interface, factory informers.S
 func (s *Simulator) HoldPods(hold bool, kind string) {
 	var owner *string
 	if hold {
-		owner = ptr.To(PodOwner(kind))
+		owner = ptr.To(trial.PodOwner(kind))
 	}
 	if was := s.holding.Swap(owner); was != nil && !ptr.Equal(was, owner) {
 		s.resyncPods()
 	}
-}
-
-// PodOwner is the kind that makes the pods of a kind of workload.
-func PodOwner(kind string) string {
-	if kind == "Deployment" {
-		return "ReplicaSet"
-	}
-	return kind
 }
 
 func (s *Simulator) holds(pod *corev1.Pod) bool {

@@ -14,10 +14,9 @@ import (
 	"k8s.io/klog/v2"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/utils/ptr"
-)
 
-// An image with this in its name cannot be pulled.
-const badImage = "does-not-exist"
+	"github.com/seatrial/seatrial/internal/trial"
+)
 
 func (s *Simulator) syncPod(ctx context.Context, pod *corev1.Pod) error {
 	pods := s.client.CoreV1().Pods(pod.Namespace)
@@ -83,7 +82,7 @@ func (s *Simulator) run(pod *corev1.Pod) {
 	}
 	status.ObservedGeneration = pod.Generation
 	stuck := slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers),
-		func(c corev1.Container) bool { return strings.Contains(c.Image, badImage) })
+		func(c corev1.Container) bool { return strings.Contains(c.Image, trial.Unobtainable) })
 	held := s.holds(pod) && !podutil.IsPodReady(pod)
 	finishes := pod.Spec.RestartPolicy != corev1.RestartPolicyAlways
 

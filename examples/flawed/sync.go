@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// workloads are those that were applied.
+type workloads struct {
+	servers, agent client.Object
+	// refusal says why a part of the spec is not in them.
+	refusal string
+}
+
+func (r *reconciler) syncChildren(ctx context.Context, depot *Depot) (workloads, error) {
+	servers, found := r.servers(depot), &appsv1.StatefulSet{}
+	applied := workloads{servers: servers, agent: r.agent(depot)}
+	if err := r.Get(ctx, client.ObjectKeyFromObject(servers), found); client.IgnoreNotFound(err) != nil {
+		return applied, err
+	} else if err == nil && !storageOf(found).Equal(storageOf(servers)) {
+		// Oddity: the API server accepts the edit, and the operator says no.
+		applied.refusal = "storageSize cannot be changed"
+		servers.Spec.VolumeClaimTemplates[0].Spec.Resources = found.Spec.VolumeClaimTemplates[0].Spec.Resources
+		if r.bug == silentResize {
+			applied.refusal = ""
+		}
+	}
+	if r.bug == rollsOnChange {
+		if err := r.rollOnlyOnChange(ctx, depot, servers); err != nil {
+			return applied, err
+		}
+	}
+	return applied, errors.Join(
+		r.createOnce(ctx, depot, password(depot)),
+		r.apply(ctx, depot, r.config(depot)),
+		r.syncService(ctx, depot),
+		r.syncServers(ctx, depot, servers, found),
+		r.apply(ctx, depot, applied.agent),
+		r.syncBackup(ctx, depot),
+	)
+}
+
+// rollOnlyOnChange keeps the pods' checksum unless this very reconcile is about to change the configuration.
+func (r *reconciler) rollOnlyOnChange(ctx context.Context, depot *Depot, servers *appsv1.StatefulSet) error {
+	config, found := &corev1.ConfigMap{}, &appsv1.StatefulSet{}
+	key := client.ObjectKeyFromObject(servers)
+	if err := errors.Join(r.uncached.Get(ctx, key, config), r.uncached.Get(ctx, key, found)); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if maps.Equal(config.Data, r.config(depot).Data) {
+		servers.Spec.Template.Annotations[configKey] = found.Spec.Template.Annotations[configKey]
+	}
+	return nil
+}
+
+func (r *reconciler) syncServers(ctx context.Context, depot *Depot, servers, found *appsv1.StatefulSet) error {
+	if r.bug == waitsForRollout && found.Status.UpdateRevision != found.Status.CurrentRevision {
+		return nil
+	}
+	return r.apply(ctx, depot, servers)
+}
+
+func (r *reconciler) syncService(ctx context.Context, depot *Depot) error {
+	service, found := r.service(depot), &corev1.Service{}
+	err := r.Get(ctx, client.ObjectKeyFromObject(service), found)
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if err != nil {
+		return r.apply(ctx, depot, service)
+	}
+	if r.bug == strandedService && found.Labels[managedBy] == "" {
+		return nil
+	}
+	if r.bug == selectorDrift {
+		service.Spec.Selector = found.Spec.Selector
+	}
+	if r.bug == wipedAnnotations {
+		whole := found.DeepCopy()
+		maps.DeleteFunc(whole.Annotations, func(key, _ string) bool {
+			return service.Annotations[key] == "" && !strings.HasPrefix(key, "flawed.example.com/")
+		})
+		if len(whole.Annotations) < len(found.Annotations) {
+			if err := r.Patch(ctx, whole, client.MergeFrom(found)); err != nil {
+				return err
+			}
+		}
+	}
+	if r.bug == staleAnnotations {
+		clear(service.Annotations)
+	}
+	for key, value := range found.Annotations {
+		_, wanted := service.Annotations[key]
+		if key == createdAt || !wanted && key != hashKey && (r.bug == staleAnnotations || r.bug == stickyAnnotations) {
+			service.Annotations[key] = value
+		}
+	}
+	return r.apply(ctx, depot, service)
+}
+
+func (r *reconciler) syncBackup(ctx context.Context, depot *Depot) error {
+	if wanted := depot.Spec.Backup; wanted != nil && wanted.Enabled {
+		return r.apply(ctx, depot, backup(depot, wanted.Schedule))
+	}
+	if r.bug == backupLeft {
+		return nil
+	}
+	unwanted := backup(depot, "")
+	if err := r.Get(ctx, client.ObjectKeyFromObject(unwanted), unwanted); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	return client.IgnoreNotFound(r.Delete(ctx, unwanted))
+}
+
+func (r *reconciler) syncWelcome(ctx context.Context, depot *Depot, justWarm bool) error {
+	if page := welcome(depot); r.bug == welcomeOnce && !justWarm {
+		if err := r.Get(ctx, client.ObjectKeyFromObject(page), page); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+	}
+	if r.bug == staleWelcome {
+		return r.createOnce(ctx, depot, welcome(depot))
+	}
+	return r.apply(ctx, depot, welcome(depot))
+}

@@ -1,0 +1,201 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+var deletion = &Check{
+	Name:    "deletion",
+	Whole:   true,
+	Promise: "Deleting the resource ends, and leaves nothing behind by accident.",
+	Doc: `The resource is deleted when ready, when half created and when broken, in the
+background and in the foreground. Then it is created again under the same name.
+PersistentVolumeClaims and generated passwords that stay are no bug.
+
+The bug: the finalizer relies on a child that may never have been made, or that
+a foreground deletion has already taken. The resource then stays for ever.
+
+    if err := r.Get(ctx, key, &statefulSet); err != nil {
+        return ctrl.Result{}, err // NotFound too
+    }
+
+The fix: take what is gone for cleaned up. Give each child an owner reference;
+where that cannot be, as across namespaces, add the finalizer before the child.
+The kit's child.Syncer.Sync sets the owner.`,
+	Plan:  planDeletion,
+	Judge: judgeDeletion,
+}
+
+// The states in which the check deletion finds a resource.
+const (
+	whenReady       Aspect = "ready"
+	whenHalfCreated Aspect = "half-created"
+	whenBroken      Aspect = "broken"
+)
+
+func planDeletion(lab Lab) (experiments []Experiment, _ string) {
+	children := lab.own(lab.Baseline)
+	var makings []trial.Fault
+	for _, w := range writesOf(lab.Baseline.Steps[0], children) {
+		if slices.ContainsFunc(children.Keys(), func(key compare.Key) bool { return isAbout(w.request, children[key].Ref) }) && w.Nth == 1 {
+			makings = append(makings, w.Fault)
+		}
+	}
+	broken := trial.Step{Verb: trial.Apply, Objects: apply(lab.Sample).Objects, Hold: trial.Hold{What: trial.Pods}}
+	if breakages := lab.breakages(); len(breakages) > 0 {
+		broken = apply(breakages[0].After)
+	}
+	for i, foreground := range []bool{false, true} {
+		add := func(aspect Aspect, create trial.Step) {
+			remove := trial.Step{Verb: trial.Delete, Target: &lab.Ref, Foreground: foreground, Hold: create.Hold}
+			experiments = append(experiments, Experiment{Aspect: aspect, Steps: trial.Case{create, remove, apply(lab.Sample)}})
+		}
+		add(whenReady, apply(lab.Sample))
+		if len(makings) > 0 {
+			add(whenHalfCreated, faulted(apply(lab.Sample), makings[i*len(makings)/2], trial.Stop))
+		}
+		if slices.ContainsFunc(kindsOf(children), isWorkload) {
+			add(whenBroken, broken)
+		}
+	}
+	return experiments, ""
+}
+
+func judgeDeletion(lab Lab, e Experiment) Verdict {
+	const deleteStep = 1
+	steps, recording := lab.insist(e.Steps, trial.Delete, func(r *trial.Recording) bool {
+		return lab.stored(r.Until(deleteStep+1)) != nil || len(lab.leftBehind(r.Until(deleteStep+1))) > 0
+	})
+	deleted := recording.Until(afterProds(steps, deleteStep))
+	_, panicked := panicIn(deleted)
+	endless := len(deleted.Steps) > deleteStep && deleted.Last().End == trial.Restless && deleted.Broken == "" && !panicked
+	if verdict, bad := unusable(deleted); bad && (!endless || lab.stored(deleted) == nil) {
+		return verdict
+	}
+	if e.Steps[0].Fault != nil && !deleted.Steps[0].Struck {
+		return Verdict{}
+	}
+	if lab.stored(deleted) != nil {
+		if address, found := first(Dials(deleted.Steps[deleteStep:]...)); found {
+			return verdictf(Blocked, "the operator first needs an answer from %s", address)
+		}
+		if objection, found := lab.newObjection(deleted, deleteStep); found && protects.MatchString(objection) {
+			return verdictf(Refused, "%s", objection)
+		}
+		return suspect(lab.hangSuspicion(deleted))
+	}
+	if left := lab.leftBehind(deleted); len(left) > 0 {
+		return suspect(leftSuspicion(left))
+	}
+
+	if verdict, bad := unusable(recording); bad {
+		return verdict
+	}
+	missing := lab.missingIn(recording)
+	if len(missing) > 0 && lab.confirming() {
+		recording = lab.record(lab.thorough(steps))
+		if verdict, bad := unusable(recording); bad {
+			return verdict
+		}
+		missing = lab.missingIn(recording)
+	}
+	if len(missing) == 0 {
+		return Verdict{Outcome: Pass}
+	}
+	if verdict, excused := lab.excuse(recording, len(steps)-1, lab.Sample, missing); excused {
+		return verdict
+	}
+	return suspect(Suspicion{
+		Cause: "again", Severity: Error, Objects: evidenceOf(missing), Signs: signsOf(missing),
+		Message: fmt.Sprintf("Created again under the same name, the resource gets no %s.", missing[0].Ref.Kind),
+		Fix:     "Remember a resource by its UID and not by its name, and expect what its namesake left.",
+	})
+}
+
+// missingIn are the sample's children that a recording ends without.
+func (l Lab) missingIn(recording *trial.Recording) []compare.Difference {
+	return slices.DeleteFunc(l.Noise.Unlike(compare.StateOf(recording), l.Children), func(d compare.Difference) bool { return d.Path != "" || d.Want == nil })
+}
+
+func (l Lab) hangSuspicion(deleted *trial.Recording) Suspicion {
+	all := survivors(deleted)
+	stuck := all.where(func(o *object) bool { return o.Ref.Is(l.Ref) })
+	if len(stuck) > 0 && slices.Equal(stuck[0].meta.Finalizers, []string{metav1.FinalizerDeleteDependents}) { // it waits for a child
+		stuck = append(all.where(func(o *object) bool { return o.meta.DeletionTimestamp != nil && len(customFinalizers(o)) > 0 }), stuck...)
+	}
+	s := Suspicion{
+		Cause: "remakes", Severity: Error,
+		Message: "A deletion in the foreground never ends, since the operator makes the children again as fast as they go.",
+		Fix:     "Make no child for a resource that has a deletionTimestamp. The kit's child.Syncer.Sync makes none.",
+	}
+	for _, o := range stuck {
+		s.Objects = append(s.Objects, Evidence{Ref: o.Ref, Path: "metadata.finalizers", Got: strings.Join(o.meta.Finalizers, ", ")})
+	}
+	if len(stuck) > 0 && len(customFinalizers(stuck[0])) > 0 {
+		finalizer := customFinalizers(stuck[0])[0]
+		s.Cause = "hangs " + finalizer
+		s.Message = fmt.Sprintf("The deletion never ends: the finalizer %s stays on the %s.", finalizer, stuck[0].Ref.Kind)
+		s.Fix = "Let the finalizer go whatever state the resource is in. What is gone, or was never made, needs no cleaning up."
+	}
+	if line, found := l.lastingError(deleted.Steps[1:]...); found {
+		s.Log = []string{line}
+	}
+	return s
+}
+
+func customFinalizers(o *object) []string {
+	return slices.DeleteFunc(slices.Clone(o.meta.Finalizers), func(name string) bool { return name == metav1.FinalizerDeleteDependents })
+}
+
+// leftBehind are the objects that the operator made for the resource alone, and that nothing will remove.
+func (l Lab) leftBehind(deleted *trial.Recording) objects {
+	all, gone := survivors(deleted), deletedUIDs(deleted)
+	left := all.where(func(o *object) bool {
+		if o.maker != trial.Operator || trial.IsLeaderLock(o.Version) {
+			return false
+		}
+		if o.meta.DeletionTimestamp != nil {
+			return len(o.meta.Finalizers) > 0 && o.Ref.Kind != "PersistentVolumeClaim" && o.Ref.Kind != "Namespace"
+		}
+		key := keyOf(o.Ref)
+		kept := slices.Contains(madeOnce, key.Kind) || l.Noise.HoldsGenerated(key) || o.meta.Annotations["helm.sh/resource-policy"] == "keep"
+		owned := slices.ContainsFunc(o.meta.OwnerReferences, func(owner metav1.OwnerReference) bool { return !gone[owner.UID] })
+		// What does not name the resource may be shared, and kept for the next.
+		named := strings.Contains(o.Ref.Name, l.Ref.Name) || slices.Contains(slices.Collect(maps.Values(o.meta.Labels)), l.Ref.Name) || len(o.meta.OwnerReferences) > 0
+		return !kept && !owned && named
+	})
+	if len(left) == 0 || len(all.where(func(o *object) bool { return o.maker == trial.User })) == 0 {
+		return left
+	}
+	// What the other samples get without this one is theirs.
+	others := survivors(l.Quick(trial.Case{{Verb: trial.Apply}})[0])
+	return left.where(func(o *object) bool {
+		return len(others.where(func(other *object) bool { return other.Ref == o.Ref })) == 0
+	})
+}
+
+func leftSuspicion(left objects) Suspicion {
+	slices.SortFunc(left, func(a, b *object) int { return strings.Compare(a.Ref.String(), b.Ref.String()) })
+	s := Suspicion{
+		Cause: "left " + left[0].Ref.Kind, Severity: Error,
+		Message: fmt.Sprintf("The %s stays when the resource is gone.", left[0].Ref),
+		Fix:     "Give it an owner reference, as the kit's child.Syncer.Sync does. Across namespaces or scopes that has no effect: delete it in a finalizer, added before it is made.",
+	}
+	if lead := left[0]; lead.meta.DeletionTimestamp != nil {
+		s.Cause = "hangs " + lead.meta.Finalizers[0]
+		s.Message = fmt.Sprintf("The %s stays when the resource is gone: it has the finalizer %s.", lead.Ref, lead.meta.Finalizers[0])
+		s.Fix = "Take a child's finalizer off when the child is deleted, also if its owner is gone by then."
+	}
+	for _, o := range left {
+		s.Objects = append(s.Objects, Evidence{Ref: o.Ref, Got: compare.Exists})
+	}
+	return s
+}

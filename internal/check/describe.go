@@ -1,0 +1,104 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// Describe tells an experiment's steps in words, each resource by how it differs from the one before.
+func (s *Subject) Describe(e Experiment) (steps []string) {
+	existing := map[string]field.Object{}
+	for _, step := range e.Steps {
+		var text string
+		switch step.Verb {
+		case trial.Apply:
+			resource := decode(step.Objects[0])
+			name := step.Namespace + "/" + metadataOf(step.Objects[0]).Name
+			if previous := existing[name]; previous != nil {
+				text = "edit it: " + describeChanges(previous, resource)
+			} else if text = "create the sample"; step.Namespace != "" {
+				text += " in the namespace " + step.Namespace
+			} else if changes := describeChanges(s.Sample, resource); changes != "" {
+				text += ", but " + changes
+			}
+			existing[name] = resource
+		case trial.Delete:
+			delete(existing, "/"+step.Target.Name)
+			if text = "delete " + step.Target.String(); step.Foreground {
+				text += " in the foreground"
+			}
+		case trial.Tamper:
+			text = describeTampering(step)
+		case trial.Prod:
+			if text = "make the operator reconcile"; step.Means == trial.Restart {
+				text = "restart the operator"
+			}
+		case trial.Upgrade:
+			text = "upgrade the operator from the previous release"
+		}
+		if hold := step.Hold; hold.What != "" {
+			text += fmt.Sprintf(", with the %s of every %s held", hold.What, cmp.Or(hold.Kind, "workload"))
+		}
+		if step.Fault != nil {
+			text += describeFault(*step.Fault)
+		}
+		steps = append(steps, text)
+	}
+	return steps
+}
+
+func describeTampering(step trial.Step) string {
+	var parts []string
+	for _, ref := range step.Removes {
+		parts = append(parts, "delete "+ref.String())
+	}
+	var targets []string
+	for i, patch := range step.Patches {
+		targets = append(targets, patch.Target.String())
+		if i == len(step.Patches)-1 || string(step.Patches[i+1].Patch) != string(patch.Patch) {
+			parts, targets = append(parts, fmt.Sprintf("on %s, %s", strings.Join(targets, " and "), describeChanges(nil, decode(patch.Patch)))), nil
+		}
+	}
+	return "by hand: " + strings.Join(parts, "; ")
+}
+
+func describeFault(f trial.Fault) string {
+	write := strings.TrimSpace(fmt.Sprintf("%s of %s %s", f.Verb, strings.TrimSuffix(f.Resource+"/"+f.Subresource, "/"), f.Name))
+	if f.Nth > 1 {
+		write += fmt.Sprintf(" (number %d)", f.Nth)
+	}
+	return fmt.Sprintf(map[trial.Mishap]string{
+		trial.Kill:      ", and kill the operator after its %s",
+		trial.Stop:      ", and stop the operator after its %s, until the next step",
+		trial.Conflict:  ", and fail the operator's %s with a conflict",
+		trial.Failure:   ", and fail the operator's %s with a 500",
+		trial.LostReply: ", and lose the reply to the operator's %s",
+	}[f.Mishap], write)
+}
+
+func describeChanges(from, to field.Object) string {
+	const most = 4
+	var parts []string
+	changes := field.Changes(from, to)
+	for _, path := range changes[:min(most, len(changes))] {
+		value, found := field.Get(to, path)
+		if text, isText := value.(string); isText {
+			value = fmt.Sprintf("%q", text)
+		} else if object, isObject := value.(field.Object); isObject && len(object) == 0 {
+			value = "{}"
+		}
+		if found {
+			parts = append(parts, fmt.Sprintf("set %s to %v", path, value))
+		} else {
+			parts = append(parts, "remove "+path.String())
+		}
+	}
+	if len(changes) > most {
+		parts = append(parts, fmt.Sprintf("and %d more", len(changes)-most))
+	}
+	return strings.Join(parts, ", ")
+}
