@@ -22,14 +22,17 @@ var planted = []struct {
 	severity           check.Severity
 	// object is the kind and path of one of the finding's objects, and says a part of its texts.
 	object, says string
+	// also is another check that the same cause trips.
+	also string
 }{
 	{args: "--bug=stale-annotations", check: "update", field: "spec.service.annotations", object: "Service metadata.annotations"},
 	{args: "--bug=sticky-annotations", check: "update", field: "spec.service.annotations", object: "Service metadata.annotations"},
-	{args: "--bug=stale-welcome", check: "update", field: "spec.welcome", object: `ConfigMap binaryData["page.json"] > page.text`},
+	{args: "--bug=stale-welcome", check: "update", field: "spec.welcome", object: `ConfigMap binaryData["page.json"] > page.text`, also: "drift"},
 	{args: "--bug=backup-left", check: "update", field: "spec.backup.enabled", object: "CronJob ", says: "stays behind"},
 	{args: "--bug=silent-resize", check: "update", field: "spec.storageSize", object: "StatefulSet spec.volumeClaimTemplates", says: "CEL"},
 	{args: "--bug=labels-in-selector", check: "update", field: "metadata.labels", object: "StatefulSet spec.selector", says: "rejects"},
 	{args: "--bug=late-labels", check: "update", field: "metadata.labels", severity: check.Warning, object: "Service metadata.labels"},
+	{args: "--bug=stale-mount", check: "update", field: "spec.logLevel", severity: check.Warning, object: "StatefulSet spec.template", says: "not replaced"},
 
 	{args: "--bug=nil-service", check: "panic", field: "spec.service", says: "crashes in main.(*reconciler).service: runtime error: invalid memory"},
 	{args: "--bug=nil-backup-on-delete", check: "panic", field: "spec.backup", says: "panics in main.(*reconciler).finalize, when the resource is deleted"},
@@ -50,6 +53,19 @@ var planted = []struct {
 	{args: "--bug=stranded-service", check: "upgrade", object: "Service metadata.labels", says: "kubectl label service north app.kubernetes.io/managed-by=flawed --namespace default"},
 	{args: "--bug=changed-selector", check: "upgrade", object: "StatefulSet spec.selector", says: "rejects"},
 	{args: "--bug=upgrade-restarts", check: "upgrade", severity: check.Warning, object: "StatefulSet spec.template.metadata.annotations"},
+
+	{args: "--bug=selector-drift", check: "drift", object: "Service spec.selector", says: "never undone"},
+	{args: "--bug=welcome-once", check: "drift", object: "ConfigMap ", says: "never comes back", also: "restart"},
+	{args: "--bug=wiped-annotations", check: "foreign", object: "Service metadata.annotations"},
+	{args: "--bug=clock-in-template", check: "churn", object: "StatefulSet spec.template.metadata.annotations", says: "replaces its pods", also: "upgrade"},
+	{args: "--bug=idle-writes", check: "churn", severity: check.Warning, object: "ConfigMap ", says: "2 in each reconcile"},
+	{args: "--bug=finalizer-needs-servers", check: "deletion", object: "Depot metadata.finalizers", says: "the finalizer flawed.example.com/last-backup stays"},
+	{args: "--bug=rolls-on-change", check: "restart", object: "StatefulSet spec.template.metadata.annotations"},
+	{args: "--bug=waits-for-rollout", check: "rollback", object: "StatefulSet spec.template.spec.containers", says: "never applied"},
+	{args: "--bug=ordered-pods", check: "rollback", severity: check.Warning, object: "Pod status.phase", says: "Kubernetes' own StatefulSet"},
+	{args: "--bug=unlisted-kind", check: "rbac", field: "spec.welcome", says: "- apiGroups: - policy resources: - poddisruptionbudgets verbs: - list - watch"},
+	{args: "--bug=retires-namesakes", check: "isolation", object: "Service metadata.labels", says: "in the namespace elsewhere"},
+	{args: "--bug=any-name", check: "isolation", says: "253 characters"},
 }
 
 func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
@@ -63,14 +79,19 @@ func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
 					args = append(args, "--focus", bug.field)
 				}
 			}
-			run := seatrial(t, projectDir(t, flawedConfig(t, strings.Fields(bug.args)...)), args...).expect(exitFindings, bug.says)
+			config := flawedConfig(t, strings.Fields(bug.args)...)
+			if bug.check != "upgrade" { // it is no new bug
+				config.Previous.Args = append(strings.Fields(bug.args), "--previous")
+			}
+			run := seatrial(t, projectDir(t, config), args...).expect(exitFindings, bug.says)
 			findings := run.report().Findings
 			if len(findings) != 1 {
 				t.Fatalf("%d findings, want 1:\n%s", len(findings), run.output.String())
 			}
 			f := findings[0]
 			if f.Check != bug.check || (f.Severity == check.Warning) != (bug.severity == check.Warning) ||
-				bug.field != "" && !slices.ContainsFunc(f.Fields, func(name string) bool { return strings.HasPrefix(name, bug.field) }) ||
+				full && bug.also != "" && !slices.Contains(f.AlsoBreaks, bug.also) ||
+				bug.field != "" && bug.check != "rbac" && !slices.ContainsFunc(f.Fields, func(name string) bool { return strings.HasPrefix(name, bug.field) }) ||
 				bug.object != "" && !slices.ContainsFunc(f.Objects, func(o report.Object) bool { return strings.HasPrefix(o.Kind+" "+o.Path, bug.object) }) {
 				t.Errorf("want %+v, got:\n%s", bug, run.output.String())
 			}

@@ -234,8 +234,11 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 func TestReplay(t *testing.T) {
 	original := onlyFinding(t, run(t, campaignOf(Options{}, "tier"), stale))
 	replay := func(s script) (*Finding, error) {
-		finding, _, err := campaignOf(Options{}, "tier").Replay(t.Context(), s, must(check.Named("update"))[0], original.Sample, original.Experiment)
-		return finding, err
+		all, err := campaignOf(Options{}, "tier").Replay(t.Context(), s, must(check.Named("update"))[0], original.Sample, original.Experiment, 2)
+		if err != nil {
+			return nil, err
+		}
+		return all[0].Finding, nil
 	}
 	if finding, err := replay(stale); finding == nil || finding.ID != original.ID {
 		t.Errorf("with the bug, got %+v and %v", finding, err)

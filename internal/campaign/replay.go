@@ -1,35 +1,52 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
-// Replay judges one experiment patiently. It returns no finding if the bug is
-// gone, and an error if it cannot tell.
-func (c *Campaign) Replay(ctx context.Context, worlds Worlds, chk *check.Check, sample trial.Ref, e check.Experiment) (*Finding, check.Verdict, error) {
+// A Replayed is one patient judgement of an experiment. It has no finding if the bug is gone.
+type Replayed struct {
+	Finding *Finding
+	Verdict check.Verdict
+}
+
+// Replay judges one experiment several times, each with new processes of the operator.
+// It returns an error if no judgement shows the bug, and one cannot tell.
+func (c *Campaign) Replay(ctx context.Context, worlds Worlds, chk *check.Check, sample trial.Ref, e check.Experiment, times int) ([]Replayed, error) {
 	i := slices.IndexFunc(c.subjects, func(s *subject) bool { return s.Ref.Is(sample) })
 	if i < 0 {
-		return nil, check.Verdict{}, fmt.Errorf("the samples no longer have %s; pass the file that has it with --sample", sample)
+		return nil, fmt.Errorf("the samples no longer have %s; pass the file that has it with --sample", sample)
 	}
 	s := c.subjects[i]
 	c.subjects, c.store.worlds = []*subject{s}, worlds
 	if err := c.calibrate(ctx); err != nil {
-		return nil, check.Verdict{}, err
+		return nil, err
 	}
-	verdict := chk.Judge(c.patientLab(ctx, s), e)
-	verdict.Reason = c.Mask(verdict.Reason)
-	switch verdict.Outcome {
-	case check.Inconclusive, check.Blocked:
-		return nil, verdict, fmt.Errorf("cannot tell whether the bug is there: %s", verdict.Reason)
-	case check.Suspect:
-		finding := c.findingOf(chk, s, e, verdict.Suspicion)
-		finding.addField(suspicion{experiment: e, Suspicion: verdict.Suspicion})
-		return finding, verdict, nil
+	all := make([]Replayed, times)
+	var running sync.WaitGroup
+	for i := range all {
+		running.Go(func() {
+			verdict := chk.Judge(c.patientLab(ctx, s), e)
+			verdict.Reason = c.Mask(verdict.Reason)
+			if all[i].Verdict = verdict; verdict.Suspicion != nil {
+				all[i].Finding = c.findingOf(chk, s, e, verdict.Suspicion)
+				all[i].Finding.addField(suspicion{experiment: e, Suspicion: verdict.Suspicion})
+			}
+		})
 	}
-	return nil, verdict, nil
+	running.Wait()
+	slices.SortStableFunc(all, func(a, b Replayed) int { return cmp.Compare(b.Verdict.Outcome, a.Verdict.Outcome) })
+	for _, r := range all {
+		if outcome := r.Verdict.Outcome; all[0].Finding == nil && (outcome == check.Inconclusive || outcome == check.Blocked) {
+			return nil, fmt.Errorf("cannot tell whether the bug is there: %s", r.Verdict.Reason)
+		}
+	}
+	return all, nil
 }

@@ -55,8 +55,12 @@ func planDeletion(lab Lab) (experiments []Experiment, _ string) {
 	}
 	for i, foreground := range []bool{false, true} {
 		add := func(aspect Aspect, create trial.Step) {
-			remove := trial.Step{Verb: trial.Delete, Target: &lab.Ref, Foreground: foreground, Hold: create.Hold}
-			experiments = append(experiments, Experiment{Aspect: aspect, Steps: trial.Case{create, remove, apply(lab.Sample)}})
+			steps := trial.Case{create, {Verb: trial.Delete, Target: &lab.Ref, Foreground: foreground, Hold: create.Hold}}
+			if foreground { // real pods take a while, in which the operator sees its other children go
+				steps[1].Hold = trial.Hold{What: trial.Termination}
+				steps = append(steps, trial.Step{Verb: trial.Wait})
+			}
+			experiments = append(experiments, Experiment{Aspect: aspect, Steps: append(steps, apply(lab.Sample))})
 		}
 		add(whenReady, apply(lab.Sample))
 		if len(makings) > 0 {
@@ -71,13 +75,22 @@ func planDeletion(lab Lab) (experiments []Experiment, _ string) {
 
 func judgeDeletion(lab Lab, e Experiment) Verdict {
 	const deleteStep = 1
-	steps, recording := lab.insist(e.Steps, trial.Delete, func(r *trial.Recording) bool {
-		return lab.stored(r.Until(deleteStep+1)) != nil || len(lab.leftBehind(r.Until(deleteStep+1))) > 0
+	end := len(e.Steps) - 2
+	if end < deleteStep {
+		return verdictf(Inconclusive, "the experiment deletes nothing")
+	}
+	steps, recording := lab.insist(e.Steps, e.Steps[end].Verb, func(r *trial.Recording) bool {
+		return lab.stored(r.Until(end+1)) != nil || len(lab.leftBehind(r.Until(end+1))) > 0
 	})
-	deleted := recording.Until(afterProds(steps, deleteStep))
-	_, panicked := panicIn(deleted)
-	endless := len(deleted.Steps) > deleteStep && deleted.Last().End == trial.Restless && deleted.Broken == "" && !panicked
-	if verdict, bad := unusable(deleted); bad && (!endless || lab.stored(deleted) == nil) {
+	deleted := recording.Until(afterProds(steps, end))
+	if remade := remadeIn(deleted.Until(deleteStep + 1)); len(remade) > 0 && e.Steps[deleteStep].Foreground {
+		return suspect(Suspicion{
+			Cause: "remakes", Severity: Warning, Objects: remade,
+			Message: "During a deletion in the foreground, the operator makes the children again as fast as they go. It ends only if the garbage collector wins that race.",
+			Fix:     "Make no child for a resource that has a deletionTimestamp. The kit's child.Syncer.Sync makes none.",
+		})
+	}
+	if verdict, bad := unusable(deleted); bad {
 		return verdict
 	}
 	if e.Steps[0].Fault != nil && !deleted.Steps[0].Struck {
@@ -90,7 +103,7 @@ func judgeDeletion(lab Lab, e Experiment) Verdict {
 		if objection, found := lab.newObjection(deleted, deleteStep); found && protects.MatchString(objection) {
 			return verdictf(Refused, "%s", objection)
 		}
-		return suspect(lab.hangSuspicion(deleted))
+		return lab.hang(deleted)
 	}
 	if left := lab.leftBehind(deleted); len(left) > 0 {
 		return suspect(leftSuspicion(left))
@@ -125,30 +138,42 @@ func (l Lab) missingIn(recording *trial.Recording) []compare.Difference {
 	return slices.DeleteFunc(l.Noise.Unlike(compare.StateOf(recording), l.Children), func(d compare.Difference) bool { return d.Path != "" || d.Want == nil })
 }
 
-func (l Lab) hangSuspicion(deleted *trial.Recording) Suspicion {
-	all := survivors(deleted)
-	stuck := all.where(func(o *object) bool { return o.Ref.Is(l.Ref) })
-	if len(stuck) > 0 && slices.Equal(stuck[0].meta.Finalizers, []string{metav1.FinalizerDeleteDependents}) { // it waits for a child
-		stuck = append(all.where(func(o *object) bool { return o.meta.DeletionTimestamp != nil && len(customFinalizers(o)) > 0 }), stuck...)
+// remadeIn are the children that the last step made again and again.
+func remadeIn(recording *trial.Recording) (remade []Evidence) {
+	const often = 5
+	lives := map[trial.Ref]int{}
+	for _, v := range recording.Last().Versions {
+		if v.Created && v.Writer == trial.Operator {
+			if lives[v.Ref]++; lives[v.Ref] == often {
+				remade = append(remade, Evidence{Ref: v.Ref, Got: "(made again and again)"})
+			}
+		}
 	}
+	return remade
+}
+
+// hang names the finalizer that keeps the resource: its own, or that of a child which it waits for.
+func (l Lab) hang(deleted *trial.Recording) Verdict {
+	stuck := survivors(deleted).where(func(o *object) bool { return o.meta.DeletionTimestamp != nil && len(customFinalizers(o)) > 0 })
+	if itself := stuck.where(func(o *object) bool { return o.Ref.Is(l.Ref) }); len(itself) > 0 {
+		stuck = itself
+	}
+	if len(stuck) == 0 {
+		return verdictf(Inconclusive, "the garbage collector has not finished")
+	}
+	finalizer := customFinalizers(stuck[0])[0]
 	s := Suspicion{
-		Cause: "remakes", Severity: Error,
-		Message: "A deletion in the foreground never ends, since the operator makes the children again as fast as they go.",
-		Fix:     "Make no child for a resource that has a deletionTimestamp. The kit's child.Syncer.Sync makes none.",
+		Cause: "hangs " + finalizer, Severity: Error,
+		Message: fmt.Sprintf("The deletion never ends: the finalizer %s stays on the %s.", finalizer, stuck[0].Ref.Kind),
+		Fix:     "Let the finalizer go whatever state the resource is in. What is gone, or was never made, needs no cleaning up.",
 	}
 	for _, o := range stuck {
-		s.Objects = append(s.Objects, Evidence{Ref: o.Ref, Path: "metadata.finalizers", Got: strings.Join(o.meta.Finalizers, ", ")})
-	}
-	if len(stuck) > 0 && len(customFinalizers(stuck[0])) > 0 {
-		finalizer := customFinalizers(stuck[0])[0]
-		s.Cause = "hangs " + finalizer
-		s.Message = fmt.Sprintf("The deletion never ends: the finalizer %s stays on the %s.", finalizer, stuck[0].Ref.Kind)
-		s.Fix = "Let the finalizer go whatever state the resource is in. What is gone, or was never made, needs no cleaning up."
+		s.Objects = append(s.Objects, Evidence{Ref: o.Ref, Path: "metadata.finalizers", Got: strings.Join(customFinalizers(o), ", ")})
 	}
 	if line, found := l.lastingError(deleted.Steps[1:]...); found {
 		s.Log = []string{line}
 	}
-	return s
+	return suspect(s)
 }
 
 func customFinalizers(o *object) []string {

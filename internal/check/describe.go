@@ -37,6 +37,8 @@ func (s *Subject) Describe(e Experiment) (steps []string) {
 			if text = "make the operator reconcile"; step.Means == trial.Restart {
 				text = "restart the operator"
 			}
+		case trial.Wait:
+			text = "let it go on"
 		case trial.Upgrade:
 			text = "upgrade the operator from the previous release"
 		}
@@ -81,12 +83,14 @@ func describeFault(f trial.Fault) string {
 }
 
 func describeChanges(from, to field.Object) string {
-	const most = 4
+	const most, longest = 4, 120
 	var parts []string
 	changes := field.Changes(from, to)
 	for _, path := range changes[:min(most, len(changes))] {
 		value, found := field.Get(to, path)
-		if text, isText := value.(string); isText {
+		if text, isText := value.(string); isText && len(text) > longest {
+			value = fmt.Sprintf("%.40q and so on, %d bytes in all", text, len(text))
+		} else if isText {
 			value = fmt.Sprintf("%q", text)
 		} else if object, isObject := value.(field.Object); isObject && len(object) == 0 {
 			value = "{}"

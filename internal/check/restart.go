@@ -164,9 +164,11 @@ func struckVerdict(recordings []*trial.Recording, step int) Verdict {
 func (l Lab) unlikeEnd(recording *trial.Recording, references []*trial.Recording) []compare.Difference {
 	differences := l.Noise.Unlike(compare.StateOf(recording), statesOf(references)...)
 	got, want := l.outline(recording), l.outline(references[0])
+	dials := len(Dials(recording.Steps...)) > 0
 	for _, path := range sortedKeys(want, got) {
 		agreed := !slices.ContainsFunc(references, func(r *trial.Recording) bool { return l.outline(r)[path] != want[path] })
-		if agreed && got[path] != want[path] && (want[path] != nil || !strings.HasPrefix(path, "status")) {
+		// Where a failed dial cuts reconciles short, the status is whatever the last whole one saw.
+		if agreed && got[path] != want[path] && (want[path] != nil && !dials || !strings.HasPrefix(path, "status")) {
 			area, _, _ := strings.Cut(path, "[")
 			differences = append(differences, compare.Difference{Ref: l.Ref, Path: path, Area: area, Want: want[path], Got: got[path]})
 		}

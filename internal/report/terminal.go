@@ -36,7 +36,7 @@ func (p *Printer) Report(r *Report, out string) {
 	if len(r.Flaky) > 0 {
 		p.printf("%s\n", p.styled(bold, "Flaky: seen once, and not again with patient waits. These are no findings."))
 		for _, flaky := range r.Flaky {
-			p.paragraph("  "+flaky.Check+"  ", flaky.Field+": "+flaky.Message)
+			p.paragraph("  "+flaky.Check+"  ", strings.TrimPrefix(flaky.Field+": "+flaky.Message, ": "))
 		}
 		p.printf("\n")
 	}

@@ -43,6 +43,8 @@ const (
 	Tamper Verb = "tamper"
 	// Prod makes the operator reconcile with nothing changed: by Means, or else by a restart.
 	Prod Verb = "prod"
+	// Wait does nothing, and so lets what the step before held go on.
+	Wait Verb = "wait"
 	// Upgrade applies the current release's manifests over the previous one's, and swaps the executable.
 	Upgrade Verb = "upgrade"
 )
@@ -50,15 +52,17 @@ const (
 // A Hold makes a part of Kubernetes stand still during a step.
 type Hold struct {
 	What Held `json:"what"`
-	// Kind limits it to one kind of workload. Only Pods can do without.
+	// Kind limits it to one kind of workload. Pods and Termination can do without.
 	Kind string `json:"kind,omitempty"`
 }
 
 // Held is what a step can hold.
 type Held string
 
-// From the mildest to the strictest.
+// What a step can hold. The last three go from the mildest to the strictest.
 const (
+	// Termination has deleted pods take their time.
+	Termination Held = "termination"
 	// Pods start, and do not become ready.
 	Pods Held = "pods"
 	// Rollout has the workload's controller report on a new generation, and replace no pod.

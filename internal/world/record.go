@@ -171,6 +171,7 @@ func (r *run) recover(ctx context.Context, step trial.Step, first bool, end tria
 
 func (w *world) hold(hold trial.Hold) {
 	w.nodes.HoldPods(hold.What == trial.Pods, hold.Kind)
+	w.nodes.HoldTermination(hold.What == trial.Termination)
 	switch hold.What {
 	case trial.Controller:
 		w.gate.Restrain(gate.Restraint{Held: controlplane.ControllerOf(hold.Kind)})

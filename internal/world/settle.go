@@ -40,6 +40,9 @@ func (w *world) settle(wait waiting) (end trial.End, pause time.Duration) {
 		}
 		busy := goroutinesAtWork()
 		now := w.gate.Activity()
+		if now.Thrashing {
+			break
+		}
 		// A timer runs on while the machine is busy, so it may be longer than the idle time that it showed.
 		asleep := min(time.Since(lastNews), 2*idle)
 		if now.Changes != last.Changes {

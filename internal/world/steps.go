@@ -42,6 +42,8 @@ func (r *run) act(ctx context.Context, step trial.Step) error {
 			return r.prod(ctx, trial.Restart)
 		}
 		return r.prod(ctx, step.Means)
+	case trial.Wait:
+		return nil
 	case trial.Upgrade:
 		return r.deploy(ctx, r.setup.Current)
 	}

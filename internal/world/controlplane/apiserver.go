@@ -37,7 +37,7 @@ var apiServerFlags = []string{
 	"--authorization-mode=RBAC",
 	"--allow-privileged",
 	"--enable-priority-and-fairness=false",
-	"--feature-gates=APIResponseCompression=false",
+	"--feature-gates=APIResponseCompression=false,WatchListCompression=false",
 	"--endpoint-reconciler-type=none",
 	// No node controller runs, which would take the taint "not-ready" off again.
 	"--disable-admission-plugins=TaintNodesByCondition",

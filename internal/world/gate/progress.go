@@ -21,6 +21,8 @@ type Activity struct {
 	Requests int
 	// Looping is set if the operator has only repeated itself for some time.
 	Looping bool
+	// Thrashing is set once it has made one object anew so often that waiting will not help.
+	Thrashing bool
 }
 
 // Activity is cheap enough to poll.
@@ -39,6 +41,7 @@ const (
 	freshWrites = 40
 	// A number in a status may count the steps of some work, or beat for ever.
 	freshTicks = 5
+	mostLives  = 10
 )
 
 // progress tells new activity from repetition. An operator that retries a
@@ -51,7 +54,7 @@ type progress struct {
 
 // written is what the operator has done to one object.
 type written struct {
-	writes, ticks int
+	writes, ticks, lives int
 	// Hashes of the last version: without its times, and without any number.
 	content, words uint64
 }
@@ -88,6 +91,10 @@ func (p *progress) version(v trial.Version) {
 		last := p.objects[v.Ref]
 		timeless := clock.ReplaceAll(v.Object, nil)
 		now := written{writes: last.writes + 1, content: maphash.Bytes(hashSeed, timeless)}
+		if now.lives = last.lives; v.Created {
+			now.lives++
+			p.Thrashing = p.Thrashing || now.lives >= mostLives
+		}
 		if v.Status {
 			if now.words = maphash.Bytes(hashSeed, number.ReplaceAll(timeless, nil)); now.words == last.words {
 				now.ticks = last.ticks + 1

@@ -32,7 +32,8 @@ type Simulator struct {
 	nodes     []*corev1.Node
 	addresses addresses
 	// holding is the kind that owns the pods to hold, or "" for all, or nil for none.
-	holding atomic.Pointer[string]
+	holding   atomic.Pointer[string]
+	lingering atomic.Bool
 	// resyncPods looks at every pod again.
 	resyncPods func()
 }
@@ -77,6 +78,13 @@ func (s *Simulator) HoldPods(hold bool, kind string) {
 		owner = ptr.To(trial.PodOwner(kind))
 	}
 	if was := s.holding.Swap(owner); was != nil && !ptr.Equal(was, owner) {
+		s.resyncPods()
+	}
+}
+
+// HoldTermination keeps deleted pods terminating, until it is called with false.
+func (s *Simulator) HoldTermination(hold bool) {
+	if s.lingering.Swap(hold) && !hold {
 		s.resyncPods()
 	}
 }

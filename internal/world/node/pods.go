@@ -24,6 +24,9 @@ func (s *Simulator) syncPod(ctx context.Context, pod *corev1.Pod) error {
 		if ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 {
 			return nil // only finalizers keep it
 		}
+		if s.lingering.Load() {
+			return nil
+		}
 		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{
 			GracePeriodSeconds: ptr.To[int64](0),
 			Preconditions:      metav1.NewUIDPreconditions(string(pod.UID)),
