@@ -24,6 +24,7 @@ type Options struct {
 	Quiet time.Duration
 	// Deadline, if set, is when no more cases begin. Suspicions are still confirmed.
 	Deadline time.Time
+	Shard    Shard
 }
 
 // Worlds is where cases run.
@@ -163,6 +164,7 @@ func (c *Campaign) plan(ctx context.Context) (jobs []*job) {
 			}
 		}
 	}
+	jobs = c.options.Shard.share(jobs)
 	slices.SortStableFunc(jobs, func(a, b *job) int { return cmp.Compare(a.place, b.place) })
 	for _, j := range jobs {
 		c.store.expect(j.subject.order(j.experiments[0].Steps, j.subject.quick))

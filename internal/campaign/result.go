@@ -42,6 +42,7 @@ type Finding struct {
 	// Experiment is the smallest that shows it, and Steps tells that in words.
 	Experiment check.Experiment
 	Steps      []string
+	Timeline   []TimedStep
 }
 
 // Flaky is a suspicion that did not reproduce.
