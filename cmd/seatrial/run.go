@@ -16,6 +16,7 @@ import (
 	"github.com/seatrial/seatrial/internal/pool"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/source"
 )
 
 type runFlags struct {
@@ -24,9 +25,9 @@ type runFlags struct {
 	checks  []string
 	workers int
 	budget  time.Duration
-	failOn  string
-	out     string
+	shard   string
 	trace   bool
+	gateFlags
 }
 
 func runCommand() *cobra.Command {
@@ -52,15 +53,16 @@ Exit status: 0 if no error was found, 1 if one was, 2 if nothing could be tested
 	flags.IntVar(&f.workers, "workers", 0, "clusters that run side by side (default two a core, as memory allows)")
 	flags.DurationVar(&f.options.Quiet, "quiet", 0, "end each step after this much silence (default learned from the operator)")
 	flags.DurationVar(&f.budget, "budget", 0, "begin no case after this long")
-	flags.StringVar(&f.failOn, "fail-on", string(check.Error), "the `LEVEL` of finding that gives exit status 1: error, warning or never")
-	flags.StringVar(&f.out, "out", "seatrial-out", "`DIR` for report.json and the finding files")
+	flags.StringVar(&f.shard, "shard", "", "run only part `i/n` of the cases, counted from 1; seatrial merge joins the parts")
+	f.add(flags)
 	flags.BoolVar(&f.trace, "trace", false, "write every case with its requests and log to trace.txt, beside the report")
+	completeFlags(cmd)
 	return cmd
 }
 
 func (f *runFlags) validate() (err error) {
-	if !slices.Contains([]string{string(check.Error), string(check.Warning), "never"}, f.failOn) {
-		return fmt.Errorf("--fail-on is error, warning or never, and not %q", f.failOn)
+	if err := cmp.Or(f.parseShard(), f.load()); err != nil {
+		return err
 	}
 	if f.workers < 0 || f.budget < 0 || f.options.Quiet < 0 {
 		return errors.New("--workers, --budget and --quiet cannot be negative")
@@ -109,7 +111,8 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()), f.options.Deadline)
 	var result *campaign.Result
-	run := report.Run{Options: f.options, Policy: policy}
+	run := report.Run{Options: f.options, Policy: policy, Shard: f.shardOf(p, policy)}
+	run.Locate = source.Open(dir, p.Config.Operator, p.Config.Install).Locate
 	err = withWorlds(cmd.Context(), p, cmp.Or(f.workers, pool.DefaultSize()), live, func(worlds *pool.Pool) (err error) {
 		run.Workers, run.Notes = worlds.Size, slices.Concat(p.Notes, worlds.Notes)
 		result, err = c.Run(cmd.Context(), worlds, worlds.Size, live)
@@ -124,24 +127,10 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	}
 
 	run.Wall = time.Since(began)
-	r := report.New(result, run)
-	saved := r.Write(f.out)
+	var unsaved error
 	for _, finding := range result.Findings {
-		saved = errors.Join(saved, report.SaveFinding(f.out, p.Config, finding))
+		unsaved = errors.Join(unsaved, report.SaveFinding(f.out, p.Config, finding))
 	}
 	fmt.Fprintln(cmd.ErrOrStderr())
-	report.NewPrinter(cmd.OutOrStdout()).Report(r, f.out)
-	return cmp.Or(saved, f.status(r, result.Interrupted))
-}
-
-func (f *runFlags) status(r *report.Report, interrupted bool) error {
-	switch {
-	case f.failOn == string(check.Error) && r.Count(check.Error) > 0, f.failOn == string(check.Warning) && len(r.Findings) > 0:
-		return errFindings
-	case interrupted:
-		return errors.New("interrupted")
-	case !r.Conclusive():
-		return errors.New("no case was conclusive; the coverage and the checks above say why")
-	}
-	return nil
+	return f.conclude(cmd, report.New(result, run), unsaved)
 }

@@ -17,6 +17,9 @@ func (r *Report) accept(reasons map[string]string) {
 	r.Accepted = []Accepted{}
 	for _, id := range slices.Sorted(maps.Keys(reasons)) {
 		i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.ID == id })
+		if i < 0 && r.Shard != nil { // only the merge can tell
+			continue
+		}
 		if i < 0 {
 			r.Notes = append(r.Notes, fmt.Sprintf("The accepted finding %s did not turn up in this run. If it is fixed, take it out of seatrial.yaml.", id))
 			continue

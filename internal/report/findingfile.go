@@ -44,11 +44,15 @@ func Prepare(out string) error {
 
 // SaveFinding writes a finding's file.
 func SaveFinding(out string, config project.Config, f *campaign.Finding) error {
+	return FindingFile{
+		Version: formatVersion, ID: f.ID, Check: f.Check, Message: f.Message, Project: config, Sample: f.Sample, Experiment: f.Experiment,
+	}.save(out)
+}
+
+func (f FindingFile) save(out string) error {
 	path := FindingPath(out, f.ID)
-	encoded, err := yaml.Marshal(FindingFile{
-		Version: formatVersion, ID: f.ID, Check: f.Check, Message: f.Message,
-		Project: config.RelativeTo(filepath.Dir(path)), Sample: f.Sample, Experiment: f.Experiment,
-	})
+	f.Project = f.Project.RelativeTo(filepath.Dir(path))
+	encoded, err := yaml.Marshal(f)
 	if err != nil {
 		return err
 	}
@@ -56,7 +60,10 @@ func SaveFinding(out string, config project.Config, f *campaign.Finding) error {
 }
 
 // ReadFinding reads a finding's file, and makes its paths absolute.
-func ReadFinding(path string) (FindingFile, error) {
+func ReadFinding(path string) (FindingFile, error) { return readFinding(path, filepath.Dir(path)) }
+
+// readFinding reads a file that was written in the folder origin.
+func readFinding(path, origin string) (FindingFile, error) {
 	var file FindingFile
 	err := project.ReadStrictly(path, &file)
 	if file.Version > formatVersion {
@@ -68,6 +75,6 @@ func ReadFinding(path string) (FindingFile, error) {
 	if file.Version == 0 || !file.Experiment.WellFormed() {
 		return file, fmt.Errorf("%s: this is no whole finding file; take one from the findings folder of a run", path)
 	}
-	file.Project = file.Project.Resolved(filepath.Dir(path))
+	file.Project = file.Project.Resolved(origin)
 	return file, nil
 }

@@ -1,18 +1,18 @@
-// Package report has one model of a run's result. report.json, the finding
-// files and the terminal are views of it.
+// Package report has one model of a run's result. The terminal, report.json,
+// JUnit, SARIF, Markdown and HTML are views of it, so merged shards have them all too.
 package report
 
 import (
-	"encoding/json"
+	"cmp"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/trial"
 )
 
 const formatVersion = 1
@@ -28,19 +28,26 @@ type Report struct {
 	Findings []Finding  `json:"findings"`
 	Accepted []Accepted `json:"accepted"`
 	Flaky    []Flaky    `json:"flaky"`
+	Gate     Gate       `json:"gate,omitzero"`
+	Baseline Comparison `json:"baseline,omitzero"`
+	// Shard is set if this is one part of a run.
+	Shard *Shard `json:"shard,omitempty"`
 }
 
 // Summary has the run's figures.
 type Summary struct {
-	Cases        int     `json:"cases"`
-	Refused      int     `json:"refused"`
-	Inconclusive int     `json:"inconclusive"`
-	Workers      int     `json:"workers"`
-	WallSeconds  float64 `json:"wallSeconds"`
-	BusySeconds  float64 `json:"busySeconds"`
-	Seed         uint64  `json:"seed"`
+	Cases        int      `json:"cases"`
+	Refused      int      `json:"refused"`
+	Inconclusive int      `json:"inconclusive"`
+	Workers      int      `json:"workers"`
+	WallSeconds  float64  `json:"wallSeconds"`
+	BusySeconds  float64  `json:"busySeconds"`
+	Seed         uint64   `json:"seed"`
+	Focus        []string `json:"focus,omitempty"`
+	Deep         bool     `json:"deep,omitempty"`
 	// Stopped says why not every case was run.
-	Stopped string `json:"stopped,omitempty"`
+	Stopped     string `json:"stopped,omitempty"`
+	Interrupted bool   `json:"interrupted,omitempty"`
 }
 
 // Blocked is a sample whose operator tries to reach its application.
@@ -82,6 +89,9 @@ type Finding struct {
 	Log      []string       `json:"log,omitempty"`
 	// AlsoBreaks are the other checks that the same cause trips.
 	AlsoBreaks []string `json:"alsoBreaks,omitempty"`
+	// Location is where the first of the fields is declared, or else the kind.
+	Location source.Location `json:"location,omitzero"`
+	Timeline []TimedStep     `json:"timeline,omitempty"`
 }
 
 // An Object is one thing wrong with one object. Want and Got are null for absent.
@@ -110,6 +120,9 @@ type Run struct {
 	Notes   []string
 	// Policy has the checks that were switched off, and the findings to accept.
 	Policy project.Policy
+	Shard  *Shard
+	// Locate, if set, finds the declaration of a sample's field.
+	Locate func(sample trial.Ref, field string) source.Location
 }
 
 // New makes the model. Its lists are never nil, so that readers of the JSON need not care.
@@ -119,7 +132,9 @@ func New(result *campaign.Result, run Run) *Report {
 		Summary: Summary{
 			Cases: result.Cases, Refused: result.Refused, Inconclusive: result.Inconclusive, Stopped: result.Stopped,
 			Workers: run.Workers, WallSeconds: seconds(run.Wall), BusySeconds: seconds(result.Busy), Seed: run.Options.Cases.Seed,
+			Focus: run.Options.Cases.Focus, Deep: run.Options.Cases.Deep, Interrupted: result.Interrupted,
 		},
+		Shard:    run.Shard,
 		Notes:    append(append([]string{}, result.Notes...), run.Notes...),
 		Findings: each(result.Findings, FindingOf),
 		Flaky:    each(result.Flaky, func(f campaign.Flaky) Flaky { return Flaky(f) }),
@@ -140,6 +155,11 @@ func New(result *campaign.Result, run Run) *Report {
 			r.Checks = append(r.Checks, Check{Name: c.Name, Skipped: reason})
 		}
 	}
+	for i, f := range result.Findings {
+		if run.Locate != nil {
+			r.Findings[i].Location = run.Locate(f.Sample, cmp.Or(f.Fields...))
+		}
+	}
 	r.accept(run.Policy.Accept)
 	return r
 }
@@ -149,6 +169,7 @@ func FindingOf(f *campaign.Finding) Finding {
 	return Finding{
 		ID: f.ID, Check: f.Check, Severity: f.Severity, Kind: f.Sample.Kind, Message: f.Message, Fix: f.Fix,
 		Fields: append([]string{}, f.Fields...), Steps: append([]string{}, f.Steps...), Log: f.Log, AlsoBreaks: f.AlsoBreaks,
+		Timeline: timelineOf(f.Timeline),
 		Objects: each(f.Objects, func(e check.Evidence) Object {
 			return Object{Kind: e.Ref.Kind, Namespace: e.Ref.Namespace, Name: e.Ref.Name, Path: e.Path, Want: e.Want, Got: e.Got}
 		}),
@@ -179,16 +200,12 @@ func (r *Report) Count(severity check.Severity) (n int) {
 // by doing nothing is too little, unless that is all that was asked.
 func (r *Report) Conclusive() bool {
 	onlyPassive := !slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Skipped == "" && !check.IsPassive(c.Name) })
-	return len(r.Findings)+len(r.Accepted) > 0 || slices.ContainsFunc(r.Checks, func(c Check) bool {
+	return len(r.all()) > 0 || slices.ContainsFunc(r.Checks, func(c Check) bool {
 		return c.Judged > 0 && (onlyPassive || !check.IsPassive(c.Name))
 	})
 }
 
-// Write saves report.json in dir.
-func (r *Report) Write(dir string) error {
-	encoded, err := json.MarshalIndent(r, "", "  ")
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, "report.json"), append(encoded, '\n'), 0o644)
+// all returns every finding, whether it counts or not.
+func (r *Report) all() []Finding {
+	return slices.Concat(r.Findings, r.Baseline.Known, each(r.Accepted, func(a Accepted) Finding { return a.Finding }))
 }

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
@@ -15,8 +14,7 @@ import (
 // Report prints the whole result. out is the folder that has the files.
 func (p *Printer) Report(r *Report, out string) {
 	for _, blocked := range r.Blocked {
-		p.paragraph("Blocked: ", fmt.Sprintf("For %s %s the operator tries to reach %s. No application runs in simulated pods, so whatever it would do after an answer is not tested.",
-			blocked.Kind, blocked.Name, strings.Join(blocked.Addresses, ", ")))
+		p.paragraph("Blocked: ", blocked.inWords())
 		p.printf("\n")
 	}
 	for _, note := range r.Notes {
@@ -33,6 +31,7 @@ func (p *Printer) Report(r *Report, out string) {
 		p.paragraph("  reason  ", accepted.Reason)
 		p.printf("\n")
 	}
+	p.baseline(r.Baseline)
 	if len(r.Flaky) > 0 {
 		p.printf("%s\n", p.styled(bold, "Flaky: seen once, and not again with patient waits. These are no findings."))
 		for _, flaky := range r.Flaky {
@@ -43,6 +42,21 @@ func (p *Printer) Report(r *Report, out string) {
 	p.coverage(r.Coverage)
 	p.checks(r.Checks)
 	p.summary(r, out)
+}
+
+func (p *Printer) baseline(b Comparison) {
+	for _, f := range b.Known {
+		p.paragraph("known "+f.ID+"  ", f.headline())
+	}
+	for _, e := range b.Fixed {
+		p.paragraph("fixed "+e.ID+"  ", e.Message+" --update-baseline takes it out of "+b.File+".")
+	}
+	for _, u := range b.Unseen {
+		p.paragraph("not retested "+u.ID+"  ", u.Reason)
+	}
+	if len(b.Known)+len(b.Fixed)+len(b.Unseen) > 0 {
+		p.printf("\n")
+	}
 }
 
 func (p *Printer) severity(s check.Severity) string {
@@ -58,6 +72,9 @@ func (p *Printer) Finding(f Finding) {
 	p.paragraph("  ", f.Message)
 	if len(f.Fields) > 0 {
 		p.paragraph("  field   ", strings.Join(f.Fields, ", "))
+	}
+	if f.Location.File != "" {
+		p.printf("%s%s\n", p.styled(faint, "  source  "), oneLine(f.Location.String()))
 	}
 	if len(f.AlsoBreaks) > 0 {
 		p.paragraph("  also    ", "The same cause trips "+strings.Join(f.AlsoBreaks, " and ")+".")
@@ -136,38 +153,22 @@ func (p *Printer) fieldsByReason(byReason map[string][]string) {
 func (p *Printer) checks(checks []Check) {
 	p.printf("%s\n", p.styled(bold, "Checks"))
 	for _, c := range checks {
-		var parts []string
-		if c.Skipped != "" {
-			parts = append(parts, "switched off: "+c.Skipped)
-		} else if c.Judged > 0 || len(c.NotApplicable) == 0 {
-			parts = append(parts, count(c.Judged, "case")+" judged")
-		}
-		for _, kind := range slices.Sorted(maps.Keys(c.NotApplicable)) {
-			parts = append(parts, fmt.Sprintf("not applicable to %s: %s", kind, c.NotApplicable[kind]))
-		}
-		p.paragraph(fmt.Sprintf("  %-9s ", c.Name), strings.Join(parts, "; "))
+		p.paragraph(fmt.Sprintf("  %-9s ", oneLine(c.Name)), c.extent())
 	}
 	p.printf("\n")
 }
 
 func (p *Printer) summary(r *Report, out string) {
-	s, errors, warnings := r.Summary, r.Count(check.Error), r.Count(check.Warning)
-	verdict, colour := count(errors, "error")+", "+count(warnings, "warning"), green
-	if len(r.Accepted) > 0 {
-		verdict += fmt.Sprintf(", %d accepted", len(r.Accepted))
-	}
+	colour := green
 	switch {
-	case errors > 0:
+	case r.Count(check.Error) > 0 || !r.Conclusive():
 		colour = red
-	case !r.Conclusive():
-		verdict, colour = "Nothing was tested", red
-	case warnings > 0 || s.Stopped != "":
+	case len(r.Findings) > 0 || r.Summary.Stopped != "" || r.Shortfall() != nil:
 		colour = yellow
 	}
-	p.printf("%s. %s in %s on %s: %d judged, %d refused, %d inconclusive.\n", p.styled(colour, verdict), count(s.Cases, "case"),
-		(time.Duration(s.WallSeconds) * time.Second).String(), count(s.Workers, "worker"), s.Cases-s.Refused-s.Inconclusive, s.Refused, s.Inconclusive)
-	if s.Stopped != "" {
-		p.printf("Not every case was run: %s.\n", s.Stopped)
+	p.printf("%s. %s\n", p.styled(colour, r.verdict()), r.Summary.figures())
+	for _, caveat := range r.caveats() {
+		p.printf("%s\n", oneLine(caveat))
 	}
-	p.printf("The whole report is in %s.\n", oneLine(filepath.Join(out, "report.json")))
+	p.printf("The whole report is in %s, and for a browser in %s.\n", oneLine(filepath.Join(out, jsonName)), htmlName)
 }

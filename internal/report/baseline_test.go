@@ -1,0 +1,110 @@
+package report
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/check"
+)
+
+const frozenBaseline = "testdata/v1/baseline.yaml"
+
+// mended is a whole run like the example's, without its finding.
+func mended() *Report {
+	r := example()
+	r.Findings, r.Summary.Stopped = nil, ""
+	return r
+}
+
+func TestOnlyNewFindingsFail(t *testing.T) {
+	r := example()
+	r.Compare(must(ReadBaseline(frozenBaseline, false)))
+	if r.Failed() || !strings.Contains(printed(r), "known update-1a2b3c4d") || !strings.Contains(printed(r), "0 errors, 0 warnings, 1 known") {
+		t.Errorf("a known finding gives\n%s", printed(r))
+	}
+	r = example()
+	r.Findings = append(r.Findings, Finding{ID: "update-00000000", Severity: check.Error})
+	if r.Compare(must(ReadBaseline(frozenBaseline, false))); !r.Failed() || len(r.Findings) != 1 {
+		t.Errorf("a new finding gives\n%s", printed(r))
+	}
+}
+
+func TestFixedIsSaidOnlyByARunThatCouldHaveSeenIt(t *testing.T) {
+	r := mended()
+	if r.Compare(must(ReadBaseline(frozenBaseline, false))); !strings.Contains(printed(r), "fixed update-1a2b3c4d") {
+		t.Errorf("got\n%s", printed(r))
+	}
+	for want, narrow := range map[string]func(*Report, *Entry){
+		"one shard":            func(r *Report, _ *Entry) { r.Shard = &Shard{Index: 1, Count: 2} },
+		"the budget ran out":   func(r *Report, _ *Entry) { r.Summary.Stopped = "the budget ran out" },
+		"update judged no":     func(r *Report, _ *Entry) { r.Checks = r.Checks[1:] },
+		"ready judged no":      func(_ *Report, e *Entry) { e.Check = "ready" },
+		"of the kind Depot":    func(_ *Report, e *Entry) { e.Kind = "Depot" },
+		"--seed 7":             func(r *Report, _ *Entry) { r.Summary.Seed = 8 },
+		"--deep":               func(_ *Report, e *Entry) { e.Deep = true },
+		"--focus":              func(r *Report, e *Entry) { r.Summary.Focus, e.Fields = []string{"spec.tier"}, nil },
+		"flaky":                func(r *Report, _ *Entry) { r.Flaky[0].Field = "spec.tier" },
+		"no edit of spec.tier": func(r *Report, _ *Entry) { r.Coverage[0].Outcome = campaign.Inconclusive },
+		"no edit of spec.size": func(_ *Report, e *Entry) { e.Fields = append(e.Fields, "spec.size") },
+		"part of value-0": func(r *Report, _ *Entry) {
+			r.Findings = []Finding{{ID: "value-0", Kind: "Store", AlsoBreaks: []string{"update"}}}
+		},
+	} {
+		r, b := mended(), must(ReadBaseline(frozenBaseline, false))
+		narrow(r, &b.Findings[0])
+		if r.Compare(b); len(r.Baseline.Fixed) > 0 || len(r.Baseline.Unseen) != 1 || !strings.Contains(r.Baseline.Unseen[0].Reason, want) {
+			t.Errorf("got %+v, want %q", r.Baseline, want)
+		}
+	}
+}
+
+func TestAnUpdateDropsOnlyWhatIsFixed(t *testing.T) {
+	path, frozen := filepath.Join(t.TempDir(), "baseline.yaml"), string(must(os.ReadFile(frozenBaseline)))
+	update := func(r *Report) string {
+		succeed(t, must(ReadBaseline(path, true)).Update(r))
+		return string(must(os.ReadFile(path)))
+	}
+	if got := update(example()); got != frozen {
+		t.Errorf("a new baseline is\n%s", got)
+	}
+	stopped := mended()
+	stopped.Summary.Stopped = "the run was interrupted"
+	if got := update(stopped); got != frozen {
+		t.Errorf("a run that stopped leaves\n%s", got)
+	}
+	if got := update(mended()); len(must(ReadBaseline(path, false)).Findings) > 0 {
+		t.Errorf("after the fix it is\n%s", got)
+	}
+}
+
+func TestABadBaselineIsNamed(t *testing.T) {
+	for want, content := range map[string]string{
+		"add --update-baseline":       "",
+		"install a newer one":         "version: 2\nnovelty: true\n",
+		`add the line "version: 1"`:   "findings: []\n",
+		`line 2: unknown field "fidn`: "version: 1\nfidnings: []\n",
+		`finding 1 has the id "1a2b"`: "version: 1\nfindings: [{id: 1a2b}]\n",
+		"findings 1 and 2 are both":   "version: 1\nfindings: [{id: value-1a2b3c4d}, {id: value-1a2b3c4d}]\n",
+	} {
+		path := filepath.Join(t.TempDir(), "baseline.yaml")
+		if content != "" {
+			succeed(t, os.WriteFile(path, []byte(content), 0o644))
+		}
+		if _, err := ReadBaseline(path, content != ""); err == nil || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want the path and %q", err, want)
+		}
+	}
+}
+
+func TestTheFloorOnCoverage(t *testing.T) {
+	r := example()
+	if r.Gate.MinCoverage = 50; r.Shortfall() != nil {
+		t.Errorf("at the floor, got %v", r.Shortfall())
+	}
+	if r.Gate.MinCoverage = 51; r.Shortfall() == nil || !strings.Contains(r.Shortfall().Error(), "1 of 2 fields (50%)") {
+		t.Errorf("below the floor, got %v", r.Shortfall())
+	}
+}

@@ -1,0 +1,137 @@
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/check"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+)
+
+// A page is what the template needs beside the report.
+type page struct {
+	*Report
+	Style                          template.CSS
+	Mood, Verdict, Figures, Extent string
+	Caveats                        []string
+	Standings                      []standing
+	Schemas                        []*branch
+	Legend                         []share
+}
+
+// html is one file with no script, which loads nothing. out is the folder that has the finding files.
+func (r *Report) html(out string) ([]byte, error) {
+	// The template escapes markup. Control characters, such as those that turn text around, are left to plain.
+	layout, err := template.New(htmlName).Funcs(template.FuncMap{
+		"plain": Plain, "sideBySide": sideBySide, "extent": Check.extent, "blocked": Blocked.inWords, "tone": Request.tone,
+		"replay": func(id string) string { return "seatrial replay " + oneLine(shellWord(FindingPath(out, id))) },
+		"percent": func(part, whole int64) string {
+			return fmt.Sprintf("%.1f", min(100, 100*float64(part)/float64(max(1, whole))))
+		},
+	}).Parse(pageSource)
+	if err != nil {
+		return nil, err
+	}
+	p := page{
+		Report: r, Style: template.CSS(pageStyle), Mood: "good", Verdict: r.verdict(), Figures: r.Summary.figures(), Extent: r.coverageInWords(),
+		Caveats: r.caveats(), Standings: r.standings(), Schemas: r.schemas(), Legend: sharesOf(r.Coverage),
+	}
+	if err := r.Shortfall(); err != nil {
+		p.Mood, p.Caveats = "bad", append(p.Caveats, "Tested too little: "+err.Error()+".")
+	} else if r.Count(check.Error) > 0 {
+		p.Mood = "bad"
+	} else if len(r.Findings) > 0 || r.Summary.Stopped != "" {
+		p.Mood = "doubtful"
+	}
+	var rendered bytes.Buffer
+	err = layout.Execute(&rendered, p)
+	return rendered.Bytes(), err
+}
+
+func (r Request) tone() string {
+	switch {
+	case r.Code >= 400:
+		return "failed"
+	case r.Changed:
+		return "changed"
+	}
+	return "idle"
+}
+
+// A branch is a kind, a field, or an object that only groups fields.
+type branch struct {
+	Name string
+	// Own is zero for what is no field.
+	Own      Coverage
+	Findings []string
+	Children []*branch
+	// below has the coverage of the branch and of all under it.
+	below []Coverage
+}
+
+// A share is how many fields had one outcome.
+type share struct {
+	Outcome campaign.Reach
+	Label   string
+	Fields  int
+}
+
+func (r *Report) schemas() []*branch {
+	root, findings := &branch{}, r.all()
+	for _, c := range r.Coverage {
+		b := root
+		for _, name := range append([]string{c.Kind}, strings.Split(c.Field, ".")...) {
+			b = b.child(name)
+			b.below = append(b.below, c)
+		}
+		b.Own = c
+		for _, f := range findings {
+			if f.Kind == c.Kind && slices.Contains(f.Fields, c.Field) {
+				b.Findings = append(b.Findings, f.ID)
+			}
+		}
+	}
+	return root.Children
+}
+
+func (b *branch) child(name string) *branch {
+	i := slices.IndexFunc(b.Children, func(child *branch) bool { return child.Name == name })
+	if i < 0 {
+		i, b.Children = len(b.Children), append(b.Children, &branch{Name: name})
+	}
+	return b.Children[i]
+}
+
+// Shares sums up a branch, so that it tells something while it is folded.
+func (b *branch) Shares() []share { return sharesOf(b.below) }
+
+// Open is false for a branch in which nothing was tried.
+func (b *branch) Open() bool {
+	return slices.ContainsFunc(b.below, func(c Coverage) bool { return c.Outcome != campaign.Untried })
+}
+
+func sharesOf(coverage []Coverage) (shares []share) {
+	for _, r := range reaches {
+		s := share{Outcome: r.reach, Label: r.label}
+		for _, c := range coverage {
+			if c.Outcome == r.reach {
+				s.Fields++
+			}
+		}
+		if s.Fields > 0 {
+			shares = append(shares, s)
+		}
+	}
+	return shares
+}

@@ -1,0 +1,100 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/campaign"
+)
+
+// Merge makes the report that one run would have given, from the parts that [ReadParts] returned.
+func Merge(parts []Part) *Report {
+	first := parts[0]
+	r := &Report{
+		Version: formatVersion, Summary: Summary{Seed: first.Summary.Seed, Focus: first.Summary.Focus, Deep: first.Summary.Deep},
+		Notes: []string{}, Blocked: []Blocked{}, Checks: []Check{}, Coverage: []Coverage{}, Flaky: []Flaky{},
+	}
+	var findings []Finding
+	for _, part := range parts {
+		r.Summary.add(part.Summary)
+		r.Notes, r.Flaky = union(r.Notes, part.Notes), union(r.Flaky, part.Flaky)
+		r.Blocked = join(r.Blocked, part.Blocked, func(b Blocked) [2]string { return [2]string{b.Kind, b.Name} }, joinBlocked)
+		r.Checks = join(r.Checks, part.Checks, func(c Check) string { return c.Name }, joinChecks)
+		r.Coverage = join(r.Coverage, part.Coverage, func(c Coverage) [2]string { return [2]string{c.Kind, c.Field} }, moreTelling)
+		findings = append(findings, part.all()...)
+	}
+	r.Findings = mergeFindings(findings)
+	r.accept(first.Shard.Accept)
+	return r
+}
+
+// mergeFindings makes one finding of each cause, in the order of a single run.
+func mergeFindings(findings []Finding) []Finding {
+	merged := join([]Finding{}, findings, func(f Finding) string { return f.ID }, func(a, b Finding) Finding {
+		if len(b.Fields) > 0 && (len(a.Fields) == 0 || b.Fields[0] < a.Fields[0]) {
+			a.Location = b.Location
+		}
+		a.Fields, a.AlsoBreaks = union(a.Fields, b.Fields), union(a.AlsoBreaks, b.AlsoBreaks)
+		slices.Sort(a.Fields)
+		a.Objects = join(a.Objects, b.Objects, func(o Object) [4]string { return [4]string{o.Kind, o.Namespace, o.Name, o.Path} }, former)
+		return a
+	})
+	slices.SortFunc(merged, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Check, b.Check), slices.Compare(a.Fields, b.Fields), cmp.Compare(a.ID, b.ID))
+	})
+	return merged
+}
+
+// add takes the shards to have run side by side.
+func (s *Summary) add(other Summary) {
+	s.Cases += other.Cases
+	s.Refused += other.Refused
+	s.Inconclusive += other.Inconclusive
+	s.Workers += other.Workers
+	s.WallSeconds = max(s.WallSeconds, other.WallSeconds)
+	s.BusySeconds = math.Round((s.BusySeconds+other.BusySeconds)*100) / 100
+	s.Stopped, s.Interrupted = cmp.Or(s.Stopped, other.Stopped), s.Interrupted || other.Interrupted
+}
+
+func joinBlocked(a, b Blocked) Blocked {
+	a.Addresses = union(a.Addresses, b.Addresses)
+	return a
+}
+
+func joinChecks(a, b Check) Check {
+	reasons := map[string]string{}
+	maps.Copy(reasons, b.NotApplicable)
+	maps.Copy(reasons, a.NotApplicable)
+	a.Judged, a.NotApplicable = a.Judged+b.Judged, reasons
+	return a
+}
+
+// moreTelling has little to weigh, since the cases of one field fall to one shard.
+func moreTelling(a, b Coverage) Coverage {
+	order := []campaign.Reach{campaign.Untried, campaign.NoEffect, campaign.Refused, campaign.Inconclusive, campaign.Effect}
+	if a.Reason == campaign.Elsewhere || slices.Index(order, b.Outcome) > slices.Index(order, a.Outcome) {
+		return b
+	}
+	return a
+}
+
+// join returns the items of both lists, with those of one key combined.
+func join[T any, Key comparable](list, more []T, keyOf func(T) Key, combine func(a, b T) T) []T {
+	joined, places := list[:0:0], map[Key]int{}
+	for _, item := range slices.Concat(list, more) {
+		if i, seen := places[keyOf(item)]; seen {
+			joined[i] = combine(joined[i], item)
+		} else {
+			places[keyOf(item)], joined = len(joined), append(joined, item)
+		}
+	}
+	return joined
+}
+
+func union[T comparable](list, more []T) []T {
+	return join(list, more, func(item T) T { return item }, former)
+}
+
+func former[T any](a, _ T) T { return a }

@@ -1,0 +1,3 @@
+module github.com/seatrial/seatrial/seatrialtest
+
+go 1.21
