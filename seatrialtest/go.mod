@@ -1,3 +1,3 @@
 module github.com/seatrial/seatrial/seatrialtest
 
-go 1.21
+go 1.22

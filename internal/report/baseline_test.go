@@ -82,12 +82,12 @@ func TestAnUpdateDropsOnlyWhatIsFixed(t *testing.T) {
 
 func TestABadBaselineIsNamed(t *testing.T) {
 	for want, content := range map[string]string{
-		"add --update-baseline":       "",
-		"install a newer one":         "version: 2\nnovelty: true\n",
-		`add the line "version: 1"`:   "findings: []\n",
-		`line 2: unknown field "fidn`: "version: 1\nfidnings: []\n",
-		`finding 1 has the id "1a2b"`: "version: 1\nfindings: [{id: 1a2b}]\n",
-		"findings 1 and 2 are both":   "version: 1\nfindings: [{id: value-1a2b3c4d}, {id: value-1a2b3c4d}]\n",
+		"add --update-baseline":        "",
+		"install a newer one":          "version: 2\nnovelty: true\n",
+		`add the line "version: 1"`:    "findings: []\n",
+		`line 2: unknown field "bugs"`: "version: 1\nbugs: []\n",
+		`finding 1 has the id "1a2b"`:  "version: 1\nfindings: [{id: 1a2b}]\n",
+		"findings 1 and 2 are both":    "version: 1\nfindings: [{id: value-1a2b3c4d}, {id: value-1a2b3c4d}]\n",
 	} {
 		path := filepath.Join(t.TempDir(), "baseline.yaml")
 		if content != "" {
