@@ -24,6 +24,7 @@ type Options struct {
 	Quiet time.Duration
 	// Deadline, if set, is when no more cases begin. Suspicions are still confirmed.
 	Deadline time.Time
+	Shard    Shard
 	// Lent are permissions that the operator gets beyond its role from the start.
 	Lent []string
 }
@@ -162,7 +163,7 @@ func (c *Campaign) judge(ctx context.Context, j *job) {
 		switch {
 		case ctx.Err() != nil:
 		case verdict.Suspicion != nil:
-			c.confirm(ctx, suspicion{j, chk, j.experiments[i], verdict.Suspicion})
+			c.confirm(ctx, suspicion{job: j, check: chk, experiment: j.experiments[i], Suspicion: verdict.Suspicion})
 		case j.subject.unfinished && verdict.Outcome == check.Pass && !verdict.Effect && !chk.Passive:
 			c.decide(j, chk, check.Verdict{Outcome: check.Inconclusive, Reason: "nothing changed, and the sample may be only half built"})
 		default:

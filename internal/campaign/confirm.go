@@ -15,6 +15,8 @@ type suspicion struct {
 	check      *check.Check
 	experiment check.Experiment
 	*check.Suspicion
+	// timeline is that of its confirmation.
+	timeline []TimedStep
 }
 
 // A confirmation serves all suspicions with one cause and one field of the author's.
@@ -67,17 +69,20 @@ func (c *Campaign) confirm(ctx context.Context, s suspicion) {
 
 // reproduce judges a suspicion again in a patient lab. Only the first of a cause is shrunk.
 func (c *Campaign) reproduce(ctx context.Context, s suspicion, shrink bool) (suspicion, check.Verdict) {
-	lab := c.patientLab(ctx, s.job.subject)
+	judge := func(s *suspicion) (verdict check.Verdict) {
+		verdict, s.timeline = c.judgePatiently(ctx, s.job.subject, s.check, s.experiment)
+		return verdict
+	}
 	if small := s; shrink {
 		if small.experiment = c.shrink(ctx, s); keyOf(small.experiment.Steps) != keyOf(s.experiment.Steps) {
-			if verdict := s.check.Judge(lab, small.experiment); sameCause(verdict, s.Cause) {
+			if verdict := judge(&small); sameCause(verdict, s.Cause) {
 				return small, verdict
 			}
 		}
 	}
-	verdict := s.check.Judge(lab, s.experiment)
+	verdict := judge(&s)
 	if verdict.Suspicion != nil && !sameCause(verdict, s.Cause) { // patience shows something else, which must reproduce in its turn
-		if again := s.check.Judge(lab, s.experiment); !sameCause(again, verdict.Suspicion.Cause) {
+		if again := judge(&s); !sameCause(again, verdict.Suspicion.Cause) {
 			return s, check.Verdict{Outcome: check.Inconclusive, Reason: "each run of it ends in another way"}
 		}
 	}
@@ -116,6 +121,7 @@ func (c *Campaign) conclude(s suspicion, verdict check.Verdict) *Finding {
 	}
 	s.Suspicion = verdict.Suspicion
 	made := c.findingOf(s.check, s.job.subject, s.experiment, s.Suspicion)
+	made.Timeline = s.timeline
 	finding := c.findings[made.ID]
 	if finding == nil {
 		finding, c.findings[made.ID] = made, made

@@ -12,6 +12,8 @@ type Symptom struct {
 	ID, Check string
 	Severity  check.Severity
 	Signs     []string
+	// AlsoBreaks is the finding's own list, to which [Folded] adds.
+	AlsoBreaks *[]string
 }
 
 // Fold maps the id of each finding that another explains to that other's id. A
@@ -36,19 +38,18 @@ func Fold(symptoms []Symptom) map[string]string {
 	return into
 }
 
-// folded returns the findings that no other explains.
-func folded(findings []*Finding) []*Finding {
+// Folded returns the findings that no other explains.
+func Folded[F any](findings []F, symptomOf func(*F) Symptom) []F {
 	var symptoms []Symptom
-	byID := map[string]*Finding{}
-	for _, f := range findings {
-		symptoms, byID[f.ID] = append(symptoms, Symptom{f.ID, f.Check, f.Severity, f.Signs}), f
+	byID := map[string]Symptom{}
+	for i := range findings {
+		s := symptomOf(&findings[i])
+		symptoms, byID[s.ID] = append(symptoms, s), s
 	}
 	into := Fold(symptoms)
 	for id, leadID := range into {
-		if lead, name := byID[leadID], byID[id].Check; !slices.Contains(lead.AlsoBreaks, name) {
-			lead.AlsoBreaks = append(lead.AlsoBreaks, name)
-			slices.Sort(lead.AlsoBreaks)
-		}
+		also := byID[leadID].AlsoBreaks
+		*also = slices.Compact(slices.Sorted(slices.Values(append(*also, byID[id].Check))))
 	}
-	return slices.DeleteFunc(findings, func(f *Finding) bool { return into[f.ID] != "" })
+	return slices.DeleteFunc(findings, func(f F) bool { return into[symptomOf(&f).ID] != "" })
 }

@@ -19,7 +19,7 @@ type plan struct {
 }
 
 func (c *Campaign) plan(ctx context.Context) []*job {
-	return c.jobsOf(func(p *plan) {
+	jobs := c.jobsOf(func(p *plan) {
 		switch end := p.subject.Baseline.Last().End; {
 		case end == trial.Restless && !p.check.OfRestless:
 			p.notApplicable = "the operator never comes to rest"
@@ -29,8 +29,14 @@ func (c *Campaign) plan(ctx context.Context) []*job {
 			p.experiments, p.notApplicable = p.check.Plan(c.lab(ctx, p.subject))
 		}
 	})
+	jobs = c.options.Shard.share(jobs)
+	for _, j := range jobs {
+		c.store.expect(j.subject, j.experiments[0].Steps)
+	}
+	return jobs
 }
 
+// review is not shared out, since a shard can follow up only what it saw.
 func (c *Campaign) review(ctx context.Context) []*job {
 	return c.jobsOf(func(p *plan) {
 		if p.check.Review != nil {
@@ -70,8 +76,5 @@ func (c *Campaign) jobsOf(fill func(*plan)) (jobs []*job) {
 		}
 	}
 	slices.SortStableFunc(jobs, func(a, b *job) int { return cmp.Compare(a.place, b.place) })
-	for _, j := range jobs {
-		c.store.expect(j.subject, j.experiments[0].Steps)
-	}
 	return jobs
 }

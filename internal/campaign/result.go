@@ -46,6 +46,7 @@ type Finding struct {
 	// Experiment is the smallest that shows it, and Steps tells that in words.
 	Experiment check.Experiment
 	Steps      []string
+	Timeline   []TimedStep
 }
 
 // Flaky is a suspicion that did not reproduce.
@@ -134,7 +135,10 @@ func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 	if lent := c.store.loans(); len(lent) > 0 {
 		result.Notes = append(result.Notes, "The operator's role lacks rules for "+strings.Join(lent, ", ")+". The checks other than rbac ran as if it had them.")
 	}
-	result.Findings = slices.SortedFunc(slices.Values(folded(slices.Collect(maps.Values(c.findings)))), func(a, b *Finding) int {
+	result.Findings = Folded(slices.Collect(maps.Values(c.findings)), func(f **Finding) Symptom {
+		return Symptom{ID: (*f).ID, Check: (*f).Check, Severity: (*f).Severity, Signs: (*f).Signs, AlsoBreaks: &(*f).AlsoBreaks}
+	})
+	slices.SortFunc(result.Findings, func(a, b *Finding) int {
 		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Check, b.Check), slices.Compare(a.Fields, b.Fields), cmp.Compare(a.ID, b.ID))
 	})
 	return result

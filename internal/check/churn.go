@@ -109,7 +109,7 @@ func judgeChurn(lab Lab, e Experiment) Verdict {
 	if e.Aspect == atRest && recording.Broken == "" {
 		if h, found := lab.endless(e.Steps, recording); found {
 			s := endlessSuspicion(h)
-			if e.Field != "" {
+			if s.AnyField = true; e.Field != "" {
 				ofSample := lab.thenRest(Create(lab.Sample))
 				also, anyway := lab.endless(ofSample, lab.Quick(ofSample)[0])
 				s.AnyField = anyway && endlessSuspicion(also).Cause == s.Cause
