@@ -42,7 +42,7 @@ func execute() int {
 		SilenceErrors: true,
 	}
 	root.SetOut(os.Stdout)
-	root.AddCommand(runCommand(), replayCommand(), explainCommand(), clusterCommand(), versionCommand())
+	root.AddCommand(runCommand(), initCommand(), schemaCommand(), replayCommand(), explainCommand(), clusterCommand(), versionCommand())
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
 		return exitPassed

@@ -35,7 +35,7 @@ func runCommand() *cobra.Command {
 		Use:   "run [DIR]",
 		Short: "Test an operator",
 		Long: `Test the operator that DIR/seatrial.yaml describes. Flags override the file, or
-stand in for it.
+stand in for it. What neither gives is looked for in DIR.
 
 Exit status: 0 if no error was found, 1 if one was, 2 if nothing could be tested.`,
 		Example: "  seatrial run -f install.yaml --operator ./bin/manager --sample config/samples/cluster.yaml",
@@ -77,16 +77,19 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	if f.budget > 0 {
 		f.options.Deadline = began.Add(f.budget)
 	}
-	config, err := project.ReadConfig(dir, f.project.Operator != "" || len(f.project.Install)+len(f.project.Samples) > 0)
+	config, err := configure(cmd, dir, f.project)
 	if err != nil {
 		return err
+	}
+	if len(f.options.Cases.Focus) == 0 {
+		f.options.Cases.Focus = config.Focus
 	}
 	if f.options.Checks, config.Skip, err = chooseChecks(f.checks, config.Skip, len(f.options.Cases.Focus) > 0); err != nil {
 		return err
 	}
 	policy := config.Policy
 	config.Policy = project.Policy{} // a finding file has no use for it
-	p, err := project.Load(config.Overridden(f.project.Resolved(".")))
+	p, err := project.Load(config)
 	if err != nil {
 		return err
 	}

@@ -2,26 +2,53 @@ package main
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/discover"
 	"github.com/seatrial/seatrial/internal/janitor"
 	"github.com/seatrial/seatrial/internal/pool"
 	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
 // projectFlags adds the flags that override a config, and returns where they land.
 func projectFlags(flags *pflag.FlagSet) *project.Config {
 	config := &project.Config{Previous: &project.ReleaseConfig{}}
-	flags.StringArrayVarP(&config.Install, "install", "f", nil, "`PATH` of the operator's manifests, a file or a folder; repeatable")
+	flags.StringArrayVarP(&config.Install, "install", "f", nil, "`PATH` of the operator's manifests: a file, a folder, a kustomization, a chart, or - for standard input; repeatable")
+	flags.StringArrayVar(&config.Helm.Files, "values", nil, "`FILE` with values for a chart; repeatable")
+	flags.StringArrayVar(&config.Helm.Set, "set", nil, "`KEY=VALUE` for a chart, as Helm reads it; repeatable")
 	flags.StringVar(&config.Operator, "operator", "", "`PATH` of an executable, or of a Go main package to build")
 	flags.StringArrayVar(&config.Samples, "sample", nil, "`FILE` with resources to test, and their prerequisites; repeatable")
+	flags.StringVar(&config.Previous.Ref, "previous-ref", "", "git `TAG` or commit to build the previous release from")
 	flags.StringArrayVar(&config.Previous.Install, "previous-install", nil, "`PATH` of the previous release's manifests; repeatable")
 	flags.StringVar(&config.Previous.Operator, "previous-operator", "", "`PATH` of the previous release's operator, for the check upgrade")
 	return config
+}
+
+// configure returns what dir's config and the flags say, and looks in dir for the rest.
+func configure(cmd *cobra.Command, dir string, flags *project.Config) (project.Config, error) {
+	config, err := project.ReadConfig(dir)
+	if err != nil {
+		return config, err
+	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		dir = filepath.Dir(dir)
+	}
+	layout, err := discover.Complete(dir, config.Overridden(flags.Resolved(".")))
+	if err != nil {
+		return config, err
+	}
+	for _, line := range layout.Summary() {
+		cmd.PrintErrln(report.Plain(line))
+	}
+	return layout.Config, nil
 }
 
 // withWorlds builds the operator, starts the worlds, and leaves nothing of either once use returns.

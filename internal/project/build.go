@@ -7,24 +7,50 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/trial"
 )
 
 // Build gives each release its executable, and builds those that are Go packages.
 func (p *Project) Build(ctx context.Context, sweeper *janitor.Janitor) (err error) {
-	p.Current.Executable, err = executable(ctx, sweeper, p.Config.Operator, "current")
+	current := p.Config.ReleaseConfig
+	p.Current.Program, err = program(ctx, sweeper, current, "current")
 	if err != nil || p.Previous == nil {
 		return err
 	}
-	if p.Previous.Executable = p.Current.Executable; p.Config.Previous.Operator != p.Config.Operator {
-		p.Previous.Executable, err = executable(ctx, sweeper, p.Config.Previous.Operator, "previous")
+	old := p.Config.previous()
+	if old.Ref == current.Ref && old.Operator == current.Operator && slices.Equal(old.BuildFlags, current.BuildFlags) && len(old.Command)+len(current.Command) == 0 {
+		old.Ref, old.Operator, old.BuildFlags = "", p.Current.Executable, nil
 	}
-	return err
+	if p.Previous.Program, err = program(ctx, sweeper, old, "previous"); err != nil {
+		return fmt.Errorf("in the previous release: %w", err)
+	}
+	return nil
 }
 
-func executable(ctx context.Context, sweeper *janitor.Janitor, path, name string) (string, error) {
+func program(ctx context.Context, sweeper *janitor.Janitor, release ReleaseConfig, name string) (program trial.Program, err error) {
+	if release.Ref != "" {
+		if release, err = checkOut(ctx, release, filepath.Join(sweeper.Dir, name+"-source")); err != nil {
+			return program, err
+		}
+	}
+	for _, path := range release.Files {
+		if _, err := os.Stat(path); err != nil {
+			return program, fmt.Errorf("%s, which stands under files in %s: no such file or folder", shown(path), ConfigName)
+		}
+	}
+	if len(release.Command) > 0 {
+		return commandProgram(release)
+	}
+	program.Files = release.Files
+	program.Executable, err = executable(ctx, sweeper, release.Operator, release.BuildFlags, name)
+	return program, err
+}
+
+func executable(ctx context.Context, sweeper *janitor.Janitor, path string, flags []string, name string) (string, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -40,7 +66,7 @@ func executable(ctx context.Context, sweeper *janitor.Janitor, path, name string
 
 	built := filepath.Join(sweeper.Dir, name)
 	var output bytes.Buffer
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", built, ".")
+	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build"}, flags, []string{"-o", built, "."})...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = path, &output, &output
 	cmd.Env = append(cmd.Environ(), "GOTMPDIR="+sweeper.Dir)
 	release, err := sweeper.Launch(cmd)

@@ -1,142 +1,106 @@
 package project
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
-	"regexp"
 	"slices"
-	"strings"
 
-	sigsjson "sigs.k8s.io/json"
+	"github.com/seatrial/seatrial/internal/render"
+	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
 // ConfigName is the file that describes a project.
 const ConfigName = "seatrial.yaml"
 
-const configVersion = 1
+// ConfigVersion is the version of the config that is written and read.
+const ConfigVersion = 1
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// ConfigSchema is the JSON Schema of [Config]. A test keeps the two alike.
+//
+//go:embed seatrial.schema.json
+var ConfigSchema string
 
 // Config is the content of seatrial.yaml. Finding files hold one too.
 type Config struct {
 	Version int `json:"version"`
 	ReleaseConfig
-	Samples  []string       `json:"samples,omitempty"`
+	Samples []string `json:"samples,omitempty"`
+	// CRDs, if given, are those whose resources are tested. All other samples are prerequisites.
+	CRDs     []string       `json:"crds,omitempty"`
+	Focus    []string       `json:"focus,omitempty"`
 	Previous *ReleaseConfig `json:"previous,omitempty"`
 	Policy
 }
 
 // ReleaseConfig says how to install and run one version of the operator.
 type ReleaseConfig struct {
-	Install  []string `json:"install,omitempty"`
-	Operator string   `json:"operator,omitempty"`
+	// Ref, if set, is the git commit from which the release's paths are read.
+	Ref        string        `json:"ref,omitempty"`
+	Install    []string      `json:"install,omitempty"`
+	Helm       render.Values `json:"helm,omitzero"`
+	Operator   string        `json:"operator,omitempty"`
+	BuildFlags []string      `json:"buildFlags,omitzero"`
+	// Command, if set, is run in the folder Operator, and nothing is built.
+	Command []string `json:"command,omitempty"`
+	// Files are further paths that an isolated operator may read.
+	Files []string `json:"files,omitempty"`
 	// Deployment and Container are needed only where the manifests leave a doubt.
 	Deployment string            `json:"deployment,omitempty"`
 	Container  string            `json:"container,omitempty"`
-	Args       []string          `json:"args,omitempty"`
-	Env        map[string]string `json:"env,omitempty"`
+	Args       []string          `json:"args,omitzero"`
+	Env        map[string]string `json:"env,omitzero"`
 }
 
 // ReadConfig reads the seatrial.yaml in dir, or the file dir, and makes its
-// paths absolute. If it is optional and missing, the config is empty.
-func ReadConfig(dir string, optional bool) (Config, error) {
+// paths absolute. If there is none, the config is empty.
+func ReadConfig(dir string) (Config, error) {
 	file := filepath.Join(dir, ConfigName)
 	if info, err := os.Stat(dir); err != nil {
 		return Config{}, fmt.Errorf("%s: no such directory", dir)
 	} else if !info.IsDir() {
 		file = dir
 	}
-	text, err := readText(file)
+	text, err := yamlfile.Read(file)
 	if errors.Is(err, fs.ErrNotExist) {
-		if optional {
-			return Config{Version: configVersion}, nil
-		}
-		return Config{}, fmt.Errorf("%s does not exist: write one, or pass --install, --operator and --sample", file)
+		return Config{Version: ConfigVersion}, nil
 	}
 	if err != nil {
 		return Config{}, err
 	}
 	var config Config
 	// A newer file is bound to have unknown keys, and its version says why.
-	if err := DecodeStrictly(text, &config); err != nil && config.Version <= configVersion {
+	if err := DecodeStrictly(text, &config); err != nil && config.Version <= ConfigVersion {
 		return Config{}, fmt.Errorf("%s: %w", file, err)
 	}
 	if config.Version == 0 {
-		return Config{}, fmt.Errorf("%s: add the line \"version: %d\"", file, configVersion)
+		return Config{}, fmt.Errorf("%s: add the line \"version: %d\"", file, ConfigVersion)
 	}
-	if config.Version != configVersion {
-		return Config{}, fmt.Errorf("%s: it has version %d, and this seatrial reads version %d; install a newer one", file, config.Version, configVersion)
+	if config.Version != ConfigVersion {
+		return Config{}, fmt.Errorf("%s: it has version %d, and this seatrial reads version %d; install a newer one", file, config.Version, ConfigVersion)
 	}
 	if err := config.validate(text); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", file, err)
 	}
-	return config.Resolved(filepath.Dir(file)), nil
-}
-
-// DecodeStrictly reads YAML into a struct. A key that is unknown, doubled or in the wrong case is an error.
-func DecodeStrictly(text []byte, into any) error {
-	documents, err := splitDocuments(text)
-	if err != nil {
-		return err
-	}
-	if len(documents) != 1 {
-		return fmt.Errorf("it has %d YAML documents, and must have one", len(documents))
-	}
-	strict, err := sigsjson.UnmarshalStrict(documents[0].json, into)
-	if mistyped, is := errors.AsType[*json.UnmarshalTypeError](err); is {
-		key := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:]
-		return fmt.Errorf("%s%s has a YAML %s where it needs %s", lineOf(text, key), cmp.Or(key, "the file"), mistyped.Value, shapeOf(mistyped.Type))
-	}
-	if len(strict) == 0 {
-		return err
-	}
-	var key string
-	if unknown, is := errors.AsType[sigsjson.FieldError](strict[0]); is {
-		key = unknown.FieldPath()[strings.LastIndex(unknown.FieldPath(), ".")+1:]
-	}
-	return fmt.Errorf("%s%w; the keys at the top are %s", lineOf(text, key), errors.Join(strict...), strings.Join(keysOf(reflect.TypeOf(into).Elem()), ", "))
-}
-
-// lineOf is "line N: " for a key that stands only once in text. The parser keeps no positions.
-func lineOf(text []byte, key string) string {
-	found := regexp.MustCompile(`(?m)^[ -]*`+regexp.QuoteMeta(key)+`:`).FindAllIndex(text, 2)
-	if len(found) != 1 {
-		return ""
-	}
-	return fmt.Sprintf("line %d: ", 1+bytes.Count(text[:found[0][0]], []byte("\n")))
-}
-
-func shapeOf(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.String:
-		return "a string: put the value in quotes"
-	case reflect.Slice:
-		return "a list: write [a, b]"
-	case reflect.Map, reflect.Struct:
-		return "keys with values: write {key: value}"
-	default:
-		return "a plain " + t.Kind().String() + ", without quotes"
-	}
-}
-
-func keysOf(structure reflect.Type) (keys []string) {
-	for _, member := range reflect.VisibleFields(structure) {
-		if name, _, _ := strings.Cut(member.Tag.Get("json"), ","); name != "" {
-			keys = append(keys, name)
+	for _, release := range []*ReleaseConfig{&config.ReleaseConfig, config.Previous} {
+		if release != nil && len(release.Command) > 0 {
+			release.Operator = cmp.Or(release.Operator, ".")
 		}
 	}
-	return keys
+	return config.Resolved(filepath.Dir(file)), nil
 }
 
 // Resolved returns the config with paths that were relative to dir made absolute.
 func (c Config) Resolved(dir string) Config {
-	return c.mapPaths(func(path string) string {
+	return c.WithPaths(func(path string) string {
 		if !filepath.IsAbs(path) {
 			path, _ = filepath.Abs(filepath.Join(dir, path))
 		}
@@ -153,7 +117,7 @@ func (c Config) RelativeTo(dir string) Config {
 		relative, err := filepath.Rel(here, path)
 		return err == nil && filepath.IsLocal(relative)
 	}
-	return c.mapPaths(func(path string) string {
+	return c.WithPaths(func(path string) string {
 		if relative, err := filepath.Rel(dir, path); err == nil && within(dir) && within(path) {
 			return relative
 		}
@@ -161,47 +125,85 @@ func (c Config) RelativeTo(dir string) Config {
 	})
 }
 
-func (c Config) mapPaths(convert func(string) string) Config {
-	each := func(paths []string) (converted []string) {
-		for _, path := range paths {
-			converted = append(converted, convert(path))
-		}
-		return converted
-	}
-	release := func(r ReleaseConfig) *ReleaseConfig {
-		if r.Install = each(r.Install); r.Operator != "" {
-			r.Operator = convert(r.Operator)
-		}
-		r.Args, r.Env = slices.Clone(r.Args), maps.Clone(r.Env)
-		return &r
-	}
-	c.ReleaseConfig, c.Samples = *release(c.ReleaseConfig), each(c.Samples)
+// WithPaths returns the config with every path converted.
+func (c Config) WithPaths(convert func(string) string) Config {
+	c.ReleaseConfig, c.Samples = c.mapPaths(convert), mapEach(c.Samples, convert)
 	if c.Previous != nil {
-		c.Previous = release(*c.Previous)
+		c.Previous = new(c.Previous.mapPaths(convert))
 	}
 	return c
 }
 
-// Overridden returns the config with every path that flags give in place of its own.
-func (c Config) Overridden(flags Config) Config {
-	override := func(r, with ReleaseConfig) *ReleaseConfig {
-		if len(with.Install) > 0 {
-			r.Install = with.Install
-		}
-		if with.Operator != "" {
-			r.Operator = with.Operator
-		}
-		return &r
+func (r ReleaseConfig) mapPaths(convert func(string) string) ReleaseConfig {
+	if r.Operator != "" {
+		r.Operator = convert(r.Operator)
 	}
-	c.ReleaseConfig = *override(c.ReleaseConfig, flags.ReleaseConfig)
+	r.Install, r.Files, r.Helm.Files = mapEach(r.Install, convert), mapEach(r.Files, convert), mapEach(r.Helm.Files, convert)
+	r.Args, r.Env = slices.Clone(r.Args), maps.Clone(r.Env)
+	return r
+}
+
+func mapEach(paths []string, convert func(string) string) (converted []string) {
+	for _, path := range paths {
+		if path != Stdin {
+			path = convert(path)
+		}
+		converted = append(converted, path)
+	}
+	return converted
+}
+
+// Overridden returns the config with everything that flags give in place of its own.
+func (c Config) Overridden(flags Config) Config {
+	c.ReleaseConfig = c.overridden(flags.ReleaseConfig)
 	if len(flags.Samples) > 0 {
 		c.Samples = flags.Samples
 	}
-	if with := flags.Previous; with != nil && (with.Operator != "" || len(with.Install) > 0) {
-		if c.Previous == nil {
-			c.Previous = &ReleaseConfig{}
+	if with := flags.Previous; with != nil && (with.Ref != "" || with.Operator != "" || len(with.Install) > 0) {
+		previous := *cmp.Or(c.Previous, &ReleaseConfig{})
+		switch {
+		case with.Ref != "" && previous.Ref == "": // its paths lead to a release that is kept in the work tree
+			previous.Install, previous.Operator = nil, ""
+		case with.Ref == "" && with.Operator != "":
+			previous.Ref = ""
 		}
-		c.Previous = override(*c.Previous, *with)
+		c.Previous = new(previous.overridden(*with))
 	}
 	return c
+}
+
+func (r ReleaseConfig) overridden(with ReleaseConfig) ReleaseConfig {
+	r.Ref, r.Operator = cmp.Or(with.Ref, r.Ref), cmp.Or(with.Operator, r.Operator)
+	if len(with.Install) > 0 {
+		r.Install = with.Install
+	}
+	// As with Helm itself, values are layered.
+	r.Helm.Files, r.Helm.Set = slices.Concat(r.Helm.Files, with.Helm.Files), slices.Concat(r.Helm.Set, with.Helm.Set)
+	return r
+}
+
+// previous fills in what the previous release leaves to the current one.
+func (c Config) previous() ReleaseConfig {
+	old, current := *c.Previous, c.ReleaseConfig
+	if len(old.Install) == 0 { // the same manifests leave the same doubts
+		old.Install = current.Install
+		old.Deployment, old.Container = cmp.Or(old.Deployment, current.Deployment), cmp.Or(old.Container, current.Container)
+		old.Helm.Files, old.Helm.Set = ownOr(old.Helm.Files, current.Helm.Files), ownOr(old.Helm.Set, current.Helm.Set)
+	}
+	if old.Ref != "" {
+		old.Operator, old.Command = cmp.Or(old.Operator, current.Operator), ownOr(old.Command, current.Command)
+		old.BuildFlags, old.Args, old.Files = ownOr(old.BuildFlags, current.BuildFlags), ownOr(old.Args, current.Args), ownOr(old.Files, current.Files)
+		if old.Env == nil {
+			old.Env = current.Env
+		}
+	}
+	return old
+}
+
+// ownOr takes an empty list for a choice, and only a missing one for none.
+func ownOr(own, inherited []string) []string {
+	if own == nil {
+		return inherited
+	}
+	return own
 }

@@ -3,18 +3,14 @@
 package project
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
 )
@@ -46,13 +42,11 @@ func Load(config Config) (*Project, error) {
 		return nil, errors.New("no manifests: pass --install (-f), or list them under install in " + ConfigName)
 	case config.Operator == "":
 		return nil, errors.New("no operator: pass --operator, or set operator in " + ConfigName)
-	case len(config.Samples) == 0:
-		return nil, errors.New("no sample: pass --sample, or list some under samples in " + ConfigName)
-	case config.Previous != nil && config.Previous.Operator == "":
-		return nil, errors.New("the previous release has no operator: pass --previous-operator, or set previous.operator in " + ConfigName)
+	case config.Previous != nil && config.Previous.Operator == "" && config.Previous.Ref == "":
+		return nil, errors.New("the previous release has no operator: pass --previous-ref or --previous-operator, or set previous.ref or previous.operator in " + ConfigName)
 	}
 	p := &Project{Config: config}
-	manifests, err := readManifests(config.Install)
+	manifests, err := readRelease(&p.Config.ReleaseConfig)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +54,7 @@ func Load(config Config) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Samples, err = readSamples(config.Samples, crds); err != nil {
+	if err := p.loadSamples(crds); err != nil {
 		return nil, err
 	}
 	if p.Current, err = p.release(config.ReleaseConfig, manifests); err != nil {
@@ -69,11 +63,13 @@ func Load(config Config) (*Project, error) {
 	if config.Previous == nil {
 		return p, nil
 	}
-	old := *config.Previous
-	if len(old.Install) == 0 { // the same manifests leave the same doubts
-		old.Deployment, old.Container = cmp.Or(old.Deployment, config.Deployment), cmp.Or(old.Container, config.Container)
-	} else if manifests, err = readManifests(old.Install); err != nil {
-		return nil, err
+	old := config.previous()
+	if old.Ref != "" || len(config.Previous.Install) > 0 {
+		if manifests, err = readRelease(&old); err != nil {
+			return nil, fmt.Errorf("in the previous release: %w", err)
+		}
+		p.Config.Previous = new(*config.Previous)
+		p.Config.Previous.Ref = old.Ref
 	}
 	previous, err := p.release(old, manifests)
 	if err != nil {
@@ -98,77 +94,4 @@ func crdsOf(manifests []manifest) (crds []apiextensionsv1.CustomResourceDefiniti
 		crds = append(crds, crd)
 	}
 	return crds, nil
-}
-
-func readSamples(paths []string, crds []apiextensionsv1.CustomResourceDefinition) (samples []Sample, err error) {
-	manifests, err := readManifests(paths)
-	if err != nil {
-		return nil, err
-	}
-	var all []json.RawMessage
-	for i, m := range manifests {
-		if first := slices.IndexFunc(manifests, func(other manifest) bool { return other.ref() == m.ref() }); first < i {
-			return nil, fmt.Errorf("%s: %s is also at %s. All samples are applied together: rename one, or test them in two runs",
-				m.place, m.ref(), manifests[first].place)
-		}
-		all = append(all, m.encoded())
-	}
-	for i, m := range manifests {
-		kind := m.GroupVersionKind()
-		if scheme.Scheme.Recognizes(kind) || kind.Group == "cert-manager.io" {
-			continue
-		}
-		sample, err := sampleOf(m, crds)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", m.place, err)
-		}
-		sample.Before, sample.After = all[:i], all[i+1:]
-		samples = append(samples, sample)
-	}
-	if len(samples) == 0 {
-		return nil, fmt.Errorf("%s: no object is a resource of the operator's CRDs (%s); add one", shown(paths[0]), kindsOf(crds))
-	}
-	return samples, nil
-}
-
-func sampleOf(m manifest, crds []apiextensionsv1.CustomResourceDefinition) (Sample, error) {
-	kind := m.GroupVersionKind()
-	i := slices.IndexFunc(crds, func(crd apiextensionsv1.CustomResourceDefinition) bool {
-		return crd.Spec.Group == kind.Group && crd.Spec.Names.Kind == kind.Kind
-	})
-	if i < 0 {
-		return Sample{}, fmt.Errorf("the manifests have no CRD for %s (they have %s); add it with --install", kind.GroupKind(), kindsOf(crds))
-	}
-	crd := crds[i]
-	if crd.Spec.Scope == apiextensionsv1.ClusterScoped {
-		m.SetNamespace("")
-	}
-	var served []string
-	for _, version := range crd.Spec.Versions {
-		if !version.Served || version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
-			continue
-		}
-		if served = append(served, version.Name); version.Name != kind.Version {
-			continue
-		}
-		if err := cases.Validate(version.Schema.OpenAPIV3Schema, m.Object); err != nil {
-			return Sample{}, fmt.Errorf("the schema of %s rejects %s: %w", crd.Name, m.ref(), err)
-		}
-		return Sample{
-			Ref: m.ref(), Object: m.Object, Schema: version.Schema.OpenAPIV3Schema,
-			Resource: schema.GroupResource{Group: crd.Spec.Group, Resource: crd.Spec.Names.Plural},
-		}, nil
-	}
-	return Sample{}, fmt.Errorf("%s does not serve version %q with a schema; use one of: %s", crd.Name, kind.Version, strings.Join(served, ", "))
-}
-
-func kindsOf(crds []apiextensionsv1.CustomResourceDefinition) string {
-	if len(crds) == 0 {
-		return "none"
-	}
-	var kinds []string
-	for _, crd := range crds {
-		kinds = append(kinds, crd.Spec.Names.Kind+"."+crd.Spec.Group)
-	}
-	return strings.Join(kinds, ", ")
 }

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -29,18 +30,22 @@ func must[T any](value T, err error) T {
 
 var install = string(must(os.ReadFile("testdata/v1/install.yaml")))
 
+func write(t *testing.T, all files) {
+	t.Helper()
+	for name, content := range all {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 // load reads a working project in which these files are replaced.
 func load(t *testing.T, replaced files) (*Project, error) {
 	t.Helper()
 	t.Chdir(t.TempDir())
-	for _, layer := range []files{{ConfigName: config, "install.yaml": install, "sample.yaml": shop}, replaced} {
-		for name, content := range layer {
-			if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	c, err := ReadConfig(".", false)
+	write(t, files{ConfigName: config, "install.yaml": install, "sample.yaml": shop})
+	write(t, replaced)
+	c, err := ReadConfig(".")
 	if err != nil {
 		return nil, err
 	}
@@ -48,11 +53,17 @@ func load(t *testing.T, replaced files) (*Project, error) {
 }
 
 func TestAVersion1ConfigOpensWhole(t *testing.T) {
-	got := must(ReadConfig("testdata/v1", false))
+	got := must(ReadConfig("testdata/v1"))
 	want := Config{
 		Version: 1, Samples: []string{"sample.yaml"},
-		ReleaseConfig: ReleaseConfig{[]string{"install.yaml"}, "bin/manager", "shop-operator", "manager", []string{"--zap-devel"}, map[string]string{"WATCH_NAMESPACE": "default"}},
-		Previous:      &ReleaseConfig{[]string{"install.yaml"}, "bin/old", "shop-operator", "proxy", []string{"--old"}, map[string]string{"PORT": "8080"}},
+		ReleaseConfig: ReleaseConfig{
+			Install: []string{"install.yaml"}, Operator: "bin/manager", Deployment: "shop-operator", Container: "manager",
+			Args: []string{"--zap-devel"}, Env: map[string]string{"WATCH_NAMESPACE": "default"},
+		},
+		Previous: &ReleaseConfig{
+			Install: []string{"install.yaml"}, Operator: "bin/old", Deployment: "shop-operator", Container: "proxy",
+			Args: []string{"--old"}, Env: map[string]string{"PORT": "8080"},
+		},
 	}
 	if !filepath.IsAbs(got.Operator) || !reflect.DeepEqual(got.RelativeTo("testdata/v1"), want) {
 		t.Errorf("got %+v, want %+v with absolute paths", got, want)
@@ -71,7 +82,11 @@ func TestInputErrorsNameThePlaceAndTheFix(t *testing.T) {
 	for _, test := range []struct{ file, content, place, fix string }{
 		{ConfigName, edit(config, "version: 1\n", ""), ConfigName, `add the line "version: 1"`},
 		{ConfigName, "version: 2\nnovelty: true\n", ConfigName, "install a newer one"},
-		{ConfigName, edit(config, "samples", "sample"), "seatrial.yaml: line 4", "the keys at the top are version, install"},
+		{ConfigName, edit(config, "samples", "sample"), "seatrial.yaml: line 4", `did you mean "samples"? If not, the keys at the top are version,`},
+		{ConfigName, config + "previous:\n  opertor: old\n", "seatrial.yaml: line 6", `did you mean "operator"? If not, the keys under previous are ref,`},
+		{ConfigName, config + "colour: blue\n", "seatrial.yaml: line 5", `"colour"; the keys at the top`},
+		{ConfigName, config + "crds: [store.example.com]\n", "under crds", `did you mean "stores.example.com"?`},
+		{ConfigName, config + "helm: {set: [a=b]}\n", "no chart", "--install"},
 		{ConfigName, edit(config, "operator", "Operator"), "seatrial.yaml: line 3", "unknown field"},
 		{ConfigName, config + "operator: other\n", "line 5", "already set"},
 		{ConfigName, edit(config, "[install.yaml]", "install.yaml"), "seatrial.yaml: line 2: install", "a list"},

@@ -6,6 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
+// KubernetesVersion is the Kubernetes that is linked in. A test keeps it equal to go.mod.
+const KubernetesVersion = "v1.37.2"
+
 // WorkerEnv is set in a process that is to serve one world instead of the command line.
 const WorkerEnv = "SEATRIAL_WORKER"
 
@@ -22,10 +25,21 @@ type Release struct {
 	// Deployment and Container say which container the executable stands in for.
 	Deployment Ref
 	Container  string
-	Executable string
+	Program
 	// Args and Env come after the container's own.
 	Args []string
 	Env  map[string]string
+}
+
+// A Program is what runs in place of the operator's container.
+type Program struct {
+	Executable string
+	// Dir is set if the program is a command, which runs in that folder and
+	// replaces the container's whole command. Words then follow the executable.
+	Dir   string
+	Words []string
+	// Files are the paths that it may read though isolated, besides its executable.
+	Files []string
 }
 
 // Setup is the first message to a worker.

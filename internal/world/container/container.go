@@ -28,9 +28,11 @@ type Runtime interface {
 
 // A Spec is a container with every reference resolved.
 type Spec struct {
-	Executable string
-	Args       []string
-	Env        map[string]string
+	// Executable, Dir and Files are those of a [trial.Program].
+	Executable, Dir string
+	Files           []string
+	Args            []string
+	Env             map[string]string
 	// Mounts are the paths of its volumes, as the container knows them.
 	Mounts    []string
 	Namespace string
@@ -59,8 +61,11 @@ func (c *Container) Spec(ctx context.Context, release trial.Release) (Spec, erro
 	if err != nil {
 		return Spec{}, err
 	}
-	spec := Spec{Executable: release.Executable, Env: env, Namespace: c.pod.Namespace}
-	for _, arg := range arguments(c.container) {
+	spec := Spec{
+		Executable: release.Executable, Dir: release.Dir, Files: release.Files,
+		Args: slices.Clone(release.Words), Env: env, Namespace: c.pod.Namespace,
+	}
+	for _, arg := range arguments(c.container, release.Dir != "") {
 		spec.Args = append(spec.Args, expansion.Expand(arg, expansion.MappingFuncFor(env)))
 	}
 	spec.Args = append(spec.Args, release.Args...)
@@ -74,8 +79,12 @@ func (c *Container) Spec(ctx context.Context, release trial.Release) (Spec, erro
 }
 
 // arguments are the words after the program's name, also where a shell's "-c" wraps one plain command.
-func arguments(c *corev1.Container) []string {
-	if len(c.Command) == 0 {
+// If the whole command is replaced, they are the container's args, unless those are a shell's script.
+func arguments(c *corev1.Container, wholeCommand bool) []string {
+	if wholeCommand && slices.Contains(slices.Concat(c.Command, c.Args[:min(1, len(c.Args))]), "-c") {
+		return nil
+	}
+	if wholeCommand || len(c.Command) == 0 {
 		return c.Args
 	}
 	words := slices.Concat(c.Command, c.Args)

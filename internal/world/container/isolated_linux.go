@@ -1,12 +1,15 @@
 package container
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -19,6 +22,8 @@ type isolated struct {
 	*dials
 	root      string
 	apiServer string
+	// shared are the host's paths that stand in root under their own names.
+	shared []string
 }
 
 // What the operator sees of the host: programs and libraries, and no one's home.
@@ -48,15 +53,20 @@ func Isolate(root, apiServer string) (Runtime, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making the operator's network: %w", err)
 	}
-	return &isolated{dials: failed, root: root, apiServer: apiServer}, nil
+	return &isolated{dials: failed, root: root, apiServer: apiServer, shared: slices.Clone(sharedReadOnly)}, nil
 }
 
 func (i *isolated) Root() string { return i.root }
 
 func (i *isolated) Command(spec Spec) (*exec.Cmd, error) {
+	if err := i.share(spec.Files); err != nil {
+		return nil, err
+	}
 	// Each executable has a path of its own, since an upgrade brings a second.
-	inside := filepath.Join("/operator", spec.Executable)
-	if _, err := os.Lstat(i.root + inside); err != nil {
+	inside, path := filepath.Join("/operator", spec.Executable), "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+	if spec.Dir != "" { // an interpreter finds its libraries from where it stands
+		inside, path = spec.Executable, filepath.Dir(spec.Executable)+":"+path
+	} else if _, err := os.Lstat(i.root + inside); err != nil {
 		if err := bind(spec.Executable, i.root+inside, true); err != nil {
 			return nil, err
 		}
@@ -64,15 +74,29 @@ func (i *isolated) Command(spec Spec) (*exec.Cmd, error) {
 	return &exec.Cmd{
 		Path: inside,
 		Args: append([]string{inside}, spec.Args...),
-		Dir:  "/",
+		Dir:  cmp.Or(spec.Dir, "/"),
 		Env: environ(map[string]string{
-			"PATH":                    "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+			"PATH":                    path,
 			"HOME":                    "/root",
 			"KUBERNETES_SERVICE_HOST": i.apiServer,
 			"KUBERNETES_SERVICE_PORT": "443",
 		}, spec.Env),
 		SysProcAttr: &syscall.SysProcAttr{Chroot: i.root, Pdeathsig: syscall.SIGKILL},
 	}, nil
+}
+
+// share shows paths of the host under their own names, read-only.
+func (i *isolated) share(paths []string) error {
+	for _, path := range slices.Sorted(slices.Values(paths)) { // a folder before what is in it
+		if slices.ContainsFunc(i.shared, func(folder string) bool { return strings.HasPrefix(path+"/", folder+"/") }) {
+			continue
+		}
+		if err := bind(path, i.root+path, true); err != nil {
+			return err
+		}
+		i.shared = append(i.shared, path)
+	}
+	return nil
 }
 
 // makeRoot uses a tmpfs, because a user who is not root cannot make mount points in the host's tree.

@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -64,7 +65,7 @@ func (p Plain) Command(spec Spec) (*exec.Cmd, error) {
 	}
 	env["KUBECONFIG"] = kubeconfig
 	cmd.Env = environ(map[string]string{"PATH": os.Getenv("PATH"), "HOME": home, "TMPDIR": temp}, env)
-	cmd.Dir = p.Dir
+	cmd.Dir = cmp.Or(spec.Dir, p.Dir)
 	return cmd, nil
 }
 

@@ -3,10 +3,12 @@ package controlplane
 import (
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/component-base/compatibility"
+
+	"github.com/seatrial/seatrial/internal/trial"
 )
 
-// Version is the Kubernetes that is linked in. A test keeps it equal to go.mod.
-const Version = "v1.37.2"
+// Version is the Kubernetes that is linked in.
+const Version = trial.KubernetesVersion
 
 // linkedVersion makes /version tell the truth. Kubernetes' own build sets it
 // with linker flags, which `go install` does not pass, and operators that gate

@@ -1,0 +1,123 @@
+package project
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"reflect"
+	"regexp"
+	"strings"
+
+	sigsjson "sigs.k8s.io/json"
+
+	"github.com/seatrial/seatrial/internal/cases"
+	"github.com/seatrial/seatrial/internal/yamlfile"
+)
+
+// ReadStrictly is [DecodeStrictly] for a file.
+func ReadStrictly(file string, into any) error {
+	text, err := yamlfile.Read(file)
+	if err != nil {
+		return err
+	}
+	if err := DecodeStrictly(text, into); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
+}
+
+// DecodeStrictly reads YAML into a struct. A key that is unknown, doubled or in the wrong case is an error.
+func DecodeStrictly(text []byte, into any) error {
+	documents, err := yamlfile.Split(text)
+	if err != nil {
+		return err
+	}
+	if len(documents) != 1 {
+		return fmt.Errorf("it has %d YAML documents, and must have one", len(documents))
+	}
+	strict, err := sigsjson.UnmarshalStrict(documents[0].JSON, into)
+	if mistyped, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+		key := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:]
+		return fmt.Errorf("%s%s has a YAML %s where it needs %s", lineOf(text, key), cmp.Or(key, "the file"), mistyped.Value, shapeOf(mistyped.Type))
+	}
+	if len(strict) == 0 {
+		return err
+	}
+	var path []string
+	if unknown, is := errors.AsType[sigsjson.FieldError](strict[0]); is {
+		path = strings.Split(unknown.FieldPath(), ".")
+	}
+	if len(path) == 0 {
+		return errors.Join(strict...)
+	}
+	return fmt.Errorf("%s%w; %s", lineOf(text, path[len(path)-1]), strict[0], adviceOn(path, reflect.TypeOf(into)))
+}
+
+// adviceOn names the keys that may stand where the last of path does.
+func adviceOn(path []string, top reflect.Type) string {
+	parents, key := path[:len(path)-1], path[len(path)-1]
+	within, where := top, "at the top"
+	for _, parent := range parents {
+		parent, _, _ = strings.Cut(parent, "[")
+		for name, member := range membersOf(within) {
+			if name == parent {
+				within, where = member, "under "+parent
+			}
+		}
+	}
+	var keys []string
+	for name := range membersOf(within) {
+		keys = append(keys, name)
+	}
+	return fmt.Sprintf("%sthe keys %s are %s", didYouMean(key, keys), where, strings.Join(keys, ", "))
+}
+
+// didYouMean is a question to put before the list of choices, or empty if none is near.
+func didYouMean(word string, choices []string) string {
+	if meant, found := cases.Misspelt(word, choices); found {
+		return fmt.Sprintf("did you mean %q? If not, ", meant)
+	}
+	return ""
+}
+
+// lineOf is "line N: " for a key that stands only once in text. The parser keeps no positions.
+func lineOf(text []byte, key string) string {
+	found := regexp.MustCompile(`(?m)^[ \t-]*"?`+regexp.QuoteMeta(strings.ToValidUTF8(key, "?"))+`"?:`).FindAllIndex(text, 2)
+	if len(found) != 1 {
+		return ""
+	}
+	return fmt.Sprintf("line %d: ", 1+bytes.Count(text[:found[0][0]], []byte("\n")))
+}
+
+func shapeOf(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string: put the value in quotes"
+	case reflect.Slice:
+		return "a list: write [a, b]"
+	case reflect.Map, reflect.Struct:
+		return "keys with values: write {key: value}"
+	default:
+		return "a plain " + t.Kind().String() + ", without quotes"
+	}
+}
+
+// membersOf yields the keys of a struct, or of the struct behind a pointer or in a list, with their types.
+func membersOf(t reflect.Type) iter.Seq2[string, reflect.Type] {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	return func(yield func(string, reflect.Type) bool) {
+		if t.Kind() != reflect.Struct {
+			return
+		}
+		for _, member := range reflect.VisibleFields(t) {
+			if name, _, _ := strings.Cut(member.Tag.Get("json"), ","); name != "" && !yield(name, member.Type) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/render"
+	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/yamlfile"
+)
+
+// Contents tell whether some manifests install an operator.
+type Contents struct {
+	CRDs []apiextensionsv1.CustomResourceDefinition
+	// Kinds has the kind of every object.
+	Kinds map[string]bool
+}
+
+// Inspect reads a release's manifests.
+func Inspect(release ReleaseConfig) (Contents, error) {
+	manifests, err := readRelease(&release)
+	if err != nil {
+		return Contents{}, err
+	}
+	contents := Contents{Kinds: map[string]bool{}}
+	for _, m := range manifests {
+		contents.Kinds[m.GetKind()] = true
+	}
+	contents.CRDs, err = crdsOf(manifests)
+	return contents, err
+}
+
+// readRelease pins the release's Ref to a commit, so that a replay gets the same one.
+func readRelease(release *ReleaseConfig) ([]manifest, error) {
+	if release.Ref == "" {
+		return readInstall(*release)
+	}
+	sweeper, err := janitor.Start()
+	if err != nil {
+		return nil, err
+	}
+	defer sweeper.Close()
+	then, err := checkOut(context.Background(), *release, filepath.Join(sweeper.Dir, "source"))
+	if err != nil {
+		return nil, err
+	}
+	manifests, err := readInstall(then)
+	if err != nil {
+		return nil, errors.New(strings.ReplaceAll(err.Error(), filepath.Join(sweeper.Dir, "source")+"/", release.Ref+":"))
+	}
+	release.Ref = then.Ref
+	return manifests, nil
+}
+
+func readInstall(release ReleaseConfig) ([]manifest, error) {
+	if len(release.Helm.Files)+len(release.Helm.Set) > 0 && !slices.ContainsFunc(release.Install, render.IsChart) {
+		return nil, errors.New("there are Helm values, and no chart among the manifests; name it with --install")
+	}
+	return readAll(release.Install, func(path string) ([]manifest, error) {
+		switch {
+		case path != Stdin && render.IsChart(path):
+			return readChart(path, release.Helm)
+		case path != Stdin && render.IsKustomization(path):
+			return readKustomization(path)
+		}
+		return readPlain(path)
+	})
+}
+
+func readAll(paths []string, read func(string) ([]manifest, error)) (manifests []manifest, err error) {
+	for _, path := range paths {
+		if _, err := os.Stat(path); err != nil && path != Stdin {
+			return nil, fmt.Errorf("%s: no such file or folder", shown(path))
+		}
+		found, err := read(path)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(found) == 0 && path == Stdin:
+			return nil, errNoStdin
+		case len(found) == 0:
+			return nil, fmt.Errorf("%s: it holds no Kubernetes object", shown(path))
+		}
+		manifests = append(manifests, found...)
+	}
+	return manifests, nil
+}
+
+var errNoStdin = errors.New("standard input holds no Kubernetes object: pipe the manifests in, as for the run if this is a replay, or name their file")
+
+// stdin is read once, since the search for samples needs the manifests too.
+var stdin = sync.OnceValues(func() ([]byte, error) {
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		return nil, errNoStdin
+	}
+	return yamlfile.ReadAll(os.Stdin, "standard input")
+})
+
+// readPlain reads a file, or the YAML and JSON files under a folder.
+func readPlain(root string) (manifests []manifest, err error) {
+	if root == Stdin {
+		text, err := stdin()
+		if err != nil {
+			return nil, err
+		}
+		return manifestsIn(text, "standard input")
+	}
+	if render.IsKustomizationFile(root) {
+		return readKustomization(filepath.Dir(root))
+	}
+	if info, err := os.Stat(root); err == nil && info.IsDir() {
+		root += string(filepath.Separator) // or a link to a folder is not followed
+	}
+	err = filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || file != root && !IsManifestFile(entry.Name()) {
+			return err
+		}
+		text, err := yamlfile.Read(file)
+		if err != nil {
+			return err
+		}
+		found, err := manifestsIn(text, shown(file))
+		manifests = append(manifests, found...)
+		return err
+	})
+	return manifests, err
+}
+
+// IsManifestFile reports whether a file of this name is read as part of its folder.
+func IsManifestFile(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) &&
+		!strings.HasPrefix(name, "kustomiz") && !strings.HasPrefix(name, ".") && name != ConfigName
+}
+
+func readKustomization(dir string) ([]manifest, error) {
+	text, err := render.Kustomization(dir)
+	if err != nil {
+		return nil, fmt.Errorf("the kustomization %s does not build; mend it, or name its files one by one: %w", shown(dir), err)
+	}
+	return manifestsIn(text, "the output of "+shown(dir))
+}
+
+func readChart(path string, values render.Values) (manifests []manifest, err error) {
+	files, err := render.Chart(path, values, trial.KubernetesVersion)
+	if err != nil {
+		return nil, fmt.Errorf("the chart %s does not render: %w", shown(path), err)
+	}
+	for _, file := range files {
+		found, err := manifestsIn([]byte(file.Text), "the output of "+file.Name)
+		if err != nil {
+			return nil, fmt.Errorf("the chart %s: %w", shown(path), err)
+		}
+		manifests = append(manifests, slices.DeleteFunc(found, func(m manifest) bool {
+			hooks, isHook := m.GetAnnotations()["helm.sh/hook"]
+			return isHook && !strings.Contains(hooks, "install")
+		})...)
+	}
+	return manifests, nil
+}

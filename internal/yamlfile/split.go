@@ -1,0 +1,87 @@
+package yamlfile
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"iter"
+	"regexp"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+)
+
+// A Document is one YAML document, as JSON.
+type Document struct {
+	Line int
+	JSON []byte
+}
+
+var (
+	// A byte-order mark stands in the middle of files that were joined with cat.
+	separator = regexp.MustCompile(`(?m)^\x{FEFF}?(---|\.\.\.)([ \t]|$)`)
+	// Only a document that begins indented or with a bracket can end before its text does.
+	mayEndEarly = regexp.MustCompile(`^(\s*(#.*)?\n)*( +[^\s#]|[{[])`)
+)
+
+// Split leaves out empty documents.
+func Split(text []byte) (documents []Document, err error) {
+	if err := CheckLimits(text); err != nil {
+		return nil, err
+	}
+	for line, part := range parts(text) {
+		encoded, err := yaml.YAMLToJSONStrict([]byte(part))
+		if err != nil { // again with the lines before it, so that the error counts from the top of the file
+			_, again := yaml.YAMLToJSONStrict([]byte(strings.Repeat("\n", line-1) + part))
+			if err = cmp.Or(again, err); !isOverridingMerge(part, err) {
+				return nil, withYAMLAdvice(err)
+			}
+			if encoded, err = yaml.YAMLToJSON([]byte(part)); err != nil {
+				return nil, fmt.Errorf("line %d: %w", line, err)
+			}
+		}
+		line += len(part) - len(strings.TrimLeft(part, "\n"))
+		if hasUnreadRest(part) {
+			return nil, fmt.Errorf("line %d: more follows the end of this document: indent its keys alike, and put a line \"---\" between objects", line)
+		}
+		if !bytes.Equal(encoded, []byte("null")) {
+			documents = append(documents, Document{line, encoded})
+		}
+	}
+	return documents, nil
+}
+
+// parts yields the text between separators, with the line at which it begins.
+func parts(text []byte) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		line := 1
+		for _, part := range separator.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), -1) {
+			if !yield(line, part) {
+				return
+			}
+			line += strings.Count(part, "\n")
+		}
+	}
+}
+
+func withYAMLAdvice(err error) error {
+	if strings.Contains(err.Error(), "cannot start any token") {
+		return fmt.Errorf("%w; indent with spaces, not tabs, and quote a value that begins with @, %% or `", err)
+	}
+	return err
+}
+
+// hasUnreadRest finds what the parser drops in silence after the first
+// document, such as a second JSON object. Nested under a key, that is an error.
+func hasUnreadRest(part string) bool {
+	if !mayEndEarly.MatchString(part) {
+		return false
+	}
+	_, err := yaml.YAMLToJSON([]byte("all:" + strings.ReplaceAll("\n"+part, "\n", "\n ")))
+	return err != nil
+}
+
+// isOverridingMerge recognises a key that overrides one from "<<", which the strict parser takes for doubled.
+func isOverridingMerge(part string, err error) bool {
+	return strings.Contains(part, "<<:") && strings.Contains(err.Error(), "already set")
+}
