@@ -38,6 +38,8 @@ type finder struct {
 	*Layout
 	tree
 	survey bool
+	// contents are those of the manifests that were found, which are slow to render again.
+	contents project.Contents
 }
 
 func search(dir string, config project.Config, survey bool) (*Layout, error) {
@@ -84,8 +86,8 @@ func (l *Layout) Summary() (lines []string) {
 	add("manifests", l.Install)
 	add("main package", l.Operator)
 	add("sample", l.Sample)
-	if l.Sample != nil && len(l.Sample.Others) > 0 {
-		lines = append(lines, "other samples, which are not tested: "+strings.Join(l.Sample.Others, ", "))
+	if l.Sample != nil && len(l.Config.CRDs) > 0 {
+		lines = append(lines, fmt.Sprintf("only %s is tested; choose others with --sample, or with crds in %s", strings.Join(l.Config.CRDs, ", "), project.ConfigName))
 	}
 	return lines
 }

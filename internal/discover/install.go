@@ -13,17 +13,14 @@ import (
 const scaffolded = "config/default"
 
 // installCandidates come in the order in which a project is likely to ship them.
-func (f *finder) installCandidates() (candidates [][]string) {
-	add := func(paths ...string) {
-		if !slices.ContainsFunc(f.abs(paths...), missing) && !slices.ContainsFunc(candidates, func(c []string) bool { return slices.Equal(c, paths) }) {
-			candidates = append(candidates, paths)
+func (f *finder) installCandidates() (candidates []string) {
+	add := func(path string) {
+		if !missing(f.abs(path)[0]) && !slices.Contains(candidates, path) {
+			candidates = append(candidates, path)
 		}
 	}
 	if helm := f.Config.Helm; len(helm.Files)+len(helm.Set) > 0 {
-		for _, chart := range f.charts {
-			add(chart)
-		}
-		return candidates
+		return f.charts
 	}
 	if render.IsKustomization(f.abs(scaffolded)[0]) {
 		add(scaffolded)
@@ -38,8 +35,6 @@ func (f *finder) installCandidates() (candidates [][]string) {
 	}
 	add("deploy")
 	add("manifests")
-	add("config/crd", "config/rbac", "config/manager")
-	add("config/crd/bases", "config/rbac", "config/manager")
 	return candidates
 }
 
@@ -60,14 +55,19 @@ func (f *finder) findInstall() error {
 		case err != nil || len(contents.CRDs) == 0:
 		case whole && (!contents.Kinds["Deployment"] || !contents.Kinds["RoleBinding"] && !contents.Kinds["ClusterRoleBinding"]):
 		case f.Install.Taken == "":
-			f.Install.Taken, f.Config.Install = name, release.Install
+			f.Install.Taken, f.Config.Install, f.contents = name, release.Install, contents
 		default:
 			f.Install.Others = append(f.Install.Others, name)
 		}
 	}
-	for _, paths := range f.installCandidates() {
+	for _, path := range f.installCandidates() {
 		if f.Install.Taken == "" || f.survey {
-			try(paths, true)
+			try([]string{path}, true)
+		}
+	}
+	for _, crds := range []string{"config/crd", "config/crd/bases"} {
+		if parts := []string{crds, "config/rbac", "config/manager"}; f.Install.Taken == "" && !slices.ContainsFunc(f.abs(parts...), missing) {
+			try(parts, true)
 		}
 	}
 	// With CRDs alone the operator runs as cluster-admin, and the report says so.

@@ -41,12 +41,13 @@ type sampleFile struct {
 
 // findSample takes one file: all samples are applied together, a project's
 // examples are alternatives, and a kind that nothing reconciles would end the run.
-func (f *finder) findSample() error {
-	contents, err := project.Inspect(f.Config.ReleaseConfig)
-	if err != nil {
-		return err
+func (f *finder) findSample() (err error) {
+	if f.Install == nil {
+		if f.contents, err = project.Inspect(f.Config.ReleaseConfig); err != nil {
+			return err
+		}
 	}
-	tested, err := project.Tested(contents.CRDs, f.Config.CRDs)
+	tested, err := project.Tested(f.contents.CRDs, f.Config.CRDs)
 	if err != nil || len(tested) == 0 {
 		return err
 	}
@@ -54,14 +55,21 @@ func (f *finder) findSample() error {
 	kinds := f.kinds(tested)
 	subject := kinds[0].crd
 	for _, k := range kinds {
-		valid, broken := f.validSamples(k, contents.CRDs)
+		if f.Sample.Taken != "" && !f.survey {
+			break
+		}
+		valid, broken := f.validSamples(k, f.contents.CRDs)
 		if f.Sample.Taken == "" {
 			f.Sample.Broken = append(f.Sample.Broken, broken...)
 			if len(valid) > 0 && k.reconciled == kinds[0].reconciled {
-				f.Sample.Taken, f.Config.Samples, subject, valid = valid[0], f.abs(valid[0]), k.crd, valid[1:]
+				f.Sample.Taken, f.Config.Samples, subject = valid[0], f.abs(valid[0]), k.crd
 			}
 		}
-		f.Sample.Others = append(f.Sample.Others, valid...)
+		for _, path := range valid {
+			if path != f.Sample.Taken && !slices.Contains(f.Sample.Others, path) {
+				f.Sample.Others = append(f.Sample.Others, path)
+			}
+		}
 	}
 	if len(tested) > 1 && len(f.Config.CRDs) == 0 {
 		f.Config.CRDs = []string{subject.Name}

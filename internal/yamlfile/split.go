@@ -17,12 +17,8 @@ type Document struct {
 	JSON []byte
 }
 
-var (
-	// A byte-order mark stands in the middle of files that were joined with cat.
-	separator = regexp.MustCompile(`(?m)^\x{FEFF}?(---|\.\.\.)([ \t]|$)`)
-	// Only a document that begins indented or with a bracket can end before its text does.
-	mayEndEarly = regexp.MustCompile(`^(\s*(#.*)?\n)*( +[^\s#]|[{[])`)
-)
+// Only a document that begins indented or with a bracket can end before its text does.
+var mayEndEarly = regexp.MustCompile(`^(\s*(#.*)?\n)*( +[^\s#]|[{[])`)
 
 // Split leaves out empty documents.
 func Split(text []byte) (documents []Document, err error) {
@@ -54,13 +50,30 @@ func Split(text []byte) (documents []Document, err error) {
 // parts yields the text between separators, with the line at which it begins.
 func parts(text []byte) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		line := 1
-		for _, part := range separator.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), -1) {
-			if !yield(line, part) {
-				return
+		all := strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")
+		start, first, offset, number := 0, 1, 0, 1
+		for line := range strings.Lines(all) {
+			if rest, found := cutSeparator(line); found {
+				if !yield(first, all[start:offset]) {
+					return
+				}
+				start, first = offset+len(line)-len(rest), number
 			}
-			line += strings.Count(part, "\n")
+			offset, number = offset+len(line), number+1
 		}
+		yield(first, all[start:])
+	}
+}
+
+func cutSeparator(line string) (rest string, found bool) {
+	line = strings.TrimPrefix(line, "\uFEFF") // it stands in the middle of files that were joined with cat
+	switch {
+	case !strings.HasPrefix(line, "---") && !strings.HasPrefix(line, "..."):
+		return "", false
+	case len(line) == 3 || line[3] == '\n':
+		return line[3:], true
+	default:
+		return line[4:], line[3] == ' ' || line[3] == '\t'
 	}
 }
 

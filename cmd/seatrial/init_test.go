@@ -1,0 +1,33 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/project"
+)
+
+func TestInitMakesASampleAndOverwritesNothing(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := os.CopyFS(filepath.Join(dir, "deploy"), os.DirFS(filepath.Join(examples, "flawed", "deploy"))); err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, filepath.Join(dir, "main.go"), "package main\nfunc main() {}\n")
+	seatrial(t, dir, "init").expect(exitPassed, "found the manifests: deploy", "wrote "+madeSample, "wrote seatrial.yaml")
+	seatrial(t, dir, "init").expect(exitCouldNotTest, "overwrites nothing")
+	config, err := project.ReadConfig(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p, err := project.Load(config); err != nil || len(config.Samples) != 1 || p.Samples[0].Ref.Kind != "Depot" {
+		t.Errorf("%+v does not load with a Depot: %v", config, err)
+	}
+}
+
+func TestAnOperatorInPython(t *testing.T) {
+	t.Parallel()
+	seatrial(t, t.TempDir(), "run", filepath.Join(examples, "python"), "--checks", "update", "--focus", "spec.footer", "--workers", "1").
+		expect(exitFindings, "spec.footer", "ConfigMap lobby")
+}

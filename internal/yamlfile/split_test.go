@@ -1,0 +1,64 @@
+package yamlfile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestWhatIsPastALimitIsRefused(t *testing.T) {
+	bomb, steps := "a0: &a0 [x, x]\n", ""
+	for i := range 40 {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	for i := range 3000 {
+		steps += strings.Repeat(" ", i) + "a:\n"
+	}
+	nested := func(depth int) string { return strings.Repeat(`{"a":`, depth) + "1" + strings.Repeat("}", depth) }
+	for name, test := range map[string]struct{ text, says string }{
+		"doubling aliases":       {bomb, "use fewer aliases"},
+		"aliases of a long text": {"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 100) + "]", "line 2: with its aliases"},
+		"an alias in itself":     {"&a [*a]", "levels deep"},
+		"deep JSON":              {"a: 1\n---\n" + nested(300), "line 3: it is nested"},
+		"deeper than the parser": {nested(20_000), "levels deep"},
+		"deep indentation":       {steps, "levels deep"},
+		"countless values":       {"[" + strings.Repeat("a,", 2*maxValues) + "]", "split it"},
+	} {
+		if _, err := Split([]byte(test.text)); err == nil || !strings.Contains(err.Error(), test.says) {
+			t.Errorf("%s: got %v, want %q", name, err, test.says)
+		}
+	}
+	if documents, err := Split([]byte(nested(maxDepth - 1))); len(documents) != 1 {
+		t.Errorf("within the limit: %v", err)
+	}
+}
+
+func TestAHugeFileIsRefused(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "huge.yaml")
+	if err := errors.Join(os.WriteFile(file, nil, 0o644), os.Truncate(file, 1<<30)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Read(file); err == nil || !strings.Contains(err.Error(), "huge.yaml: it is larger than 64 MB") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzSplit(f *testing.F) {
+	for _, seed := range []string{"a: 1\n---\nb: [2]\n...\n", "a: &x {b: 1}\nc: {<<: *x, b: 2}\n", "{\"a\": 1}\n{}", "a: |\r\n  ---\r\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		documents, _ := Split([]byte(text))
+		line := 0
+		for _, document := range documents {
+			if !json.Valid(document.JSON) || document.Line <= line {
+				t.Fatalf("after line %d comes %q at line %d", line, document.JSON, document.Line)
+			}
+			line = document.Line
+		}
+	})
+}
