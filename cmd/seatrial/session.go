@@ -29,6 +29,7 @@ func projectFlags(flags *pflag.FlagSet) *project.Config {
 	flags.StringVar(&config.Previous.Ref, "previous-ref", "", "git `TAG` or commit to build the previous release from")
 	flags.StringArrayVar(&config.Previous.Install, "previous-install", nil, "`PATH` of the previous release's manifests; repeatable")
 	flags.StringVar(&config.Previous.Operator, "previous-operator", "", "`PATH` of the previous release's operator, for the check upgrade")
+	flags.StringVar(&config.KubernetesVersion, "kubernetes-version", "", "older `VERSION` for the API server to emulate, up to three releases back")
 	return config
 }
 
@@ -60,6 +61,9 @@ func withWorlds(ctx context.Context, p *project.Project, workers int, observer c
 	defer sweeper.Close()
 	observer.Stage("preparing the operator")
 	if err := p.Build(ctx, sweeper); err != nil {
+		return err
+	}
+	if err := os.Setenv(trial.EmulationEnv, p.Emulated); err != nil {
 		return err
 	}
 	setup := trial.Setup{Current: p.Current, Previous: p.Previous}

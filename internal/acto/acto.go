@@ -50,7 +50,7 @@ var (
 	reasons = map[string]string{
 		"wait_time":          "the wait is learned, and --quiet sets one",
 		"num_nodes":          "the cluster has three simulated nodes",
-		"kubernetes_version": "the cluster is the Kubernetes that seatrial version names",
+		"kubernetes_version": "set kubernetesVersion, which goes back three releases",
 		"crd_version":        "the sample's version is tested",
 		"example_dir":        "values come from the schema",
 		"constraints":        "only the schema's own rules are followed",

@@ -65,6 +65,10 @@ func (l *Layout) Commented(remarks []string) []byte {
 		section("Only the fields at or under these paths are tested.", nil)
 		key("focus", c.Focus)
 	}
+	if c.KubernetesVersion != "" {
+		section("The Kubernetes that the API server emulates.", nil)
+		key("kubernetesVersion", c.KubernetesVersion)
+	}
 	section("The release to upgrade from.", nil)
 	if key("previous", c.Previous); c.Previous == nil {
 		comment("previous: {ref: v1.2.3}")

@@ -46,16 +46,16 @@ func missing(path string) bool {
 func (f *finder) findInstall() error {
 	f.Install = &Choice{}
 	try := func(paths []string, whole bool) {
-		release := f.Config.ReleaseConfig
-		release.Ref, release.Install = "", f.abs(paths...)
-		contents, err := project.Inspect(release)
+		config := f.Config
+		config.Ref, config.Install = "", f.abs(paths...)
+		contents, err := project.Inspect(config)
 		switch name := strings.Join(paths, ", "); {
 		case err != nil && f.Install.Taken == "":
 			f.Install.Broken = append(f.Install.Broken, brief(err))
 		case err != nil || len(contents.CRDs) == 0:
 		case whole && (!contents.Kinds["Deployment"] || !contents.Kinds["RoleBinding"] && !contents.Kinds["ClusterRoleBinding"]):
 		case f.Install.Taken == "":
-			f.Install.Taken, f.Config.Install, f.contents = name, release.Install, contents
+			f.Install.Taken, f.Config.Install, f.contents = name, config.Install, contents
 		default:
 			f.Install.Others = append(f.Install.Others, name)
 		}

@@ -43,7 +43,7 @@ type sampleFile struct {
 // examples are alternatives, and a kind that nothing reconciles would end the run.
 func (f *finder) findSample() (err error) {
 	if f.Install == nil {
-		if f.contents, err = project.Inspect(f.Config.ReleaseConfig); err != nil {
+		if f.contents, err = project.Inspect(f.Config); err != nil {
 			return err
 		}
 	}

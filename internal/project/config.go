@@ -35,9 +35,11 @@ type Config struct {
 	ReleaseConfig
 	Samples []string `json:"samples,omitempty"`
 	// CRDs, if given, are those whose resources are tested. All other samples are prerequisites.
-	CRDs     []string       `json:"crds,omitempty"`
-	Focus    []string       `json:"focus,omitempty"`
-	Previous *ReleaseConfig `json:"previous,omitempty"`
+	CRDs  []string `json:"crds,omitempty"`
+	Focus []string `json:"focus,omitempty"`
+	// KubernetesVersion, if set, is an older release for the API server to emulate.
+	KubernetesVersion string         `json:"kubernetesVersion,omitempty"`
+	Previous          *ReleaseConfig `json:"previous,omitempty"`
 	Policy
 }
 
@@ -156,6 +158,7 @@ func mapEach(paths []string, convert func(string) string) (converted []string) {
 // Overridden returns the config with everything that flags give in place of its own.
 func (c Config) Overridden(flags Config) Config {
 	c.ReleaseConfig = c.overridden(flags.ReleaseConfig)
+	c.KubernetesVersion = cmp.Or(flags.KubernetesVersion, c.KubernetesVersion)
 	if len(flags.Samples) > 0 {
 		c.Samples = flags.Samples
 	}

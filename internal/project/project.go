@@ -21,6 +21,8 @@ type Project struct {
 	Current  trial.Release
 	Previous *trial.Release
 	Samples  []Sample
+	// Emulated is the older Kubernetes to test on, such as 1.35, or empty.
+	Emulated string
 	// Notes are things about the input that the user should know.
 	Notes []string
 }
@@ -46,7 +48,11 @@ func Load(config Config) (*Project, error) {
 		return nil, errors.New("the previous release has no operator: pass --previous-ref or --previous-operator, or set previous.ref or previous.operator in " + ConfigName)
 	}
 	p := &Project{Config: config}
-	manifests, err := readRelease(&p.Config.ReleaseConfig)
+	var err error
+	if p.Emulated, err = emulated(config.KubernetesVersion); err != nil {
+		return nil, err
+	}
+	manifests, err := readRelease(&p.Config.ReleaseConfig, p.Emulated)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +71,7 @@ func Load(config Config) (*Project, error) {
 	}
 	old := config.previous()
 	if old.Ref != "" || len(config.Previous.Install) > 0 {
-		if manifests, err = readRelease(&old); err != nil {
+		if manifests, err = readRelease(&old, p.Emulated); err != nil {
 			return nil, fmt.Errorf("in the previous release: %w", err)
 		}
 		p.Config.Previous = new(*config.Previous)

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,9 +28,10 @@ type Contents struct {
 	Kinds map[string]bool
 }
 
-// Inspect reads a release's manifests.
-func Inspect(release ReleaseConfig) (Contents, error) {
-	manifests, err := readRelease(&release)
+// Inspect reads the manifests of the current release.
+func Inspect(config Config) (Contents, error) {
+	older, _ := emulated(config.KubernetesVersion) // Load says what is wrong with it
+	manifests, err := readRelease(&config.ReleaseConfig, older)
 	if err != nil {
 		return Contents{}, err
 	}
@@ -42,9 +44,9 @@ func Inspect(release ReleaseConfig) (Contents, error) {
 }
 
 // readRelease pins the release's Ref to a commit, so that a replay gets the same one.
-func readRelease(release *ReleaseConfig) ([]manifest, error) {
+func readRelease(release *ReleaseConfig, emulated string) ([]manifest, error) {
 	if release.Ref == "" {
-		return readInstall(*release)
+		return readInstall(*release, emulated)
 	}
 	sweeper, err := janitor.Start()
 	if err != nil {
@@ -55,7 +57,7 @@ func readRelease(release *ReleaseConfig) ([]manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	manifests, err := readInstall(then)
+	manifests, err := readInstall(then, emulated)
 	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), filepath.Join(sweeper.Dir, "source")+"/", release.Ref+":"))
 	}
@@ -63,14 +65,14 @@ func readRelease(release *ReleaseConfig) ([]manifest, error) {
 	return manifests, nil
 }
 
-func readInstall(release ReleaseConfig) ([]manifest, error) {
+func readInstall(release ReleaseConfig, emulated string) ([]manifest, error) {
 	if len(release.Helm.Files)+len(release.Helm.Set) > 0 && !slices.ContainsFunc(release.Install, render.IsChart) {
 		return nil, errors.New("there are Helm values, and no chart among the manifests; name it with --install")
 	}
 	return readAll(release.Install, func(path string) ([]manifest, error) {
 		switch {
 		case path != Stdin && render.IsChart(path):
-			return readChart(path, release.Helm)
+			return readChart(path, release.Helm, cmp.Or(emulated, trial.KubernetesVersion))
 		case path != Stdin && render.IsKustomization(path):
 			return readKustomization(path)
 		}
@@ -151,8 +153,8 @@ func readKustomization(dir string) ([]manifest, error) {
 	return manifestsIn(text, "the output of "+shown(dir))
 }
 
-func readChart(path string, values render.Values) (manifests []manifest, err error) {
-	files, err := render.Chart(path, values, trial.KubernetesVersion)
+func readChart(path string, values render.Values, kubernetes string) (manifests []manifest, err error) {
+	files, err := render.Chart(path, values, kubernetes)
 	if err != nil {
 		return nil, fmt.Errorf("the chart %s does not render: %w", shown(path), err)
 	}

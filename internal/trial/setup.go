@@ -9,6 +9,9 @@ import (
 // KubernetesVersion is the Kubernetes that is linked in. A test keeps it equal to go.mod.
 const KubernetesVersion = "v1.37.2"
 
+// EmulationEnv, which workers inherit, has the older Kubernetes that their API servers emulate, such as 1.35.
+const EmulationEnv = "SEATRIAL_EMULATION"
+
 // WorkerEnv is set in a process that is to serve one world instead of the command line.
 const WorkerEnv = "SEATRIAL_WORKER"
 

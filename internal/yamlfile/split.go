@@ -30,7 +30,7 @@ func Split(text []byte) (documents []Document, err error) {
 		if err != nil { // again with the lines before it, so that the error counts from the top of the file
 			_, again := yaml.YAMLToJSONStrict([]byte(strings.Repeat("\n", line-1) + part))
 			if err = cmp.Or(again, err); !isOverridingMerge(part, err) {
-				return nil, withYAMLAdvice(err)
+				return nil, withYAMLAdvice(err, part)
 			}
 			if encoded, err = yaml.YAMLToJSON([]byte(part)); err != nil {
 				return nil, fmt.Errorf("line %d: %w", line, err)
@@ -77,8 +77,13 @@ func cutSeparator(line string) (rest string, found bool) {
 	}
 }
 
-func withYAMLAdvice(err error) error {
-	if strings.Contains(err.Error(), "cannot start any token") {
+func withYAMLAdvice(err error, part string) error {
+	switch {
+	case strings.Contains("\n"+part, "\n```"):
+		return fmt.Errorf("%w; remove the lines with ``` that came from Markdown", err)
+	case strings.Contains(part, ":\u00A0") || strings.Contains(part, "\n\u00A0"):
+		return fmt.Errorf("%w; replace the no-break spaces (U+00A0) with plain ones", err)
+	case strings.Contains(err.Error(), "cannot start any token"):
 		return fmt.Errorf("%w; indent with spaces, not tabs, and quote a value that begins with @, %% or `", err)
 	}
 	return err

@@ -11,12 +11,13 @@ import (
 )
 
 func TestWhatIsPastALimitIsRefused(t *testing.T) {
-	bomb, steps := "a0: &a0 [x, x]\n", ""
+	bomb := "a0: &a0 [x, x]\n"
 	for i := range 40 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
+	var steps strings.Builder
 	for i := range 3000 {
-		steps += strings.Repeat(" ", i) + "a:\n"
+		steps.WriteString(strings.Repeat(" ", i) + "a:\n")
 	}
 	nested := func(depth int) string { return strings.Repeat(`{"a":`, depth) + "1" + strings.Repeat("}", depth) }
 	for name, test := range map[string]struct{ text, says string }{
@@ -25,7 +26,7 @@ func TestWhatIsPastALimitIsRefused(t *testing.T) {
 		"an alias in itself":     {"&a [*a]", "levels deep"},
 		"deep JSON":              {"a: 1\n---\n" + nested(300), "line 3: it is nested"},
 		"deeper than the parser": {nested(20_000), "levels deep"},
-		"deep indentation":       {steps, "levels deep"},
+		"deep indentation":       {steps.String(), "levels deep"},
 		"countless values":       {"[" + strings.Repeat("a,", 2*maxValues) + "]", "split it"},
 	} {
 		if _, err := Split([]byte(test.text)); err == nil || !strings.Contains(err.Error(), test.says) {

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 
 	"github.com/spf13/pflag"
 	genericapiserver "k8s.io/apiserver/pkg/server"
@@ -93,7 +94,7 @@ func apiServerConfig(ctx context.Context, listener net.Listener) (*app.Config, e
 	for _, set := range settings.Flags().FlagSets {
 		flags.AddFlagSet(set)
 	}
-	if err := flags.Parse(apiServerFlags); err != nil {
+	if err := flags.Parse(slices.Concat(apiServerFlags, emulationFlags())); err != nil {
 		return nil, err
 	}
 	address := listener.Addr().(*net.TCPAddr)

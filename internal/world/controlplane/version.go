@@ -1,6 +1,8 @@
 package controlplane
 
 import (
+	"os"
+
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/component-base/compatibility"
 
@@ -18,5 +20,15 @@ type linkedVersion struct{ compatibility.EffectiveVersion }
 func (v linkedVersion) Info() *version.Info {
 	info := *v.EffectiveVersion.Info()
 	info.GitVersion, info.GitCommit = Version, ""
+	if older := os.Getenv(trial.EmulationEnv); older != "" { // few operators read the fields about emulation
+		info.GitVersion, info.Minor = "v"+older+".0", info.EmulationMinor
+	}
 	return &info
+}
+
+func emulationFlags() []string {
+	if older := os.Getenv(trial.EmulationEnv); older != "" {
+		return []string{"--emulated-version=" + older}
+	}
+	return nil
 }
