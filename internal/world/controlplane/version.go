@@ -1,12 +1,16 @@
 package controlplane
 
 import (
+	"os"
+
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/component-base/compatibility"
+
+	"github.com/seatrial/seatrial/internal/trial"
 )
 
-// Version is the Kubernetes that is linked in. A test keeps it equal to go.mod.
-const Version = "v1.37.2"
+// Version is the Kubernetes that is linked in.
+const Version = trial.KubernetesVersion
 
 // linkedVersion makes /version tell the truth. Kubernetes' own build sets it
 // with linker flags, which `go install` does not pass, and operators that gate
@@ -16,5 +20,15 @@ type linkedVersion struct{ compatibility.EffectiveVersion }
 func (v linkedVersion) Info() *version.Info {
 	info := *v.EffectiveVersion.Info()
 	info.GitVersion, info.GitCommit = Version, ""
+	if older := os.Getenv(trial.EmulationEnv); older != "" { // few operators read the fields about emulation
+		info.GitVersion, info.Minor = "v"+older+".0", info.EmulationMinor
+	}
 	return &info
+}
+
+func emulationFlags() []string {
+	if older := os.Getenv(trial.EmulationEnv); older != "" {
+		return []string{"--emulated-version=" + older}
+	}
+	return nil
 }
