@@ -68,7 +68,9 @@ func run(t *testing.T, c *Campaign, s script) *Result {
 
 const labels = "metadata: {labels: {tier: ?, team: ?}}"
 
-func correct(w *world, _ trial.Pace) { w.Put("Service web", labels, w.Spec("tier"), w.Spec("team")) }
+func correct(w *world, _ trial.Pace) {
+	w.Own("Store shop", "Service web", labels, w.Spec("tier"), w.Spec("team"))
+}
 
 func stale(w *world, _ trial.Pace) {
 	w.PutOnce("Service web", labels, w.Spec("tier"), w.Spec("team"))
@@ -84,9 +86,19 @@ func onlyFinding(t *testing.T, result *Result) *Finding {
 }
 
 func TestACorrectOperatorPasses(t *testing.T) {
-	result := run(t, campaignOf(Options{Checks: check.All()}, "tier", "team"), correct)
+	result := run(t, campaignOf(Options{Checks: check.All()}, "tier", "team"), func(w *world, _ trial.Pace) {
+		for _, store := range w.All("Store") {
+			name := fmt.Sprintf("Service %.40s-web", strings.TrimPrefix(store, "Store "))
+			w.Own(store, name, labels, w.Field(store, "spec.tier"), w.Field(store, "spec.team"))
+		}
+	})
 	if len(result.Findings)+len(result.Flaky)+result.Refused+result.Inconclusive > 0 || result.Judged["update"] == 0 || result.Stopped != "" {
 		t.Errorf("got %s", trialtest.JSON(result))
+	}
+	for _, name := range []string{"drift", "foreign", "churn", "deletion", "restart", "rbac", "isolation"} {
+		if result.Judged[name] == 0 {
+			t.Errorf("%s judged nothing", name)
+		}
 	}
 	if !slices.ContainsFunc(result.Skipped, func(s Skipped) bool { return s.Check == "ready" }) || result.Judged["ready"] > 0 {
 		t.Errorf("with no workload, ready must be skipped and not pass: %+v", result.Skipped)

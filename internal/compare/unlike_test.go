@@ -1,0 +1,51 @@
+package compare
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/trial/trialtest"
+)
+
+func TestUnlike(t *testing.T) {
+	config := func(data string) State { return made(object("ConfigMap c", "data: {"+data+"}")) }
+	annotated := stateAfter(func(w *trialtest.World) {
+		w.Put("ConfigMap c", "data: {a: x}")
+		w.Write(trial.Server, object("ConfigMap c", "metadata: {annotations: {by: another}}, data: {a: x}"))
+	})
+	for name, test := range map[string]struct {
+		got        State
+		references []State
+		want       string
+	}{
+		"alike":                     {config("a: x"), []State{config("a: x")}, ""},
+		"a value":                   {config("a: z"), []State{config("a: x")}, "c data.a: x, z"},
+		"an extra value":            {config("a: x, b: z"), []State{config("a: x")}, "c data.b: <nil>, z"},
+		"absent":                    {made(), []State{config("")}, "c : (exists), <nil>"},
+		"left":                      {config(""), []State{made()}, "c : <nil>, (exists)"},
+		"references differ":         {config("a: z"), []State{config("a: x"), config("a: w")}, ""},
+		"only one reference has it": {made(), []State{config(""), made()}, ""},
+		"a Job":                     {made(object("Job j", "")), []State{made()}, ""},
+		"another's work":            {annotated, []State{config("a: x")}, ""},
+	} {
+		var got []string
+		for _, d := range (Noise{}).Unlike(test.got, test.references...) {
+			got = append(got, fmt.Sprintf("%s %s: %v, %v", d.Ref.Name, d.Path, d.Want, d.Got))
+		}
+		if strings.Join(got, "; ") != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestOnlyRandomDataCountsAsGenerated(t *testing.T) {
+	state := func(random string) State {
+		return made(object("Secret login", "data: {password: ?}", []byte(random)), object("ConfigMap c", "metadata: {labels: {run: ?}}, data: {a: x}", random))
+	}
+	noise := Noise{}.With(state("one"), state("two"))
+	if !noise.HoldsGenerated(Key{Kind: "Secret", Name: "login"}) || noise.HoldsGenerated(Key{Kind: "ConfigMap", Name: "c"}) {
+		t.Error("the password is generated, and a label is no data")
+	}
+}
