@@ -109,7 +109,11 @@ func TestCorrectOperatorHasNoFinding(t *testing.T) {
 	}
 	for _, seed := range seeds {
 		t.Run("seed "+seed, func(t *testing.T) {
-			keepCoresBusy(t)
+			if full {
+				keepCoresBusy(t)
+			} else {
+				t.Parallel()
+			}
 			r := seatrial(t, projectDir(t, flawedConfig(t)), "run", "--fail-on", "warning", "--seed", seed).expect(exitPassed).report()
 			for _, c := range r.Checks {
 				if c.Judged == 0 {
@@ -154,7 +158,7 @@ func TestReplayTellsAFixedBugFromOneThatIsThere(t *testing.T) {
 		t.Errorf("the steps are not shrunk to one change: %q", finding.Steps)
 	}
 	file := report.FindingPath(filepath.Join(dir, "seatrial-out"), finding.ID)
-	seatrial(t, t.TempDir(), "replay", file).expect(exitFindings, finding.ID, "Service north")
+	seatrial(t, t.TempDir(), "replay", file, "--times", "2").expect(exitFindings, finding.ID+" showed in 2 of 2", "Service north")
 
 	saved, err := os.ReadFile(file)
 	if err != nil {
@@ -168,7 +172,11 @@ func TestKitOperatorsHaveNoFinding(t *testing.T) {
 	for _, name := range []string{"zookeeper", "tenant", "flagdproxy"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			seatrial(t, t.TempDir(), "run", filepath.Join(examples, name), "--fail-on", "warning").expect(exitPassed)
+			args := []string{"run", filepath.Join(examples, name), "--fail-on", "warning"}
+			if !full {
+				args = append(args, "--workers", "2", "--budget", "50s")
+			}
+			seatrial(t, t.TempDir(), args...).expect(exitPassed)
 		})
 	}
 }

@@ -17,8 +17,9 @@ type Symptom struct {
 }
 
 // Fold maps the id of each finding that another explains to that other's id. A
-// finding explains one that is no worse, and has no sign that it lacks. Where
-// they explain each other, the check that comes first in [check.All] stands.
+// finding explains a milder one, or one of a check that comes later in
+// [check.All], if that has no sign that it lacks. So an id does not depend on
+// whether the later check was run.
 func Fold(symptoms []Symptom) map[string]string {
 	rank := func(s Symptom) int {
 		return slices.IndexFunc(check.All(), func(c *check.Check) bool { return c.Name == s.Check })

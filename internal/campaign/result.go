@@ -135,6 +135,10 @@ func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 	if lent := c.store.loans(); len(lent) > 0 {
 		result.Notes = append(result.Notes, "The operator's role lacks rules for "+strings.Join(lent, ", ")+". The checks other than rbac ran as if it had them.")
 	}
+	// One crash point may miss what another shows every time.
+	result.Flaky = slices.DeleteFunc(result.Flaky, func(flaky Flaky) bool {
+		return flaky.Field == "" && slices.ContainsFunc(slices.Collect(maps.Values(c.findings)), func(f *Finding) bool { return f.Message == flaky.Message })
+	})
 	result.Findings = Folded(slices.Collect(maps.Values(c.findings)), func(f **Finding) Symptom {
 		return Symptom{ID: (*f).ID, Check: (*f).Check, Severity: (*f).Severity, Signs: (*f).Signs, AlsoBreaks: &(*f).AlsoBreaks}
 	})

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -105,6 +106,9 @@ func reviewChurn(lab Lab, seen Seen) (experiments []Experiment) {
 }
 
 func judgeChurn(lab Lab, e Experiment) Verdict {
+	if e.Aspect == atRest && len(e.Steps) <= cheapProds+restartProds {
+		return verdictf(Inconclusive, "the experiment has no rest")
+	}
 	recording := lab.record(e.Steps)
 	if e.Aspect == atRest && recording.Broken == "" {
 		if h, found := lab.endless(e.Steps, recording); found {
@@ -138,11 +142,13 @@ type history struct {
 }
 
 func histories(recording *trial.Recording, from int) (all []history) {
-	places, latest := map[trial.Ref]int{}, map[trial.Ref]trial.Version{}
+	places, latest, ofCase := map[trial.Ref]int{}, map[trial.Ref]trial.Version{}, map[trial.Ref]bool{}
 	for i, step := range recording.Steps {
 		for _, v := range step.Versions {
 			before := latest[v.Ref]
-			if latest[v.Ref] = v; i < from || v.Writer != trial.Operator || v.Status || trial.IsChatter(v.Ref.Kind) {
+			// What did not come with the resource is the operator's own, such as a certificate that it issues at each start.
+			latest[v.Ref], ofCase[v.Ref] = v, ofCase[v.Ref] || v.Created && (i < max(from, 1) || len(metadataOf(v.Object).OwnerReferences) > 0)
+			if !ofCase[v.Ref] || i < from || v.Writer != trial.Operator || v.Status || trial.IsChatter(v.Ref.Kind) {
 				continue
 			}
 			meta, series := metadataOf(v.Object), v.Ref
@@ -186,17 +192,31 @@ func (h history) flips() bool {
 	return false
 }
 
+// severity is a warning if the last write only took off what another controller keeps putting in the metadata.
+func (h history) severity() Severity {
+	last := h.versions[len(h.versions)-1]
+	after := contentOf(last)
+	if h.before.Writer == trial.Operator || last.Created || last.Deleted || slices.ContainsFunc(field.Changes(contentOf(h.before), after), func(path field.Path) bool {
+		_, stays := field.Get(after, path)
+		return stays || path[0].Key != "metadata"
+	}) {
+		return Error
+	}
+	return Warning
+}
+
 // endless finds an object that the operator does not leave alone. A prod by
 // annotation is a change of input, so apart from a flip only restarts are proof.
 func (l Lab) endless(steps trial.Case, recording *trial.Recording) (history, bool) {
 	const restlessWrites = 10
-	from, last := len(steps)-restartProds-cheapProds, len(steps)-1
+	from, last := max(1, len(steps)-restartProds-cheapProds), len(steps)-1
 	restless := recording.Last().End == trial.Restless
 	if restless {
 		from = len(recording.Steps) - 1
 	}
 	all := histories(recording, from)
 	slices.SortStableFunc(all, func(a, b history) int { return strings.Compare(a.versions[0].Ref.String(), b.versions[0].Ref.String()) })
+	slices.SortStableFunc(all, func(a, b history) int { return cmp.Compare(a.severity(), b.severity()) })
 	for _, h := range all {
 		once, twice := slices.Contains(h.steps, last), slices.Contains(h.steps, last-1)
 		// Two quick restarts can fall within one second, which a time does not tell apart.
@@ -226,6 +246,10 @@ func endlessSuspicion(h history) Suspicion {
 		want, _ := field.Get(before, path)
 		got, _ := field.Get(after, path)
 		s.Objects = append(s.Objects, Evidence{Ref: last.Ref, Path: path.String(), Want: scalar(want), Got: scalar(got)})
+	}
+	if s.Severity = h.severity(); s.Severity == Warning {
+		s.Message = fmt.Sprintf("Each reconcile takes off the %s what another controller then puts back.", last.Ref.Kind)
+		s.Fix, s.Signs = "Write only what is yours, and only if it differs. The kit's child.Syncer.Sync does.", []string{wiped(last.Ref.Kind)}
 	}
 	if isWorkload(last.Ref.Kind) && slices.ContainsFunc(changes, func(p field.Path) bool { return strings.HasPrefix(p.String(), templateArea) }) {
 		s.Message += " Each change replaces its pods."
@@ -310,7 +334,7 @@ func (l Lab) judgeScaling(recording *trial.Recording) Verdict {
 		return Verdict{Outcome: Pass, Effect: true}
 	}
 	rest := l.thenRest(Create(l.Sample))
-	if h, found := l.endless(rest, l.Quick(rest)[0]); found && isWorkload(h.versions[0].Ref.Kind) {
+	if h, found := l.endless(rest, l.Quick(rest)[0]); found && h.severity() == Error && isWorkload(h.versions[0].Ref.Kind) {
 		return verdictf(Inconclusive, "the operator keeps changing the workload in any case")
 	}
 	return suspect(s)

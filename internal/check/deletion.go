@@ -2,13 +2,13 @@ package check
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -113,8 +113,8 @@ func judgeDeletion(lab Lab, e Experiment) Verdict {
 		return verdict
 	}
 	missing := lab.missingIn(recording)
-	if len(missing) > 0 && lab.confirming() {
-		recording = lab.record(lab.thorough(steps))
+	if len(missing) > 0 {
+		recording = lab.record(append(slices.Clone(steps), lab.prod()))
 		if verdict, bad := unusable(recording); bad {
 			return verdict
 		}
@@ -191,20 +191,23 @@ func (l Lab) leftBehind(deleted *trial.Recording) objects {
 			return len(o.meta.Finalizers) > 0 && o.Ref.Kind != "PersistentVolumeClaim" && o.Ref.Kind != "Namespace"
 		}
 		key := keyOf(o.Ref)
-		kept := slices.Contains(madeOnce, key.Kind) || l.Noise.HoldsGenerated(key) || o.meta.Annotations["helm.sh/resource-policy"] == "keep"
+		generated := l.Noise.HoldsGenerated(key) || key.Kind == "Secret" && (o.meta.GenerateName != "" || l.Noise.NamedAtRandom(key))
+		kept := slices.Contains(madeOnce, key.Kind) || generated || o.meta.Annotations["helm.sh/resource-policy"] == "keep"
 		owned := slices.ContainsFunc(o.meta.OwnerReferences, func(owner metav1.OwnerReference) bool { return !gone[owner.UID] })
-		// What does not name the resource may be shared, and kept for the next.
-		named := strings.Contains(o.Ref.Name, l.Ref.Name) || slices.Contains(slices.Collect(maps.Values(o.meta.Labels)), l.Ref.Name) || len(o.meta.OwnerReferences) > 0
-		return !kept && !owned && named
+		return !kept && !owned
 	})
-	if len(left) == 0 || len(all.where(func(o *object) bool { return o.maker == trial.User })) == 0 {
-		return left
+	if len(left) == 0 {
+		return nil
 	}
-	// What the other samples get without this one is theirs.
-	others := survivors(l.Quick(trial.Case{{Verb: trial.Apply}})[0])
-	return left.where(func(o *object) bool {
-		return len(others.where(func(other *object) bool { return other.Ref == o.Ref })) == 0
-	})
+	// What a resource of another name gets too is shared, and may be kept for the next. So is what the other samples get.
+	for _, recording := range l.Quick(Create(field.With(l.Sample, nameField, otherName)), trial.Case{{Verb: trial.Apply}}) {
+		others := survivors(recording)
+		left = left.where(func(o *object) bool {
+			wasOwned := len(o.meta.OwnerReferences) > 0 || o.meta.DeletionTimestamp != nil
+			return wasOwned || !slices.ContainsFunc(others, func(other *object) bool { return other.Ref == o.Ref })
+		})
+	}
+	return left
 }
 
 func leftSuspicion(left objects) Suspicion {

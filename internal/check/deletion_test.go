@@ -22,6 +22,11 @@ func leaves(name, body string) operator {
 	return both(serves, when(exists, func(w *world) { w.Sync(name, body) }))
 }
 
+// shares makes the same object for a Store of any name.
+func shares(name string) operator {
+	return both(serves, forEach(func(w *world, _, _ string) { w.Sync(name, "") }))
+}
+
 func TestDeletion(t *testing.T) {
 	never := func(*world) bool { return false }
 	deleting := func(w *world) bool { return w.Deleting(shop) }
@@ -42,7 +47,13 @@ func TestDeletion(t *testing.T) {
 		{"a kept claim", leaves("PersistentVolumeClaim shop-data", ""), "pass"},
 		{"a kept password", both(serves, generates("Secret shop-login")), "pass"},
 		{"kept on purpose", leaves("ConfigMap shop-config", "metadata: {annotations: {helm.sh/resource-policy: keep}}"), "pass"},
-		{"a shared child", leaves("ServiceAccount agent", ""), "pass"},
+		{"a shared child", shares("ServiceAccount agent"), "pass"},
+		{"children made again and again", both(serves, when(func(w *world) bool { return w.Step.Foreground }, func(w *world) {
+			for range 6 {
+				w.Put("ConfigMap again", "")
+				w.Remove("ConfigMap again")
+			}
+		})), "warning: wins that race"},
 		{"the name is remembered", when(atFirst, serves), "error: Created again under the same name, the resource gets no Service"},
 		{"a crash", both(serves, on(trial.Delete, ends(trial.Crashed, "exit status 2"))), "inconclusive: crashed"},
 	})

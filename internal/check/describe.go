@@ -73,13 +73,16 @@ func describeFault(f trial.Fault) string {
 	if f.Nth > 1 {
 		write += fmt.Sprintf(" (number %d)", f.Nth)
 	}
-	return fmt.Sprintf(map[trial.Mishap]string{
-		trial.Kill:      ", and kill the operator after its %s",
-		trial.Stop:      ", and stop the operator after its %s, until the next step",
-		trial.Conflict:  ", and fail the operator's %s with a conflict",
-		trial.Failure:   ", and fail the operator's %s with a 500",
-		trial.LostReply: ", and lose the reply to the operator's %s",
-	}[f.Mishap], write)
+	return strings.Replace(mishapWords[f.Mishap], "WRITE", write, 1)
+}
+
+var mishapWords = map[trial.Mishap]string{
+	trial.Kill:       ", and kill the operator after its WRITE",
+	trial.KillBefore: ", and kill the operator before its WRITE",
+	trial.Stop:       ", and stop the operator after its WRITE, until the next step",
+	trial.Conflict:   ", and fail the operator's WRITE with a conflict",
+	trial.Failure:    ", and fail the operator's WRITE with a 500",
+	trial.LostReply:  ", and lose the reply to the operator's WRITE",
 }
 
 func describeChanges(from, to field.Object) string {

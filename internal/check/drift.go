@@ -41,7 +41,8 @@ func planDrift(lab Lab) (experiments []Experiment, _ string) {
 	for _, kind := range kindsOf(own) {
 		remove, edits := trial.Step{Verb: trial.Tamper}, trial.Case{}
 		for _, key := range own.Keys() {
-			if key.Kind != kind || slices.Contains(madeOnce, kind) || lab.Noise.HoldsGenerated(key) {
+			policy := own[key].Leaves()["spec.restartPolicy"].Value
+			if key.Kind != kind || slices.Contains(madeOnce, kind) || policy == "Never" || policy == "OnFailure" || lab.Noise.HoldsGenerated(key) {
 				continue
 			}
 			remove.Removes = append(remove.Removes, own[key].Ref)

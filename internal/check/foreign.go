@@ -169,8 +169,11 @@ func judgeForeign(lab Lab, e Experiment) Verdict {
 		})
 	}
 	return suspect(Suspicion{
-		Cause: e.About, Severity: Error, AnyField: true, Objects: lost,
+		Cause: e.About, Severity: Error, AnyField: true, Objects: lost, Signs: []string{wiped(e.About)},
 		Message: fmt.Sprintf("The operator wipes what others put on the %s: %s.", e.About, strings.Join(names, ", ")),
 		Fix:     "Write only what is yours, with server-side apply. The kit's child.Syncer.Sync does.",
 	})
 }
+
+// wiped is the sign of a kind of child that loses what others put on it.
+func wiped(kind string) string { return kind + " wiped" }

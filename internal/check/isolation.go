@@ -1,10 +1,12 @@
 package check
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,6 +46,8 @@ const (
 	longName  Aspect = "long-name"
 )
 
+const otherName = "bystander"
+
 var nameField = field.Keys("metadata", "name")
 
 func planIsolation(lab Lab) (experiments []Experiment, _ string) {
@@ -56,7 +60,7 @@ func planIsolation(lab Lab) (experiments []Experiment, _ string) {
 		then = slices.Insert(then, 0, apply(reaches[i].After))
 	}
 	// Either may come first, since that one tends to own what they share.
-	pairs := []trial.Case{{apply(field.With(lab.Sample, nameField, "bystander")), create}, {create, apply(field.With(lab.Sample, nameField, lab.Ref.Name+"-two"))}}
+	pairs := []trial.Case{{apply(field.With(lab.Sample, nameField, otherName)), create}, {create, apply(field.With(lab.Sample, nameField, lab.Ref.Name+"-two"))}}
 	if version, _ := lab.Baseline.Latest(lab.Ref); version.Ref.Namespace != "" {
 		pairs = append(pairs, trial.Case{{Verb: trial.Apply, Objects: create.Objects, Namespace: "elsewhere"}, create})
 	}
@@ -144,7 +148,8 @@ func (p pairing) sharedChildren() compare.State {
 	shared, ownersOf := compare.State{}, p.lab.owners(p.lab.Baseline)
 	for key, child := range compare.StateOf(p.alone) {
 		if ours := p.lab.Children[key]; ours != nil && !strings.Contains(key.Name, "*") && key.Kind != "Job" {
-			if _, anothers := ownersOf(ours); !anothers {
+			// A name that the sample's spec gives is shared by our doing.
+			if _, anothers := ownersOf(ours); !anothers && !bytes.Contains(encode(field.Without(p.lab.Sample, field.Keys("metadata"))), []byte(strconv.Quote(key.Name))) {
 				shared[key] = child
 			}
 		}
@@ -164,7 +169,7 @@ func (p pairing) overwritten() *Suspicion {
 			lost := map[bool]any{true: d.Got, false: d.Want}[got == d.Want]
 			// A digest of what they share differs too, so only a value with a name in it is proof.
 			text := d.Path + fmt.Sprint(lost)
-			names := strings.Contains(text, p.lab.Ref.Name) || strings.Contains(text, p.other.Ref.Name) || strings.Contains(text, p.other.Ref.Namespace+".")
+			names := strings.Contains(text, p.lab.Ref.Name) || strings.Contains(text, p.other.Ref.Name) || p.other.Ref.Namespace != "" && strings.Contains(text, p.other.Ref.Namespace+".")
 			if (got == d.Want || got == d.Got) && lost != nil && names && !strings.HasPrefix(d.Path, "metadata.") {
 				return &Suspicion{
 					Cause: "shares " + key.Kind, Severity: Error, Objects: []Evidence{{Ref: both[key].Ref, Path: d.Path, Want: lost, Got: got}},
@@ -296,8 +301,25 @@ func judgeLongName(lab Lab, e Experiment) Verdict {
 	if len(s.Objects) > 0 && len(survivors(lab.Baseline).pods()) > len(all.pods()) {
 		return suspect(s)
 	}
-	if line, found := lab.lastingError(recording.Steps...); found {
+	line, fails := lab.lastingError(recording.Steps...)
+	if lab.ownsAny(lab.Baseline) && !long.ownsAny(recording) {
+		if s.Objects = []Evidence{{Ref: ref, Want: "(has children)", Got: "(has none)"}}; fails {
+			s.Log = []string{line}
+		}
+		return suspect(s)
+	}
+	if fails {
 		return verdictf(Inconclusive, "the operator fails on it: %s", line)
 	}
 	return Verdict{Outcome: Pass}
+}
+
+func (l Lab) ownsAny(recording *trial.Recording) bool {
+	ownersOf := l.owners(recording)
+	for _, child := range compare.StateOf(recording) {
+		if this, _ := ownersOf(child); this {
+			return true
+		}
+	}
+	return false
 }

@@ -222,6 +222,7 @@ func (e Experiment) IsEdit() bool {
 // WellFormed reports whether an experiment that was read from a file can be run.
 func (e Experiment) WellFormed() bool {
 	return len(e.Steps) > 0 && (e.Probe == nil || len(e.Probe.Path) > 0 && decode(e.Probe.Marked) != nil) && e.Steps[0].Verb == trial.Apply && !slices.ContainsFunc(e.Steps, func(step trial.Step) bool {
-		return step.Verb == trial.Apply && (len(step.Objects) != 1 || decode(step.Objects[0]) == nil) || step.Verb == trial.Delete && step.Target == nil
+		return step.Verb == trial.Apply && (len(step.Objects) != 1 || decode(step.Objects[0]) == nil) || step.Verb == trial.Delete && step.Target == nil ||
+			step.Fault != nil && mishapWords[step.Fault.Mishap] == ""
 	})
 }

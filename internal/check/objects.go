@@ -144,3 +144,5 @@ func deletedUIDs(recording *trial.Recording) map[types.UID]bool {
 	}
 	return deleted
 }
+
+func isConfig(kind string) bool { return kind == "ConfigMap" || kind == "Secret" }

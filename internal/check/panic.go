@@ -43,20 +43,13 @@ schema, so that the API server keeps such a resource out.`,
 // elsewhere is a case of another check's.
 const elsewhere Aspect = "elsewhere"
 
-// reviewPanics follows up the crashes that only the cases of other checks met.
+// reviewPanics follows up each crash, since the cases of other checks meet some of their own.
 func reviewPanics(_ Lab, seen Seen) (experiments []Experiment) {
-	planned, byCause := map[string]bool{}, map[string]trial.Case{}
+	known := map[string]bool{}
 	for steps, recording := range seen {
-		if found, panicked := panicIn(recording); panicked && !steps.Upgrades() {
-			plain := len(steps) == 2 && steps[0].Fault == nil && steps[1].Fault == nil && steps[1].Verb != trial.Tamper && steps[1].Verb != trial.Prod
-			if planned[found.cause()] = planned[found.cause()] || plain; byCause[found.cause()] == nil {
-				byCause[found.cause()] = steps[:found.step+1]
-			}
-		}
-	}
-	for _, cause := range sortedKeys(byCause) {
-		if !planned[cause] {
-			experiments = append(experiments, Experiment{Aspect: elsewhere, Steps: byCause[cause]})
+		if found, panicked := panicIn(recording); panicked && !steps.Upgrades() && !known[found.cause()] {
+			known[found.cause()] = true
+			experiments = append(experiments, Experiment{Aspect: elsewhere, Steps: steps[:found.step+1]})
 		}
 	}
 	return experiments

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,9 +45,9 @@ const forbidden Aspect = "forbidden"
 // denialsIn leaves out those of a previous release.
 func denialsIn(steps trial.Case, recording *trial.Recording) (denials []denial) {
 	upgrade := slices.IndexFunc(steps, func(step trial.Step) bool { return step.Verb == trial.Upgrade })
-	for _, step := range recording.Steps[min(max(0, upgrade), len(recording.Steps)):] {
-		for _, d := range step.Denials {
-			denials = append(denials, denial{d, step})
+	for i := max(0, upgrade); i < len(recording.Steps); i++ {
+		for _, d := range recording.Steps[i].Denials {
+			denials = append(denials, denial{d, recording.Steps[i], i})
 		}
 	}
 	return denials
@@ -55,29 +56,21 @@ func denialsIn(steps trial.Case, recording *trial.Recording) (denials []denial) 
 type denial struct {
 	trial.Denial
 	step trial.StepRecord
+	index int
 }
 
 var errorLevel = regexp.MustCompile(`Reconciler error|(?i:failed to (list|watch))|^E\d{4} |(?i:level"?[=:] ?"?(error|fatal))|\bERROR\b`)
 
-// complaint is the line in which the operator logged the denial as an error.
-func (d denial) complaint() (string, bool) {
-	return first(slices.DeleteFunc(logLines(errorLevel, d.step), func(line string) bool {
-		return !strings.Contains(strings.ToLower(line), "forbidden") || !strings.Contains(line, d.Resource)
-	}))
-}
-
 // harms tells what the operator needs from a probe that it shrugs off.
 func (d denial) harms() bool {
-	const retried = 3
-	times := 0
-	for _, other := range d.step.Denials {
-		if other.Target() == d.Target() {
-			times++
-		}
+	mentions := func(text string) bool {
+		return strings.Contains(strings.ToLower(text), "forbidden") && strings.Contains(text, d.Resource)
 	}
-	_, complains := d.complaint()
-	mustWrite := d.Writes() && !d.DryRun && d.Verb != "delete" && times >= retried
-	return !d.Asked && (d.Lent || d.Verb == "watch" || mustWrite || complains)
+	complains := slices.ContainsFunc(logLines(errorLevel, d.step), mentions) ||
+		slices.ContainsFunc(d.step.Versions, func(v trial.Version) bool {
+			return v.Writer == trial.Operator && v.Status && mentions(string(v.Object))
+		})
+	return !d.Asked && (d.Lent || d.Verb == "watch" || complains)
 }
 
 // Needed returns the permissions without which the operator could not do its work in a case.
@@ -90,14 +83,21 @@ func Needed(steps trial.Case, recording *trial.Recording) (permissions []string)
 	return permissions
 }
 
-func reviewRBAC(_ Lab, seen Seen) (experiments []Experiment) {
+func reviewRBAC(lab Lab, seen Seen) (experiments []Experiment) {
+	isPlain := func(steps trial.Case) bool {
+		return !slices.ContainsFunc(steps, func(step trial.Step) bool {
+			return step.Fault != nil || step.Verb == trial.Apply && !reflect.DeepEqual(step, apply(lab.Sample))
+		})
+	}
 	byPermission := map[string]*Experiment{}
 	for steps, recording := range seen {
 		for _, d := range denialsIn(steps, recording) {
 			e := byPermission[d.Permission()]
 			if e == nil {
-				e = &Experiment{Aspect: forbidden, About: d.Permission(), Steps: steps}
+				e = &Experiment{Aspect: forbidden, About: d.Permission(), Steps: steps[:d.index+1]}
 				byPermission[e.About] = e
+			} else if !isPlain(e.Steps) && isPlain(steps[:d.index+1]) {
+				e.Steps = steps[:d.index+1]
 			}
 			e.Verbs = withVerb(e.Verbs, d.Verb)
 		}

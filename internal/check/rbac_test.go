@@ -29,7 +29,7 @@ func TestRBAC(t *testing.T) {
 	}{
 		{scenario{"a watch", denied("watch", "poddisruptionbudgets.policy"), "error: - apiGroups:\n  - policy\n  resources:\n  - poddisruptionbudgets\n  verbs:\n  - list\n  - watch"}, true},
 		{scenario{"a logged error", both(denied("get", "secrets"), logs("ERROR Reconciler error: secrets is forbidden")), "error: does not let it get secrets"}, true},
-		{scenario{"a write that is retried", both(create, create, create), "error: - deployments/scale"}, true},
+		{scenario{"a write that klog complains of", both(create, logs("E0102 03:04:05 deployments is forbidden")), "error: - deployments/scale"}, true},
 		{scenario{"lent", func(w *world) { w.Deny("get", "secrets").Lent = true }, "error: get secrets"}, true},
 		{scenario{"an escalation", func(w *world) {
 			d := w.Deny("create", "roles.rbac.authorization.k8s.io")

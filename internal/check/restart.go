@@ -38,6 +38,8 @@ const disturbed Aspect = "disturbed"
 type write struct {
 	trial.Fault
 	request trial.Request
+	// repeated is set if the like of it was also sent in vain.
+	repeated bool
 }
 
 // writesOf names those of a step whose object has the same name in every case, and counts the rest by their resource.
@@ -60,7 +62,9 @@ func writesOf(step trial.StepRecord, named compare.State) (writes []write) {
 				fault.Nth++
 			}
 		}
-		writes = append(writes, write{fault, r})
+		writes = append(writes, write{fault, r, anyRequest([]trial.StepRecord{step}, func(other trial.Request) bool {
+			return fault.Matches(other) && !other.Changed && other.At < r.At
+		})})
 	}
 	return writes
 }
@@ -76,7 +80,11 @@ func planRestart(lab Lab) (experiments []Experiment, _ string) {
 		all = append(all, Create(lab.Sample))
 	}
 	if reaches := lab.reaches(); len(reaches) > 0 {
-		all = append(all, editExperiment(reaches[0].Edit).Steps)
+		// A new configuration and the pods that must read it are the two writes that most often belong together.
+		i := slices.IndexFunc(reaches, func(r reach) bool {
+			return len(r.changed) > 1 && slices.ContainsFunc(r.changed, func(key compare.Key) bool { return isConfig(key.Kind) })
+		})
+		all = append(all, editExperiment(reaches[max(0, i)].Edit).Steps)
 	}
 	for i, recording := range lab.Quick(all...) {
 		steps, last := all[i], len(all[i])-1
@@ -87,11 +95,16 @@ func planRestart(lab Lab) (experiments []Experiment, _ string) {
 		add := func(w write, mishap trial.Mishap) {
 			experiments = append(experiments, Experiment{Aspect: disturbed, Steps: append(slices.Clone(steps[:last]), faulted(steps[last], w.Fault, mishap))})
 		}
-		for _, w := range writes {
-			add(w, trial.Kill)
+		for k, w := range writes {
+			// How often a status is written depends on timing. The write that follows marks the same place in every run.
+			if w.Subresource == "status" && k+1 < len(writes) && writes[k+1].Subresource == "" && !writes[k+1].repeated {
+				add(writes[k+1], trial.KillBefore)
+			} else {
+				add(w, trial.Kill)
+			}
 		}
 		// Only an update carries a resourceVersion, and so can conflict.
-		if i := slices.IndexFunc(writes, func(w write) bool { return w.Verb == "update" }); i >= 0 {
+		if i := slices.IndexFunc(writes, func(w write) bool { return w.Verb == "update" && !w.repeated }); i >= 0 {
 			add(writes[i], trial.Conflict)
 		}
 		if proper := slices.DeleteFunc(slices.Clone(writes), func(w write) bool { return w.Subresource != "" }); len(proper) > 0 {
@@ -132,6 +145,12 @@ func judgeRestart(lab Lab, e Experiment) Verdict {
 		return verdictf(Blocked, "the operator first needs an answer from %s", address)
 	}
 	lead := differences[0]
+	if lab.confirming() { // a crash meets many races, and a finding has to replay
+		again := lab.unlikeEnd(lab.record(all[0]), recordings[1:])
+		if len(again) == 0 || again[0].Ref.Kind != lead.Ref.Kind || again[0].Area != lead.Area {
+			return verdictf(Inconclusive, "each run of it ends in another way")
+		}
+	}
 	s := Suspicion{
 		Cause: lead.Ref.Kind + " " + lead.Area, Severity: Error, AnyField: true, Objects: evidenceOf(differences), Signs: signsOf(differences),
 		Message: fmt.Sprintf("%s of the %s never ends as it does undisturbed.", lead.Area, lead.Ref.Kind),

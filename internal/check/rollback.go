@@ -97,6 +97,9 @@ func stuckPods(recording *trial.Recording) objects {
 
 func judgeRollback(lab Lab, e Experiment) Verdict {
 	const badStep, goodStep = 1, 2
+	if len(e.Steps) <= goodStep {
+		return verdictf(Inconclusive, "the experiment puts no good spec back")
+	}
 	recording := lab.record(lab.thorough(e.Steps))
 	if !lab.confirming() && len(stuckPods(recording)) > 0 {
 		recording = lab.record(append(slices.Clone(e.Steps), lab.prod()))
@@ -104,7 +107,7 @@ func judgeRollback(lab Lab, e Experiment) Verdict {
 	if verdict, bad := unusable(recording); bad {
 		return verdict
 	}
-	if len(recording.Steps) <= goodStep || len(stuckPods(recording.Until(badStep+1))) == 0 {
+	if len(stuckPods(recording.Until(badStep+1))) == 0 {
 		return verdictf(Inconclusive, "the bad spec left no pod stuck")
 	}
 	stuck, all, state := stuckPods(recording), survivors(recording), compare.StateOf(recording)

@@ -25,7 +25,7 @@ var (
 	// protects is a refusal to delete, as opposed to a failure to.
 	protects = regexp.MustCompile(`(?i)protect|in use|still (used|referenced)|refus|not allowed|prevent|blocked`)
 	// collides is the failure to make a child that another resource has.
-	collides = regexp.MustCompile(`already (exists|owned)`)
+	collides = regexp.MustCompile(`" already exists|already owned`)
 	// An operator meets these whenever its cache is a moment behind.
 	racing   = regexp.MustCompile(`has been modified|already exists`)
 	variable = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|0x[0-9a-f]+|\d+(\.\d+)?`)

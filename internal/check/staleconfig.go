@@ -29,7 +29,7 @@ const (
 func (l Lab) staleConfig(edited *trial.Recording, editStep int, before, after compare.State) (s *Suspicion) {
 	var all objects
 	for _, key := range after.Keys() {
-		if key.Kind != "ConfigMap" && key.Kind != "Secret" || before[key] == nil {
+		if !isConfig(key.Kind) || before[key] == nil {
 			continue
 		}
 		changed := changedKeys(before[key], after[key])
@@ -43,6 +43,9 @@ func (l Lab) staleConfig(edited *trial.Recording, editStep int, before, after co
 			root, pod := all.root(o), o.pod()
 			if o.born >= editStep || root == nil || o.Ref.Namespace != key.Namespace || pod.Status.Phase != corev1.PodRunning || templateChanged(root, before, after) {
 				continue
+			}
+			if slices.ContainsFunc(sortedKeys(root.meta.Annotations), func(name string) bool { return strings.Contains(name, "reload") }) {
+				continue // another controller is asked to replace them
 			}
 			how := readingOf(pod.Spec, after[key].Ref, changed)
 			if how == "" || s != nil && (s.Severity == Error || how == byMount) {
@@ -120,7 +123,7 @@ func readingOf(pod corev1.PodSpec, source trial.Ref, changed []field.Path) (how 
 			}
 		}
 	}
-	reloads := slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool { return strings.Contains(c.Name, "reload") })
+	reloads := slices.ContainsFunc(slices.Concat(pod.InitContainers, pod.Containers), func(c corev1.Container) bool { return strings.Contains(c.Name, "reload") })
 	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
 		for _, from := range c.EnvFrom {
 			if from.ConfigMapRef != nil && is("ConfigMap", from.ConfigMapRef.Name) || from.SecretRef != nil && is("Secret", from.SecretRef.Name) {

@@ -163,6 +163,7 @@ func staleSuspicion(differences []compare.Difference, rejected []trial.Request, 
 		s.Message = "The API server rejects the operator's update, and nothing tells the user: " + rejected[0].Error
 		s.Fix = "Keep what cannot change out of the update, or replace the child. If the edit cannot be made, refuse it with a CEL rule or a condition."
 	case severity == Warning:
+		s.Cause = "late"
 		s.Message = fmt.Sprintf("An edit reaches the %s only when something else causes a reconcile.", kinds)
 		s.Fix = "See that the controller's predicates let this edit through, and that it requeues until its work is done."
 	case lead.Path == "" && lead.Want == nil:

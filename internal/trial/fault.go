@@ -22,6 +22,8 @@ type Mishap string
 const (
 	// Kill lets it through, and replaces the process before it has the reply.
 	Kill Mishap = "kill"
+	// KillBefore replaces the process, and the write never arrives.
+	KillBefore Mishap = "kill-before"
 	// Stop is Kill, with no new process until the next step has been taken.
 	Stop Mishap = "stop"
 	// Conflict and Failure turn it away, with 409 and 500.

@@ -19,15 +19,21 @@ const mostFruitful = 5
 func (r *run) prodUntilDry(ctx context.Context, means trial.Means, dry int, wait waiting) (trial.End, error) {
 	wait.quiet = min(wait.quiet, briefQuiet)
 	start := r.gate.Activity().Writes
+	fruits := func() int {
+		if means == trial.Restart { // too dear to repeat for an operator that changes one object each time
+			return r.gate.Activity().Objects
+		}
+		return r.gate.Activity().Writes
+	}
 	for prods, inVain := 0, 0; inVain < dry && prods < dry+mostFruitful; prods++ {
-		before := r.gate.Activity().Writes
+		before := fruits()
 		if err := r.prod(ctx, means); err != nil {
 			return "", err
 		}
 		if end, _ := r.settle(wait); end != trial.Settled {
 			return end, nil
 		}
-		if inVain++; r.gate.Activity().Writes > before {
+		if inVain++; fruits() > before {
 			inVain = 0
 		}
 	}

@@ -158,7 +158,7 @@ func (r *run) execute(ctx context.Context, step trial.Step, first bool) (trial.S
 // recover brings a step to its end after its fault has struck.
 func (r *run) recover(ctx context.Context, step trial.Step, first bool, end trial.End) (_ trial.End, err error) {
 	switch step.Fault.Mishap {
-	case trial.Kill:
+	case trial.Kill, trial.KillBefore:
 		if err = r.restartOperator(ctx); err == nil {
 			end, _, err = r.finish(ctx, step, first)
 		}
@@ -190,7 +190,9 @@ func (r *run) finish(ctx context.Context, step trial.Step, first bool) (trial.En
 	if step.Verb == trial.Prod && r.Pace.NewProcess { // a confirmation prods until nothing more comes
 		dry = max(dry, means.Thorough())
 	}
-	if means == trial.Restart && step.Verb == trial.Prod {
+	if step.Means == trial.Restart {
+		dry = 0
+	} else if means == trial.Restart && step.Verb == trial.Prod {
 		dry = min(dry, 1, r.gate.Activity().Writes)
 	}
 	var err error

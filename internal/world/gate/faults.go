@@ -3,6 +3,7 @@ package gate
 import (
 	"errors"
 	"net/http"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -42,21 +43,20 @@ func (a *ambush) awaits(r trial.Request) bool {
 // waylay returns the answer to a write that is not to be served. Otherwise it reports whether to withhold the reply.
 func (g *Gate) waylay(r trial.Request) (failure *apierrors.StatusError, withhold bool) {
 	g.mu.Lock()
-	defer g.mu.Unlock()
-	if !g.ambush.awaits(r) {
-		return nil, false
+	a := g.ambush
+	turnsAway := a.awaits(r) && slices.Contains([]trial.Mishap{trial.Conflict, trial.Failure, trial.KillBefore}, a.Mishap)
+	g.ambush.struck = a.struck || turnsAway
+	g.mu.Unlock()
+	switch {
+	case !turnsAway:
+		return nil, a.awaits(r)
+	case a.Mishap == trial.Conflict:
+		return apierrors.NewConflict(schema.GroupResource{Group: r.Group, Resource: r.Resource}, r.Name,
+			errors.New("the object has been modified; please apply your changes to the latest version and try again")), false
+	case a.Mishap == trial.KillBefore:
+		a.kill()
 	}
-	switch g.ambush.Mishap {
-	case trial.Conflict:
-		failure = apierrors.NewConflict(schema.GroupResource{Group: r.Group, Resource: r.Resource}, r.Name,
-			errors.New("the object has been modified; please apply your changes to the latest version and try again"))
-	case trial.Failure:
-		failure = apierrors.NewInternalError(errors.New("etcdserver: leader changed"))
-	default:
-		return nil, true
-	}
-	g.ambush.struck = true
-	return failure, false
+	return apierrors.NewInternalError(errors.New("etcdserver: leader changed")), false
 }
 
 // strike follows a write that was served. It returns what to answer in place of a withheld reply, if anything.

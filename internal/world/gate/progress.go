@@ -17,6 +17,8 @@ type Activity struct {
 	// Writes counts the news that are the operator's writes, and Changes those
 	// that did more than move a number in a status.
 	Writes, Changes int
+	// Objects counts those that the operator has written.
+	Objects int
 	// Requests counts the operator's, new or not.
 	Requests int
 	// Looping is set if the operator has only repeated itself for some time.
@@ -30,7 +32,7 @@ func (g *Gate) Activity() Activity {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	activity := g.progress.Activity
-	activity.Open = g.open
+	activity.Open, activity.Objects = g.open, len(g.progress.objects)
 	return activity
 }
 
