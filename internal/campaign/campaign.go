@@ -69,7 +69,7 @@ func New(p *project.Project, options Options) (*Campaign, error) {
 			unfocused = cmp.Or(unfocused, fmt.Errorf("%s: %w", sample.Ref, err))
 			continue
 		}
-		s.HasPrevious, s.First = p.Previous != nil, len(c.subjects) == 0
+		s.HasPrevious, s.First, s.Unrestricted = p.Previous != nil, len(c.subjects) == 0, p.Current.Unrestricted
 		c.subjects = append(c.subjects, s)
 	}
 	if len(c.subjects) == 0 {

@@ -97,7 +97,7 @@ func reviewChurn(lab Lab, seen Seen) (experiments []Experiment) {
 			continue
 		}
 		changes := field.Changes(e.resources()[0], e.last())
-		if len(changes) > 0 && slices.ContainsFunc(histories(recording, 1), func(h history) bool { return len(h.versions) >= many }) {
+		if len(changes) > 0 && slices.ContainsFunc(histories(recording, 1, len(steps)), func(h history) bool { return len(h.versions) >= many }) {
 			name := changes[0].String()
 			experiments = append(experiments, lab.restAfter(cases.Edit{Field: name, Root: name, Before: e.resources()[0], After: e.last()}))
 		}
@@ -141,13 +141,14 @@ type history struct {
 	before trial.Version
 }
 
-func histories(recording *trial.Recording, from int) (all []history) {
+// histories are those from a step on, of objects that came before the rest or have an owner.
+func histories(recording *trial.Recording, from, rest int) (all []history) {
 	places, latest, ofCase := map[trial.Ref]int{}, map[trial.Ref]trial.Version{}, map[trial.Ref]bool{}
 	for i, step := range recording.Steps {
 		for _, v := range step.Versions {
 			before := latest[v.Ref]
 			// What did not come with the resource is the operator's own, such as a certificate that it issues at each start.
-			latest[v.Ref], ofCase[v.Ref] = v, ofCase[v.Ref] || v.Created && (i < max(from, 1) || len(metadataOf(v.Object).OwnerReferences) > 0)
+			latest[v.Ref], ofCase[v.Ref] = v, ofCase[v.Ref] || v.Created && (i < rest || len(metadataOf(v.Object).OwnerReferences) > 0)
 			if !ofCase[v.Ref] || i < from || v.Writer != trial.Operator || v.Status || trial.IsChatter(v.Ref.Kind) {
 				continue
 			}
@@ -210,11 +211,12 @@ func (h history) severity() Severity {
 func (l Lab) endless(steps trial.Case, recording *trial.Recording) (history, bool) {
 	const restlessWrites = 10
 	from, last := max(1, len(steps)-restartProds-cheapProds), len(steps)-1
+	rest := from
 	restless := recording.Last().End == trial.Restless
 	if restless {
 		from = len(recording.Steps) - 1
 	}
-	all := histories(recording, from)
+	all := histories(recording, from, rest)
 	slices.SortStableFunc(all, func(a, b history) int { return strings.Compare(a.versions[0].Ref.String(), b.versions[0].Ref.String()) })
 	slices.SortStableFunc(all, func(a, b history) int { return cmp.Compare(a.severity(), b.severity()) })
 	for _, h := range all {

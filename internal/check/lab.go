@@ -29,6 +29,8 @@ type Subject struct {
 	Means trial.Means
 	// First is set for one sample, which also answers for the children that no sample owns.
 	First bool
+	// Unrestricted is set if the operator runs as cluster-admin for want of a role.
+	Unrestricted bool
 	// HasPrevious is set if there is a release to upgrade from.
 	HasPrevious bool
 }

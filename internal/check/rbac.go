@@ -31,6 +31,9 @@ for a list that is forbidden, and so does the reconcile.
 
 The fix: add the rule, or its +kubebuilder:rbac marker, in the Helm chart too.`,
 	Plan: func(lab Lab) ([]Experiment, string) {
+		if lab.Unrestricted {
+			return nil, "the manifests have no Deployment, so the operator runs under no role of its own"
+		}
 		// A cache lists a kind once in a process's life, so only a new process shows it.
 		life := trial.Case{apply(lab.Sample), {Verb: trial.Prod, Means: trial.Restart}, {Verb: trial.Delete, Target: &lab.Ref}}
 		return append([]Experiment{{Steps: life}}, editExperiments(lab.Plan.Edits)...), ""

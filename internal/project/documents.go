@@ -20,6 +20,8 @@ import (
 type manifest struct {
 	*unstructured.Unstructured
 	place string
+	// note is something about how it was read that the user should know.
+	note string
 }
 
 func (m manifest) ref() trial.Ref {
@@ -87,7 +89,7 @@ func objectsIn(content any, place string) (manifests []manifest, err error) {
 		unstructured.RemoveNestedField(fields, "metadata", key)
 	}
 	unstructured.RemoveNestedField(fields, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
-	return []manifest{{object, place}}, nil
+	return []manifest{Unstructured: {object, place: place}}, nil
 }
 
 // shown is a path as the user would write it.

@@ -21,6 +21,9 @@ func (p *Project) release(config ReleaseConfig, manifests []manifest) (trial.Rel
 	var deployments []appsv1.Deployment
 	for _, m := range manifests {
 		release.Manifests = append(release.Manifests, m.encoded())
+		if m.note != "" {
+			p.Notes = append(p.Notes, m.note)
+		}
 		if m.GetKind() == "Deployment" {
 			var deployment appsv1.Deployment
 			if err := m.into(&deployment); err != nil {
@@ -33,7 +36,7 @@ func (p *Project) release(config ReleaseConfig, manifests []manifest) (trial.Rel
 		p.Notes = append(p.Notes, "The manifests have no Deployment, so the operator runs with no arguments and as cluster-admin.")
 		release.Manifests = append(release.Manifests, standIn...)
 		release.Deployment = trial.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "seatrial", Name: "operator"}
-		release.Container = "operator"
+		release.Container, release.Unrestricted = "operator", true
 		return release, nil
 	}
 

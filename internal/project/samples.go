@@ -35,7 +35,7 @@ func (p *Project) loadSamples(crds []apiextensionsv1.CustomResourceDefinition) e
 		if err != nil {
 			return err
 		}
-		made = append(made, manifest{&unstructured.Unstructured{Object: object}, "the sample made from the schema"})
+		made = append(made, manifest{Unstructured: &unstructured.Unstructured{Object: object}, place: "the sample made from the schema"})
 		p.Notes = append(p.Notes, fmt.Sprintf("There is no sample, so a %s with only its required fields is tested. One of your own reaches more: pass --sample.", crd.Spec.Names.Kind))
 	}
 	p.Samples, err = samplesOf(made, crds, tested)

@@ -74,7 +74,7 @@ func readInstall(release ReleaseConfig, emulated string) ([]manifest, error) {
 		case path != Stdin && render.IsChart(path):
 			return readChart(path, release.Helm, cmp.Or(emulated, trial.KubernetesVersion))
 		case path != Stdin && render.IsKustomization(path):
-			return readKustomization(path)
+			return readKustomizedFolder(path)
 		}
 		return readPlain(path)
 	})
@@ -143,6 +143,20 @@ func readPlain(root string) (manifests []manifest, err error) {
 func IsManifestFile(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) &&
 		!strings.HasPrefix(name, "kustomiz") && !strings.HasPrefix(name, ".") && name != ConfigName
+}
+
+// readKustomizedFolder falls back on the folder's files. Those under a Kubebuilder project's config often build only as part of another.
+func readKustomizedFolder(dir string) ([]manifest, error) {
+	manifests, err := readKustomization(dir)
+	if err == nil {
+		return manifests, nil
+	}
+	plain, plainErr := readPlain(dir)
+	if plainErr != nil || len(plain) == 0 {
+		return nil, err
+	}
+	plain[0].note = fmt.Sprintf("The files under %s are applied as they are, since %v", shown(dir), err)
+	return plain, nil
 }
 
 func readKustomization(dir string) ([]manifest, error) {

@@ -170,3 +170,19 @@ func TestACommandSeesItsFolderAndItsInterpreter(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAFolderWhoseKustomizationDoesNotBuildIsReadAsItIs(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"kustomization.yaml": "resources: [gone.yaml]",
+		"account.yaml":       "{apiVersion: v1, kind: ServiceAccount, metadata: {name: operator}}",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	manifests, err := readInstall(ReleaseConfig{Install: []string{dir}}, "")
+	if err != nil || len(manifests) != 1 || !strings.Contains(manifests[0].note, "gone.yaml") {
+		t.Errorf("got %v and %v", manifests, err)
+	}
+}

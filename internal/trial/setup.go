@@ -28,6 +28,8 @@ type Release struct {
 	// Deployment and Container say which container the executable stands in for.
 	Deployment Ref
 	Container  string
+	// Unrestricted is set if the manifests give it no role, so that it runs as cluster-admin.
+	Unrestricted bool
 	Program
 	// Args and Env come after the container's own.
 	Args []string
