@@ -36,7 +36,10 @@ const (
 	autoscaled  Aspect = "autoscaled"
 )
 
-const foreignKey = "example.com/foreign"
+const (
+	foreignKey  = "example.com/foreign"
+	restartMark = "the mark of kubectl rollout restart"
+)
 
 // A mark is something that another controller leaves on a child.
 type mark struct {
@@ -49,7 +52,7 @@ var marks = []mark{
 	{"annotations", field.Keys("metadata", "annotations", foreignKey), "kept"},
 	{"labels", field.Keys("metadata", "labels", foreignKey), "kept"},
 	{"finalizers", field.Keys("metadata", "finalizers"), foreignKey},
-	{"the mark of kubectl rollout restart", field.Keys("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"), "2020-02-02T02:02:02Z"},
+	{restartMark, field.Keys("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"), "2020-02-02T02:02:02Z"},
 }
 
 func (m mark) isOn(object field.Object) bool {
@@ -168,9 +171,12 @@ func judgeForeign(lab Lab, e Experiment) Verdict {
 			Fix:     "Leave the workload's replicas nil when the user gave none. If there is a default, put it in the schema.",
 		})
 	}
+	// One way of updating loses the same marks on every kind. The restart mark goes with any of the others.
+	names = slices.DeleteFunc(names, func(name string) bool { return len(names) > 1 && name == restartMark })
+	slices.Sort(names)
 	return suspect(Suspicion{
-		Cause: e.About, Severity: Error, AnyField: true, Objects: lost, Signs: []string{wiped(e.About)},
-		Message: fmt.Sprintf("The operator wipes what others put on the %s: %s.", e.About, strings.Join(names, ", ")),
+		Cause: strings.Join(names, " "), Severity: Error, AnyField: true, Objects: lost, Signs: []string{wiped(e.About)},
+		Message: fmt.Sprintf("The operator wipes what others put on a child: %s.", strings.Join(names, ", ")),
 		Fix:     "Write only what is yours, with server-side apply. The kit's child.Syncer.Sync does.",
 	})
 }

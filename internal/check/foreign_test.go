@@ -14,9 +14,9 @@ func TestForeign(t *testing.T) {
 	}
 	expectAll(t, foreign, []scenario{
 		{"correct", both(serves, runs("Deployment app")), "pass"},
-		{"the child is overwritten", follows, "error: Service: annotations, labels, finalizers."},
-		{"annotations alone", wipes("annotations"), "error: Service: annotations."},
-		{"finalizers alone", wipes("finalizers"), "error: Service: finalizers."},
+		{"the child is overwritten", follows, "error: child: annotations, finalizers, labels."},
+		{"annotations alone", wipes("annotations"), "error: child: annotations."},
+		{"finalizers alone", wipes("finalizers"), "error: child: finalizers."},
 		{"only when an edit changes the child", func(w *world) {
 			if w.Field("Service web", "metadata.labels.tier") != w.Spec("tier") {
 				follows(w)
@@ -24,7 +24,7 @@ func TestForeign(t *testing.T) {
 		}, "error: wipes what others put"},
 		{"a rollout restart", func(w *world) {
 			w.Sync("Deployment app", "spec: {template: {metadata: {annotations: null}}}")
-		}, "error: Deployment: the mark of kubectl rollout restart."},
+		}, "error: child: the mark of kubectl rollout restart."},
 		{"a crash", both(follows, on(trial.Tamper, ends(trial.Crashed, "exit status 2"))), "inconclusive: crashed"},
 	}, tierEdit)
 }

@@ -49,6 +49,9 @@ func (f *finder) findInstall() error {
 		config := f.Config
 		config.Ref, config.Install = "", f.abs(paths...)
 		contents, err := project.Inspect(config)
+		if err == nil {
+			err = contents.Unbuilt
+		}
 		switch name := strings.Join(paths, ", "); {
 		case err != nil && f.Install.Taken == "":
 			f.Install.Broken = append(f.Install.Broken, brief(err))

@@ -20,8 +20,8 @@ import (
 type manifest struct {
 	*unstructured.Unstructured
 	place string
-	// note is something about how it was read that the user should know.
-	note string
+	// unbuilt is set on the first of a folder that was read as it is, since its kustomization does not build.
+	unbuilt error
 }
 
 func (m manifest) ref() trial.Ref {
@@ -89,7 +89,7 @@ func objectsIn(content any, place string) (manifests []manifest, err error) {
 		unstructured.RemoveNestedField(fields, "metadata", key)
 	}
 	unstructured.RemoveNestedField(fields, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
-	return []manifest{Unstructured: {object, place: place}}, nil
+	return []manifest{{Unstructured: object, place: place}}, nil
 }
 
 // shown is a path as the user would write it.

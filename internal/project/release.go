@@ -21,8 +21,8 @@ func (p *Project) release(config ReleaseConfig, manifests []manifest) (trial.Rel
 	var deployments []appsv1.Deployment
 	for _, m := range manifests {
 		release.Manifests = append(release.Manifests, m.encoded())
-		if m.note != "" {
-			p.Notes = append(p.Notes, m.note)
+		if m.unbuilt != nil {
+			p.Notes = append(p.Notes, "A folder's files are applied as they are, since "+m.unbuilt.Error())
 		}
 		if m.GetKind() == "Deployment" {
 			var deployment appsv1.Deployment

@@ -26,6 +26,8 @@ type Contents struct {
 	CRDs []apiextensionsv1.CustomResourceDefinition
 	// Kinds has the kind of every object.
 	Kinds map[string]bool
+	// Unbuilt is why a folder was read as it is, and not through its kustomization.
+	Unbuilt error
 }
 
 // Inspect reads the manifests of the current release.
@@ -37,6 +39,7 @@ func Inspect(config Config) (Contents, error) {
 	}
 	contents := Contents{Kinds: map[string]bool{}}
 	for _, m := range manifests {
+		contents.Unbuilt = cmp.Or(contents.Unbuilt, m.unbuilt)
 		contents.Kinds[m.GetKind()] = true
 	}
 	contents.CRDs, err = crdsOf(manifests)
@@ -155,7 +158,7 @@ func readKustomizedFolder(dir string) ([]manifest, error) {
 	if plainErr != nil || len(plain) == 0 {
 		return nil, err
 	}
-	plain[0].note = fmt.Sprintf("The files under %s are applied as they are, since %v", shown(dir), err)
+	plain[0].unbuilt = err
 	return plain, nil
 }
 

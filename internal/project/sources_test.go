@@ -182,7 +182,7 @@ func TestAFolderWhoseKustomizationDoesNotBuildIsReadAsItIs(t *testing.T) {
 		}
 	}
 	manifests, err := readInstall(ReleaseConfig{Install: []string{dir}}, "")
-	if err != nil || len(manifests) != 1 || !strings.Contains(manifests[0].note, "gone.yaml") {
+	if err != nil || len(manifests) != 1 || manifests[0].unbuilt == nil {
 		t.Errorf("got %v and %v", manifests, err)
 	}
 }
