@@ -60,6 +60,7 @@ var planted = []struct {
 	{args: "--bug=clock-in-template", check: "churn", object: "StatefulSet spec.template.metadata.annotations", says: "replaces its pods", also: "upgrade"},
 	{args: "--bug=idle-writes", check: "churn", severity: check.Warning, object: "ConfigMap ", says: "2 in each reconcile"},
 	{args: "--bug=finalizer-needs-servers", check: "deletion", object: "Depot metadata.finalizers", says: "the finalizer flawed.example.com/last-backup stays"},
+	{args: "--bug=remakes-children", check: "deletion", severity: check.Warning, object: "ConfigMap ", says: "in the foreground"},
 	{args: "--bug=rolls-on-change", check: "restart", object: "StatefulSet spec.template.metadata.annotations"},
 	{args: "--bug=waits-for-rollout", check: "rollback", object: "StatefulSet spec.template.spec.containers", says: "never applied"},
 	{args: "--bug=ordered-pods", check: "rollback", severity: check.Warning, object: "Pod status.phase", says: "Kubernetes' own StatefulSet"},

@@ -54,6 +54,7 @@ const (
 
 	// For the check deletion.
 	finalizerNeedsServers bug = "finalizer-needs-servers" // the finalizer stays if there is no StatefulSet
+	remakesChildren       bug = "remakes-children"        // children are made for a depot that is being deleted in the foreground
 
 	// For the check restart.
 	rollsOnChange bug = "rolls-on-change" // only the reconcile that changes the configuration rolls the pods
@@ -80,7 +81,7 @@ var bugs = []bug{
 	staleAgent, staleServers, readyWithoutPods,
 	strandedService, changedSelector, upgradeRestarts,
 	selectorDrift, welcomeOnce, wipedAnnotations, clockInTemplate, idleWrites, finalizerNeedsServers, rollsOnChange,
-	waitsForRollout, orderedPods, unlistedKind, retiresNamesakes, anyName,
+	waitsForRollout, orderedPods, unlistedKind, retiresNamesakes, anyName, remakesChildren,
 	hang,
 }
 

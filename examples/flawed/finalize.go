@@ -20,6 +20,9 @@ func (r *reconciler) finalize(ctx context.Context, depot *Depot) error {
 	}
 	r.warmUp.forget(depot)
 	if !controllerutil.RemoveFinalizer(depot, finalizer) {
+		if r.bug == remakesChildren {
+			return r.apply(ctx, depot, r.config(depot))
+		}
 		return nil
 	}
 	if servers := (&appsv1.StatefulSet{ObjectMeta: metaOf(depot, "")}); r.bug == finalizerNeedsServers {

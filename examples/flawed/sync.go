@@ -8,7 +8,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
 // workloads are those that were applied.
@@ -106,7 +109,7 @@ func (r *reconciler) syncService(ctx context.Context, depot *Depot) error {
 
 func (r *reconciler) syncBackup(ctx context.Context, depot *Depot) error {
 	if wanted := depot.Spec.Backup; wanted != nil && wanted.Enabled {
-		return r.apply(ctx, depot, backup(depot, wanted.Schedule))
+		return errors.Join(r.shareScripts(ctx, depot), r.apply(ctx, depot, backup(depot, wanted.Schedule)))
 	}
 	if r.bug == backupLeft {
 		return nil
@@ -116,6 +119,22 @@ func (r *reconciler) syncBackup(ctx context.Context, depot *Depot) error {
 		return client.IgnoreNotFound(err)
 	}
 	return client.IgnoreNotFound(r.Delete(ctx, unwanted))
+}
+
+// shareScripts is an oddity: a child for all backups of a namespace, which lasts as long as the namespace's own ConfigMap.
+func (r *reconciler) shareScripts(ctx context.Context, depot *Depot) error {
+	namespace := metaOf(depot, "").Namespace
+	anchor, scripts := &corev1.ConfigMap{}, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "backup-scripts"}}
+	if err := r.Get(ctx, client.ObjectKeyFromObject(scripts), anchor); !apierrors.IsNotFound(err) {
+		return err
+	}
+	if err := r.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "kube-root-ca.crt"}, anchor); err != nil {
+		return err
+	}
+	if err := controllerutil.SetOwnerReference(anchor, scripts, r.Scheme()); err != nil {
+		return err
+	}
+	return client.IgnoreAlreadyExists(r.Create(ctx, scripts))
 }
 
 func (r *reconciler) syncWelcome(ctx context.Context, depot *Depot, justWarm bool) error {

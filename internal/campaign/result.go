@@ -111,7 +111,7 @@ func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 			result.Inconclusive++
 		}
 		// Only an edit shows what a field does.
-		if e := j.experiments[0]; e.IsEdit() || merged.Effect && e.Field != "" {
+		if e := j.experiments[0]; e.IsEdit() || merged.Effect && e.Field != "" && !j.checks[0].Whole {
 			for _, name := range slices.Compact([]string{e.Field, e.Root}) {
 				key := fieldKey{j.subject.Ref.Kind, name}
 				verdicts[key] = append(verdicts[key], merged)

@@ -84,9 +84,13 @@ func judgeDeletion(lab Lab, e Experiment) Verdict {
 	})
 	deleted := recording.Until(afterProds(steps, end))
 	if remade := remadeIn(deleted.Until(deleteStep + 1)); len(remade) > 0 && e.Steps[deleteStep].Foreground {
+		// Any operator may do it once, from a cache that is a moment behind.
+		if lab.confirming() && len(remadeIn(lab.record(e.Steps[:deleteStep+1]))) == 0 {
+			return verdictf(Inconclusive, "each run of it ends in another way")
+		}
 		return suspect(Suspicion{
 			Cause: "remakes", Severity: Warning, Objects: remade,
-			Message: "During a deletion in the foreground, the operator makes the children again as fast as they go. It ends only if the garbage collector wins that race.",
+			Message: "During a deletion in the foreground, the operator makes children again that the garbage collector has taken. It ends only when the collector wins that race.",
 			Fix:     "Make no child for a resource that has a deletionTimestamp. The kit's child.Syncer.Sync makes none.",
 		})
 	}
@@ -138,15 +142,15 @@ func (l Lab) missingIn(recording *trial.Recording) []compare.Difference {
 	return slices.DeleteFunc(l.Noise.Unlike(compare.StateOf(recording), l.Children), func(d compare.Difference) bool { return d.Path != "" || d.Want == nil })
 }
 
-// remadeIn are the children that the last step made again and again.
+// remadeIn are the children that the operator made again in the last step, after the garbage collector had taken them.
 func remadeIn(recording *trial.Recording) (remade []Evidence) {
-	const often = 5
-	lives := map[trial.Ref]int{}
+	taken := map[trial.Ref]bool{}
 	for _, v := range recording.Last().Versions {
-		if v.Created && v.Writer == trial.Operator {
-			if lives[v.Ref]++; lives[v.Ref] == often {
-				remade = append(remade, Evidence{Ref: v.Ref, Got: "(made again and again)"})
-			}
+		if v.Deleted && v.Writer != trial.Operator && !trial.IsChatter(v.Ref.Kind) && !trial.IsLeaderLock(v) {
+			taken[v.Ref] = true
+		}
+		if v.Created && v.Writer == trial.Operator && taken[v.Ref] && !slices.ContainsFunc(remade, func(e Evidence) bool { return e.Ref == v.Ref }) {
+			remade = append(remade, Evidence{Ref: v.Ref, Got: "(made again)"})
 		}
 	}
 	return remade
@@ -184,7 +188,7 @@ func customFinalizers(o *object) []string {
 func (l Lab) leftBehind(deleted *trial.Recording) objects {
 	all, gone := survivors(deleted), deletedUIDs(deleted)
 	left := all.where(func(o *object) bool {
-		if o.maker != trial.Operator || trial.IsLeaderLock(o.Version) {
+		if o.maker != trial.Operator {
 			return false
 		}
 		if o.meta.DeletionTimestamp != nil {

@@ -48,11 +48,12 @@ func TestDeletion(t *testing.T) {
 		{"a kept password", both(serves, generates("Secret shop-login")), "pass"},
 		{"kept on purpose", leaves("ConfigMap shop-config", "metadata: {annotations: {helm.sh/resource-policy: keep}}"), "pass"},
 		{"a shared child", shares("ServiceAccount agent"), "pass"},
+		{"a lease that a restart takes and makes again", both(serves, when(func(w *world) bool { return w.Step.Foreground }, func(w *world) {
+			lease := trial.Ref{Kind: "Lease", Name: "leader"}
+			w.Record.Versions = append(w.Record.Versions, trial.Version{Ref: lease, Deleted: true}, trial.Version{Ref: lease, Writer: trial.Operator, Created: true})
+		})), "pass"},
 		{"children made again and again", both(serves, when(func(w *world) bool { return w.Step.Foreground }, func(w *world) {
-			for range 6 {
-				w.Put("ConfigMap again", "")
-				w.Remove("ConfigMap again")
-			}
+			w.Put("Service web", "")
 		})), "warning: wins that race"},
 		{"the name is remembered", when(atFirst, serves), "error: Created again under the same name, the resource gets no Service"},
 		{"a crash", both(serves, on(trial.Delete, ends(trial.Crashed, "exit status 2"))), "inconclusive: crashed"},

@@ -42,7 +42,9 @@ func (s *Subject) Describe(e Experiment) (steps []string) {
 		case trial.Upgrade:
 			text = "upgrade the operator from the previous release"
 		}
-		if hold := step.Hold; hold.What != "" {
+		if hold := step.Hold; hold.What == trial.Termination {
+			text += ", while pods take their time to end"
+		} else if hold.What != "" {
 			text += fmt.Sprintf(", with the %s of every %s held", hold.What, cmp.Or(hold.Kind, "workload"))
 		}
 		if step.Fault != nil {

@@ -32,7 +32,7 @@ func survivors(recording *trial.Recording) (all objects) {
 	byUID := map[types.UID]*object{}
 	for i, step := range recording.Steps {
 		for _, version := range step.Versions {
-			if version.Created && !trial.IsChatter(version.Ref.Kind) {
+			if version.Created && !trial.IsChatter(version.Ref.Kind) && !trial.IsLeaderLock(version) {
 				byUID[version.UID] = &object{maker: version.Writer, born: i}
 				all = append(all, byUID[version.UID])
 			}

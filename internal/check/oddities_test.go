@@ -92,4 +92,3 @@ func TestWhatIsMadeOnceOnPurpose(t *testing.T) {
 		}())), "pass"},
 	})
 }
-

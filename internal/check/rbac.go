@@ -58,7 +58,7 @@ func denialsIn(steps trial.Case, recording *trial.Recording) (denials []denial) 
 
 type denial struct {
 	trial.Denial
-	step trial.StepRecord
+	step  trial.StepRecord
 	index int
 }
 

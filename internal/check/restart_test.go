@@ -53,6 +53,12 @@ func TestRestart(t *testing.T) {
 				w.Own(shop, "Job setup", "")
 			}
 		}, "pass"},
+		{"a status that a failed dial leaves behind", func(w *world) {
+			if w.Get("Service web") == nil {
+				both(serves, says("phase: Ready"))(w)
+			}
+			dials(w)
+		}, "pass"},
 		{"blocked", both(chained, when(func(w *world) bool { return w.Record.Struck && exists(w) && w.Get("ConfigMap c") == nil }, dials)), "blocked: shop-client"},
 	}, tierEdit)
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
@@ -59,10 +61,10 @@ func judgeUpdate(lab Lab, e Experiment) Verdict {
 	if len(edit.Fresh[0]) == 0 && !effect {
 		return verdictf(Inconclusive, "the operator makes no children for it")
 	}
-	differences, severity := lab.Noise.Differences(edit), Error
+	differences, severity := lab.owed(edited, edit), Error
 	if len(differences) == 0 && lab.confirming() {
 		edit.After = compare.StateOf(edited.Until(editStep + 1))
-		differences, severity = lab.Noise.Differences(edit), Warning
+		differences, severity = lab.owed(edited, edit), Warning
 	}
 	objection, objects := lab.newObjection(edited, editStep)
 	if len(differences) == 0 && (effect || !objects) {
@@ -83,6 +85,22 @@ func judgeUpdate(lab Lab, e Experiment) Verdict {
 		return verdict
 	}
 	return suspect(staleSuspicion(differences, rejections(change...), severity))
+}
+
+// owed are the differences that the resource answers for. A child that only
+// something else owns is shared, and may stay when one resource no longer needs it.
+func (l Lab) owed(edited *trial.Recording, edit compare.Edit) []compare.Difference {
+	return slices.DeleteFunc(l.Noise.Differences(edit), func(d compare.Difference) bool {
+		child := edit.After[d.Key]
+		if d.Path != "" || child == nil {
+			return false
+		}
+		all, owners := survivors(edited), metadataOf(child.Object()).OwnerReferences
+		return len(owners) > 0 && !slices.ContainsFunc(owners, func(reference metav1.OwnerReference) bool {
+			owner := all.withUID(reference.UID)
+			return owner != nil && (owner.Ref.Is(l.Ref) || owner.maker == trial.Operator)
+		})
+	})
 }
 
 // freshLike creates what is stored after the edit. That is more than the user
