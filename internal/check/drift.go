@@ -79,6 +79,13 @@ func judgeDrift(lab Lab, e Experiment) Verdict {
 		return verdict
 	}
 	d := lab.driftIn(steps, recording)
+	// An operator that keeps retrying a failed dial may come by just then, which can only hide that it is late.
+	const moreTries = 3
+	for try := 0; try < moreTries && lab.confirming() && d.tried && len(d.never)+len(d.late) == 0 && len(Dials(recording.Steps...)) > 0; try++ {
+		if again := lab.record(steps); lab.carriedOut(again) {
+			recording, d = again, lab.driftIn(steps, again)
+		}
+	}
 	switch {
 	case !d.tried:
 		return Verdict{}

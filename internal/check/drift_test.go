@@ -37,3 +37,17 @@ func TestAChildThatNoSampleOwnsIsTheFirstOnes(t *testing.T) {
 		}
 	}
 }
+
+func TestARetryThatComesByChanceHidesNoLateRepair(t *testing.T) {
+	tamperings := 0
+	lab := wholeLab(func(w *world) {
+		if w.Step.Verb == trial.Tamper {
+			tamperings++
+		}
+		if dials(w); w.Step.Verb != trial.Tamper || tamperings == 1 {
+			serves(w)
+		}
+	})
+	experiments, _ := drift.Plan(lab)
+	expect(t, drift.Judge(lab, experiments[0]), "warning: only when something else")
+}
