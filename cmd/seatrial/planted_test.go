@@ -161,6 +161,8 @@ func TestReplayTellsAFixedBugFromOneThatIsThere(t *testing.T) {
 	file := report.FindingPath(filepath.Join(dir, "seatrial-out"), finding.ID)
 	seatrial(t, t.TempDir(), "replay", file, "--times", "2").expect(exitFindings, finding.ID+" showed in 2 of 2", "Service north")
 
+	lookAround(t, file)
+
 	saved, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)

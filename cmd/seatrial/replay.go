@@ -13,11 +13,20 @@ import (
 	"github.com/seatrial/seatrial/internal/pool"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/shell"
+	"github.com/seatrial/seatrial/internal/trial"
 )
 
 const mostReplays = 1000
 
+type replayFlags struct {
+	project *project.Config
+	times   int
+	keep    bool
+}
+
 func replayCommand() *cobra.Command {
+	var f replayFlags
 	cmd := &cobra.Command{
 		Use:   "replay FILE",
 		Short: "Run one finding again",
@@ -27,18 +36,17 @@ override the paths in the file.
 Exit status: 1 while the bug is there, 0 once it is fixed, 2 if that cannot be told.`,
 		Args: cobra.ExactArgs(1),
 	}
-	overrides := projectFlags(cmd.Flags())
-	times := cmd.Flags().Int("times", 1, "replay it this often, and count how often it shows")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *times < 1 || *times > mostReplays {
-			return fmt.Errorf("--times is from 1 to %d", mostReplays)
-		}
-		return replay(cmd, args[0], overrides.Resolved("."), *times)
-	}
+	f.project = projectFlags(cmd.Flags())
+	cmd.Flags().IntVar(&f.times, "times", 1, "replay it this often, and count how often it shows")
+	cmd.Flags().BoolVar(&f.keep, "keep", false, "if it shows, leave a cluster up at the failing step, for kubectl and a debugger")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return f.replay(cmd, args[0]) }
 	return cmd
 }
 
-func replay(cmd *cobra.Command, path string, overrides project.Config, times int) error {
+func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
+	if f.times < 1 || f.times > mostReplays {
+		return fmt.Errorf("--times is from 1 to %d", mostReplays)
+	}
 	file, err := report.ReadFinding(path)
 	if err != nil {
 		return err
@@ -47,7 +55,7 @@ func replay(cmd *cobra.Command, path string, overrides project.Config, times int
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	p, err := project.Load(file.Project.Overridden(overrides))
+	p, err := project.Load(file.Project.Overridden(f.project.Resolved(".")))
 	if err != nil {
 		return err
 	}
@@ -56,27 +64,53 @@ func replay(cmd *cobra.Command, path string, overrides project.Config, times int
 		return err
 	}
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()), time.Time{})
-	var all []campaign.Replayed
-	err = withWorlds(cmd.Context(), p, min(1+times, pool.DefaultSize()), live, func(worlds *pool.Pool) (err error) {
+	defer live.Close()
+	err = withWorlds(cmd.Context(), p, min(1+f.times, pool.DefaultSize()), live, func(worlds *pool.Pool) error {
 		live.Stage("replaying " + report.Plain(file.ID))
-		all, err = c.Replay(cmd.Context(), worlds, checks[0], file.Sample, file.Experiment, times)
-		return err
-	})
-	live.Close()
-	switch {
-	case err != nil:
-		return errors.New(c.Mask(err.Error()))
-	case all[0].Finding != nil:
-		report.NewPrinter(cmd.OutOrStdout()).Finding(report.FindingOf(all[0].Finding))
-		if times > 1 {
-			same := slices.DeleteFunc(all, func(r campaign.Replayed) bool { return r.Finding == nil || r.Finding.ID != file.ID })
-			cmd.Printf("\n%s showed in %d of %d replays.\n", report.Plain(file.ID), len(same), times)
+		all, err := c.Replay(cmd.Context(), worlds, checks[0], file.Sample, file.Experiment, f.times)
+		live.Close()
+		if err != nil {
+			return err
+		}
+		printReplays(cmd, file.ID, all)
+		if all[0].Finding == nil {
+			return nil
+		}
+		if f.keep {
+			if err := worlds.Keep(cmd.Context(), all[0].Scene, func(kept trial.Kept) { stay(cmd, kept, len(all[0].Scene.Case)) }); err != nil {
+				return fmt.Errorf("keeping the cluster: %w", err)
+			}
 		}
 		return errFindings
-	case all[0].Verdict.Outcome == check.Refused:
-		cmd.Println(report.Plain(file.ID + " is fixed: the input is now refused: " + all[0].Verdict.Reason))
-	default:
-		cmd.Println(report.Plain(file.ID + " is fixed."))
+	})
+	if err != nil && !errors.Is(err, errFindings) {
+		return errors.New(c.Mask(err.Error()))
 	}
-	return nil
+	return err
+}
+
+func printReplays(cmd *cobra.Command, id string, all []campaign.Replayed) {
+	switch {
+	case all[0].Finding != nil:
+		report.NewPrinter(cmd.OutOrStdout()).Finding(report.FindingOf(all[0].Finding))
+		if len(all) > 1 {
+			same := slices.DeleteFunc(slices.Clone(all), func(r campaign.Replayed) bool { return r.Finding == nil || r.Finding.ID != id })
+			cmd.Printf("\n%s showed in %d of %d replays.\n", report.Plain(id), len(same), len(all))
+		}
+	case all[0].Verdict.Outcome == check.Refused:
+		cmd.Println(report.Plain(id + " is fixed: the input is now refused: " + all[0].Verdict.Reason))
+	default:
+		cmd.Println(report.Plain(id + " is fixed."))
+	}
+}
+
+// stay tells the way into a kept cluster, and waits until the user is done with it.
+func stay(cmd *cobra.Command, kept trial.Kept, step int) {
+	operator := "The operator has ended."
+	if kept.PID != 0 {
+		operator = fmt.Sprintf("The operator is process %d, for a debugger to attach to.", kept.PID)
+	}
+	cmd.Printf("\nThe cluster stands as step %d left it. %s\n  tail -f %s\n  export KUBECONFIG=%s\nCtrl-C ends it.\n",
+		step, operator, shell.Word(kept.Log), shell.Word(kept.Kubeconfig))
+	<-cmd.Context().Done()
 }

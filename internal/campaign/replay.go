@@ -15,6 +15,8 @@ import (
 type Replayed struct {
 	Finding *Finding
 	Verdict check.Verdict
+	// Scene leaves a world as it is when the bug shows.
+	Scene trial.Order
 }
 
 // Replay judges one experiment several times, each with new processes of the operator.
@@ -38,6 +40,7 @@ func (c *Campaign) Replay(ctx context.Context, worlds Worlds, chk *check.Check, 
 			if all[i].Verdict = verdict; verdict.Suspicion != nil {
 				all[i].Finding = c.findingOf(chk, s, e, verdict.Suspicion)
 				all[i].Finding.addField(suspicion{experiment: e, Suspicion: verdict.Suspicion})
+				all[i].Scene = c.sceneOf(s, e, verdict.Suspicion)
 			}
 		})
 	}
@@ -49,4 +52,16 @@ func (c *Campaign) Replay(ctx context.Context, worlds Worlds, chk *check.Check, 
 		}
 	}
 	return all, nil
+}
+
+func (c *Campaign) sceneOf(s *subject, e check.Experiment, suspected *check.Suspicion) trial.Order {
+	steps := suspected.Scene
+	if steps == nil {
+		steps = e.Steps
+	}
+	order := s.order(steps, s.patient)
+	if !steps[0].OwnRole {
+		order.Lent = c.store.loans()
+	}
+	return order
 }

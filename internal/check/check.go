@@ -137,6 +137,8 @@ type Suspicion struct {
 	Objects []Evidence
 	// Log is the part of the operator's log that shows the bug.
 	Log []string
+	// Scene are the steps at whose end the bug can be seen, if those are not the experiment's.
+	Scene trial.Case
 }
 
 // Evidence is one thing that is wrong with one object.

@@ -89,7 +89,7 @@ func judgeDeletion(lab Lab, e Experiment) Verdict {
 			return verdictf(Inconclusive, "each run of it ends in another way")
 		}
 		return suspect(Suspicion{
-			Cause: "remakes", Severity: Warning, Objects: remade,
+			Cause: "remakes", Severity: Warning, Objects: remade, Scene: e.Steps[:deleteStep+1],
 			Message: "During a deletion in the foreground, the operator makes children again that the garbage collector has taken. It ends only when the collector wins that race.",
 			Fix:     "Make no child for a resource that has a deletionTimestamp. The kit's child.Syncer.Sync makes none.",
 		})
@@ -107,10 +107,10 @@ func judgeDeletion(lab Lab, e Experiment) Verdict {
 		if objection, found := lab.newObjection(deleted, deleteStep); found && protects.MatchString(objection) {
 			return verdictf(Refused, "%s", objection)
 		}
-		return lab.hang(deleted)
+		return lab.hang(e.Steps[:end+1], deleted)
 	}
 	if left := lab.leftBehind(deleted); len(left) > 0 {
-		return suspect(leftSuspicion(left))
+		return suspect(leftSuspicion(e.Steps[:end+1], left))
 	}
 
 	if verdict, bad := unusable(recording); bad {
@@ -157,7 +157,7 @@ func remadeIn(recording *trial.Recording) (remade []Evidence) {
 }
 
 // hang names the finalizer that keeps the resource: its own, or that of a child which it waits for.
-func (l Lab) hang(deleted *trial.Recording) Verdict {
+func (l Lab) hang(scene trial.Case, deleted *trial.Recording) Verdict {
 	stuck := survivors(deleted).where(func(o *object) bool { return o.meta.DeletionTimestamp != nil && len(customFinalizers(o)) > 0 })
 	if itself := stuck.where(func(o *object) bool { return o.Ref.Is(l.Ref) }); len(itself) > 0 {
 		stuck = itself
@@ -167,7 +167,7 @@ func (l Lab) hang(deleted *trial.Recording) Verdict {
 	}
 	finalizer := customFinalizers(stuck[0])[0]
 	s := Suspicion{
-		Cause: "hangs " + finalizer, Severity: Error,
+		Cause: "hangs " + finalizer, Severity: Error, Scene: scene,
 		Message: fmt.Sprintf("The deletion never ends: the finalizer %s stays on the %s.", finalizer, stuck[0].Ref.Kind),
 		Fix:     "Let the finalizer go whatever state the resource is in. What is gone, or was never made, needs no cleaning up.",
 	}
@@ -214,10 +214,10 @@ func (l Lab) leftBehind(deleted *trial.Recording) objects {
 	return left
 }
 
-func leftSuspicion(left objects) Suspicion {
+func leftSuspicion(scene trial.Case, left objects) Suspicion {
 	slices.SortFunc(left, func(a, b *object) int { return strings.Compare(a.Ref.String(), b.Ref.String()) })
 	s := Suspicion{
-		Cause: "left " + left[0].Ref.Kind, Severity: Error,
+		Cause: "left " + left[0].Ref.Kind, Severity: Error, Scene: scene,
 		Message: fmt.Sprintf("The %s stays when the resource is gone.", left[0].Ref),
 		Fix:     "Give it an owner reference, as the kit's child.Syncer.Sync does. Across namespaces or scopes that has no effect: delete it in a finalizer, added before it is made.",
 	}

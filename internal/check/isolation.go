@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -121,10 +122,12 @@ func judgeIsolation(lab Lab, e Experiment) Verdict {
 	if len(compare.StateOf(p.alone)) == 0 { // the operator does not watch that namespace
 		return Verdict{}
 	}
-	for _, find := range []func() *Suspicion{p.overwritten, func() *Suspicion { return p.crossedSelector(both) }, p.touched} {
-		if s := find(); s != nil {
-			return suspect(*s)
-		}
+	if s := cmp.Or(p.overwritten(), p.crossedSelector(both)); s != nil {
+		s.Scene = e.Steps[:bothMade]
+		return suspect(*s)
+	}
+	if s := p.touched(); s != nil {
+		return suspect(*s)
 	}
 	return Verdict{Outcome: Pass}
 }

@@ -70,7 +70,7 @@ func judgePanic(lab Lab, e Experiment) Verdict {
 	}
 	ofSample, _ := panicIn(lab.Quick(lab.createAndDelete(lab.Sample))[0])
 	s := Suspicion{
-		Cause: found.cause(), Severity: Error, Log: found.log, AnyField: ofSample.cause() == found.cause(),
+		Cause: found.cause(), Severity: Error, Log: found.log, Scene: e.Steps[:found.step+1], AnyField: ofSample.cause() == found.cause(),
 		Message: "A reconcile panics",
 		Fix:     "Handle this input, or keep it out with the schema: a default, a required field or a CEL rule.",
 	}

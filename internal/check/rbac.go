@@ -147,7 +147,7 @@ func judgeRBAC(lab Lab, e Experiment) Verdict {
 		verbs = withVerb(verbs, d.Verb)
 	}
 	s := Suspicion{
-		Cause: e.About, Severity: Error, AnyField: true,
+		Cause: e.About, Severity: Error, AnyField: true, Scene: steps,
 		Objects: []Evidence{{Ref: trial.Ref{Kind: e.About, Namespace: lead.Namespace, Name: lead.Name}, Path: lead.Verb, Want: "(allowed)", Got: "(forbidden)"}},
 		Message: fmt.Sprintf("The operator's role does not let it %s %s.", lead.Verb, e.About),
 		Fix:     "Add this to its role:\n" + rulesFor(lead.Denial, verbs),

@@ -10,6 +10,7 @@ import (
 	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/shell"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -274,11 +275,7 @@ func assignments(labels map[string]string) (all []string) {
 
 // labelCommand needs no quotes for labels and namespaces, which allow no special character. Names of some kinds do.
 func labelCommand(ref trial.Ref, labels map[string]string) string {
-	name := ref.Name
-	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789.-") != "" {
-		name = "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
-	}
-	words := append([]string{"kubectl label", strings.ToLower(ref.Kind), name}, assignments(labels)...)
+	words := append([]string{"kubectl label", strings.ToLower(ref.Kind), shell.Word(ref.Name)}, assignments(labels)...)
 	if ref.Namespace != "" {
 		words = append(words, "--namespace", ref.Namespace)
 	}

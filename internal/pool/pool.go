@@ -133,7 +133,10 @@ func (p *Pool) recordIn(ctx context.Context, w *worker, setup trial.Setup, order
 }
 
 // Close ends every world, once the calls of Record have returned.
-func (p *Pool) Close() {
+func (p *Pool) Close() { p.empty() }
+
+// empty leaves each world to be started anew.
+func (p *Pool) empty() {
 	p.cancel()
 	p.starting.Wait()
 	var stopping sync.WaitGroup
@@ -141,6 +144,7 @@ func (p *Pool) Close() {
 		if w := <-p.idle; w != nil {
 			stopping.Go(w.stop)
 		}
+		p.idle <- nil
 	}
 	stopping.Wait()
 }

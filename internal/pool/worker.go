@@ -33,8 +33,8 @@ var errCannotIsolate = errors.New("user namespaces are not available")
 const stderrFile = "stderr"
 
 // startWorker runs a copy of this program, and waits until its operator is at work.
-func startWorker(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup) (*worker, error) {
-	w, err := spawn(sweeper, setup.Isolated)
+func startWorker(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, inherited ...*os.File) (*worker, error) {
+	w, err := spawn(sweeper, setup.Isolated, inherited)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func startWorker(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setu
 	return nil, err
 }
 
-func spawn(sweeper *janitor.Janitor, isolated bool) (*worker, error) {
+func spawn(sweeper *janitor.Janitor, isolated bool, inherited []*os.File) (*worker, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func spawn(sweeper *janitor.Janitor, isolated bool) (*worker, error) {
 	// A world talks only to itself, at addresses that Go would send through the user's proxy.
 	w.cmd.Env = append(os.Environ(), trial.WorkerEnv+"=1", "NO_PROXY=*", "no_proxy=*")
 	w.cmd.Stderr = stderr
-	w.cmd.ExtraFiles = []*os.File{theirOrders, theirReplies, sweeper.Pipe}
+	w.cmd.ExtraFiles = append([]*os.File{theirOrders, theirReplies, sweeper.Pipe}, inherited...)
 	if isolated {
 		w.cmd.SysProcAttr = namespaces()
 	}

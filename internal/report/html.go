@@ -10,6 +10,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/shell"
 )
 
 var (
@@ -35,7 +36,7 @@ func (r *Report) html(out string) ([]byte, error) {
 	// The template escapes markup. Control characters, such as those that turn text around, are left to plain.
 	layout, err := template.New(htmlName).Funcs(template.FuncMap{
 		"plain": Plain, "sideBySide": sideBySide, "extent": Check.extent, "blocked": Blocked.inWords, "tone": Request.tone,
-		"replay": func(id string) string { return "seatrial replay " + oneLine(shellWord(FindingPath(out, id))) },
+		"replay": func(id string) string { return "seatrial replay " + oneLine(shell.Path(FindingPath(out, id))) },
 		"percent": func(part, whole int64) string {
 			return fmt.Sprintf("%.1f", min(100, 100*float64(part)/float64(max(1, whole))))
 		},

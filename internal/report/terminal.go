@@ -9,6 +9,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/shell"
 )
 
 // Report prints the whole result. out is the folder that has the files.
@@ -23,7 +24,7 @@ func (p *Printer) Report(r *Report, out string) {
 	}
 	for _, finding := range r.Findings {
 		p.Finding(finding)
-		p.printf("%sseatrial replay %s\n\n", p.styled(faint, "  replay  "), oneLine(shellWord(FindingPath(out, finding.ID))))
+		p.printf("%sseatrial replay %s\n\n", p.styled(faint, "  replay  "), oneLine(shell.Path(FindingPath(out, finding.ID))))
 	}
 	for _, accepted := range r.Accepted {
 		p.printf("accepted %s  %s\n", p.styled(bold, accepted.ID), oneLine(accepted.Kind))

@@ -106,18 +106,6 @@ func value(v any) string {
 	return Plain(string(encoded))
 }
 
-var shellSafe = regexp.MustCompile(`^[\w./@%+=:,-]+$`)
-
-func shellWord(text string) string {
-	if strings.HasPrefix(text, "-") {
-		text = "./" + text
-	}
-	if shellSafe.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
 func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"

@@ -113,6 +113,7 @@ type Recording struct {
 	Broken string
 	// Took includes starting the operator and cleaning up.
 	Took time.Duration
+	Kept *Kept
 }
 
 // Last is the last step that was run.

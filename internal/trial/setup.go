@@ -20,6 +20,8 @@ const (
 	OrdersFD = 3 + iota
 	RepliesFD
 	JanitorFD
+	// ListenerFD is only there in a world that is kept.
+	ListenerFD
 )
 
 // A Release is one version of an operator.
@@ -55,6 +57,8 @@ type Setup struct {
 	Isolated bool
 	// OneCore is set if there are at least as many worlds as cores.
 	OneCore bool
+	// Kept is set if the world runs one case, and then stays as it is for the user to look at.
+	Kept    bool
 	Current Release
 	// Previous, if set, is installed first, and replaced by an Upgrade step.
 	Previous *Release
@@ -70,4 +74,12 @@ type Ready struct {
 	CannotIsolate bool
 	// Notes are things about the set-up that the user should know.
 	Notes []string
+}
+
+// Kept is the way into a world that was kept.
+type Kept struct {
+	// Kubeconfig and Log are files. The log is the operator's.
+	Kubeconfig, Log string
+	// PID is the operator's, or 0 if it does not run.
+	PID int
 }

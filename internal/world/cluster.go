@@ -60,12 +60,17 @@ func StartCluster(ctx context.Context, dir string) (kubeconfig []byte, err error
 	if err := c.awaitNamespace(ctx, "default"); err != nil {
 		return nil, err
 	}
+	return c.kubeconfig(c.Config(trial.User).Host, "")
+}
+
+// kubeconfig is the admin's, for the API server as it is reached at a URL.
+func (c *cluster) kubeconfig(server, namespace string) ([]byte, error) {
 	const name = "seatrial"
 	config := c.Config(trial.User)
 	return clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: config.Host, CertificateAuthorityData: config.CAData}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: config.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: config.BearerToken}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
 		CurrentContext: name,
 	})
 }

@@ -29,6 +29,9 @@ type run struct {
 func (w *world) record(ctx context.Context, order trial.Order) *trial.Recording {
 	began := time.Now()
 	recording, err := w.attempt(ctx, order)
+	if w.setup.Kept && err == nil {
+		recording.Kept, err = w.keep()
+	}
 	// The case before may have hung the operator, and this one only found out.
 	if errors.Is(err, errHung) && len(recording.Steps) > 0 && silent(recording.Steps[0]) {
 		recording, err = w.attempt(ctx, order)
@@ -62,6 +65,9 @@ func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recordin
 		if record.End != trial.Settled {
 			break
 		}
+	}
+	if w.setup.Kept {
+		return recording, failure
 	}
 	last := recording.Last()
 	// A client's cache waits for ever for a list that is forbidden, and so does the reconcile that asked.

@@ -76,6 +76,14 @@ func (w *world) serve(in *gob.Decoder, out *gob.Encoder) error {
 	if err := in.Decode(&w.setup); err != nil {
 		return err
 	}
+	if w.setup.Kept {
+		syscall.CloseOnExec(trial.ListenerFD)
+		file, err := os.Create(w.logFile())
+		if err != nil {
+			return err
+		}
+		w.log.Copy = file
+	}
 	orders := make(chan trial.Order, 1)
 	go func() { // the end of the pipe is the end of the parent, and must not wait for a case
 		for {

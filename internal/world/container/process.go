@@ -67,8 +67,11 @@ func (p *Process) Kill() {
 	<-p.done
 }
 
+// PID is the process's id on the host.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Running reports whether the process is on a core or waiting for one, where the system tells.
-func (p *Process) Running() bool { return running(p.cmd.Process.Pid) }
+func (p *Process) Running() bool { return running(p.PID()) }
 
 const (
 	maxLogLines = 1000
@@ -77,6 +80,9 @@ const (
 
 // A Log keeps the last lines that the operator printed.
 type Log struct {
+	// Copy, if set, gets every line.
+	Copy io.Writer
+
 	mu    sync.Mutex
 	lines []string
 }
@@ -98,6 +104,9 @@ func (l *Log) consume(output io.Reader) {
 func (l *Log) add(line string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.Copy != nil {
+		_, _ = io.WriteString(l.Copy, line+"\n") // a full disk must not stop the operator
+	}
 	if len(l.lines) >= 2*maxLogLines {
 		l.lines = slices.Clone(l.lines[maxLogLines:])
 	}

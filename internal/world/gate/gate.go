@@ -73,6 +73,14 @@ func (g *Gate) Begin() {
 	g.progress.reset()
 }
 
+// End stops keeping history.
+func (g *Gate) End() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.began = time.Time{}
+	g.progress.reset()
+}
+
 func (g *Gate) recording() bool { return !g.began.IsZero() }
 
 func (g *Gate) recordsNow() bool {

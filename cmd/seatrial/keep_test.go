@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+var wayIn = regexp.MustCompile(`process (\d+),.*\n  tail -f (.*)\n  export KUBECONFIG=(.*)\nCtrl-C`)
+
+// lookAround replays the bug stale-annotations with --keep, and finds it in the cluster.
+func lookAround(t *testing.T, file string) {
+	replay := seatrial(t, t.TempDir(), "replay", "--keep", file).start()
+	var printed []string
+	if err := wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, 5*time.Minute, true, func(context.Context) (bool, error) {
+		printed = wayIn.FindStringSubmatch(replay.output.String())
+		return printed != nil, nil
+	}); err != nil {
+		t.Fatal(err, replay.output.String())
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", printed[3])
+	must(t, err)
+	depots := schema.GroupVersionResource{Group: "flawed.example.com", Version: "v1", Resource: "depots"}
+	depot, err := dynamic.NewForConfigOrDie(config).Resource(depots).Namespace("default").Get(t.Context(), "north", metav1.GetOptions{})
+	must(t, err)
+	if _, err := kubernetes.NewForConfigOrDie(config).CoreV1().Services("default").Get(t.Context(), "north", metav1.GetOptions{}); err != nil || depot.GetGeneration() != 2 {
+		t.Errorf("want the Service and the edited Depot, got %v and generation %d", err, depot.GetGeneration())
+	}
+	pid, _ := strconv.Atoi(printed[1])
+	if syscall.Kill(pid, 0) != nil || strings.TrimSpace(read(t, printed[2])) == "" {
+		t.Errorf("the operator %d does not run, or has no log", pid)
+	}
+	must(t, replay.Process.Signal(os.Interrupt))
+	replay.expect(exitFindings, "as step 2 left it")
+}
