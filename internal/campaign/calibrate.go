@@ -84,7 +84,7 @@ func (c *Campaign) learn(ctx context.Context, s *subject) error {
 	}
 	s.unfinished = s.unfinished && s.Unfinished(prodded)
 	s.patient = s.quick
-	s.patient.Quiet, s.patient.NewProcess = max(leastPatience, waiting.Quiet*3/2), true
+	s.patient.Quiet, s.patient.NewProcess, s.patient.Swift = max(leastPatience, waiting.Quiet*3/2), true, false
 	return nil
 }
 
@@ -94,7 +94,16 @@ func outlasting(pause time.Duration) time.Duration { return max(leastQuiet, paus
 func (c *Campaign) choosePace(s *subject, record func(trial.Case, trial.Pace) *trial.Recording, pause time.Duration) {
 	create, waiting := check.Create(s.Sample), s.quick
 	prods := slices.Repeat(trial.Case{{Verb: trial.Prod, Means: s.Means}}, s.Means.Thorough())
-	creates := sideBySide(func(steps trial.Case) *trial.Recording { return record(steps, waiting) })(slices.Concat(create, prods), create)
+	twice := func() []*trial.Recording {
+		return sideBySide(func(steps trial.Case) *trial.Recording { return record(steps, s.quick) })(slices.Concat(create, prods), create)
+	}
+	s.quick.Swift = c.options.Quiet == 0
+	creates := twice()
+	// An operator may have to see a pod on its way, and so gets less far with one that is ready from the start.
+	if s.quick.Swift && (len(compare.StateOf(creates[1])) < len(s.Children) || s.Unfinished(creates[1]) && !s.Unfinished(s.Baseline)) {
+		s.quick.Swift = false
+		creates = twice()
+	}
 	states := []compare.State{s.Children, compare.StateOf(creates[0].Until(1)), compare.StateOf(creates[1])}
 
 	// A pause that two more creates do not repeat was the cold start of the operator or of the world.
@@ -113,7 +122,7 @@ func (c *Campaign) choosePace(s *subject, record func(trial.Case, trial.Pace) *t
 	}
 	if (needsProds || pause > worthProdding && s.Means != trial.Restart) && c.options.Quiet == 0 {
 		for prods := 1; prods <= s.Means.Thorough(); prods *= 2 {
-			prodding := trial.Pace{Quiet: leastQuiet, Means: s.Means, Prods: prods}
+			prodding := trial.Pace{Quiet: leastQuiet, Means: s.Means, Prods: prods, Swift: s.quick.Swift}
 			if state := compare.StateOf(record(create, prodding)); len(state) >= len(s.Children) {
 				s.quick, states = prodding, append(states, state)
 				break

@@ -115,10 +115,15 @@ var (
 	unescaper = strings.NewReplacer(`\n`, "\n", `\t`, "\t")
 )
 
+// startsPanic spares most lines the expression, since every line of every case comes here.
+func startsPanic(line string) bool {
+	return (strings.Contains(line, "panic") || strings.HasPrefix(line, "fatal")) && panicStart.MatchString(line)
+}
+
 func panicIn(recording *trial.Recording) (crash, bool) {
 	for i, step := range recording.Steps {
 		found := crash{step: i, fatal: step.End == trial.Crashed}
-		if start := slices.IndexFunc(step.Log, panicStart.MatchString); start >= 0 {
+		if start := slices.IndexFunc(step.Log, startsPanic); start >= 0 {
 			found.read(step.Log[start:])
 			return found, true
 		}

@@ -24,7 +24,9 @@ type Pool struct {
 	setup    trial.Setup
 	previous *trial.Release
 	// idle has one entry for each world that is free: its worker, or nil if that must be started first.
-	idle     chan *worker
+	idle chan *worker
+	// wanted is read by the worlds that have not been needed yet.
+	wanted   chan struct{}
 	starting sync.WaitGroup
 	cancel   context.CancelFunc
 }
@@ -32,12 +34,12 @@ type Pool struct {
 // DefaultSize is more than the cores, because a world mostly waits for its operator to fall quiet.
 func DefaultSize() int {
 	const bytesPerWorker = 700 << 20
-	return max(1, min(2*runtime.GOMAXPROCS(0), 16, int(availableMemory()/bytesPerWorker)))
+	return max(1, min(4*runtime.GOMAXPROCS(0), 32, int(availableMemory()/bytesPerWorker)))
 }
 
-// Start returns once one world works. The others join as they come up.
+// Start returns once one world works. The others are started as cases have to wait for one.
 func Start(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, size int) (*Pool, error) {
-	p := &Pool{Size: size, sweeper: sweeper, setup: setup, previous: setup.Previous, idle: make(chan *worker, size)}
+	p := &Pool{Size: size, sweeper: sweeper, setup: setup, previous: setup.Previous, idle: make(chan *worker, size), wanted: make(chan struct{})}
 	p.setup.Previous, p.setup.Isolated = nil, runtime.GOOS == "linux"
 	p.setup.OneCore = size >= runtime.GOMAXPROCS(0)
 	first, err := startWorker(ctx, sweeper, p.setup)
@@ -63,13 +65,39 @@ func Start(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, siz
 	for _, w := range started {
 		p.idle <- w
 	}
+	turns := make(chan struct{}, runtime.GOMAXPROCS(0))
 	for range p.Size - len(started) {
 		p.starting.Go(func() {
-			w, _ := startWorker(ctx, sweeper, p.setup) // if it fails again, a case says why
+			turns <- struct{}{}
+			defer func() { <-turns }()
+			var w *worker
+			select {
+			case <-p.wanted:
+				w, _ = startWorker(ctx, sweeper, p.setup) // if it fails again, a case says why
+			case <-ctx.Done():
+			}
 			p.idle <- w
 		})
 	}
 	return p, nil
+}
+
+// take waits for a free world, and has one more started if it must wait.
+func (p *Pool) take(ctx context.Context) (*worker, error) {
+	select {
+	case w := <-p.idle:
+		return w, nil
+	default:
+	}
+	for wanted := p.wanted; ; wanted = nil {
+		select {
+		case w := <-p.idle:
+			return w, nil
+		case wanted <- struct{}{}:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 }
 
 // trySecond finds out whether two plain processes of this operator can run at once.
@@ -88,13 +116,11 @@ func (p *Pool) trySecond(ctx context.Context) []*worker {
 
 // Record runs a case in the next free world. A world that fails costs this case, and is replaced.
 func (p *Pool) Record(ctx context.Context, order trial.Order) *trial.Recording {
-	var w *worker
-	select {
-	case w = <-p.idle:
-		defer func() { p.idle <- w }()
-	case <-ctx.Done():
-		return &trial.Recording{Broken: ctx.Err().Error()}
+	w, err := p.take(ctx)
+	if err != nil {
+		return &trial.Recording{Broken: err.Error()}
 	}
+	defer func() { p.idle <- w }()
 	if !order.Case.Upgrades() {
 		var recording *trial.Recording
 		recording, w = p.recordIn(ctx, w, p.setup, order)

@@ -152,6 +152,8 @@ type Pace struct {
 	// step that ends with fewer waits for Patience, in case it is half built.
 	Children int
 	Patience time.Duration
+	// Swift has pods and claims skip their states on the way, unless the case holds something or has a fault.
+	Swift bool
 	// NewProcess restarts the operator before the case, so that it remembers
 	// nothing. Each Prod step then goes on until nothing more comes of it.
 	NewProcess bool

@@ -55,6 +55,9 @@ func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recordin
 	}
 	defer func() { w.used = true }()
 	r := &run{world: w, Order: order, applied: map[trial.Ref]json.RawMessage{}}
+	if w.gate.Hasten(nil); order.Pace.Swift && !slices.ContainsFunc(order.Case, func(s trial.Step) bool { return s.Hold.What != "" || s.Fault != nil }) {
+		w.gate.Hasten(w.nodes.Hasten)
+	}
 	var failure error
 	for i, step := range order.Case {
 		record, err := r.execute(ctx, step, i == 0)

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apiserver/pkg/registry/generic"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
@@ -27,7 +28,7 @@ const (
 
 var apiServerFlags = []string{
 	"--etcd-servers=" + etcdURL.String(),
-	"--etcd-compaction-interval=30s",
+	"--etcd-compaction-interval=0", // nearStorage compacts
 	"--tls-cert-file=" + servingCertFile,
 	"--tls-private-key-file=" + servingKeyFile,
 	"--service-account-key-file=" + tokenKeyFile,
@@ -44,10 +45,16 @@ var apiServerFlags = []string{
 	"--disable-admission-plugins=TaintNodesByCondition",
 }
 
+type apiServer struct {
+	handler    http.Handler
+	adminToken string
+	stopped    <-chan error
+}
+
 // startAPIServer follows kube-apiserver's own main, with the gate put in between.
-func startAPIServer(ctx context.Context, opts Options, authority *pki.Authority) (adminToken string, stopped <-chan error, err error) {
+func startAPIServer(ctx context.Context, opts Options, authority *pki.Authority, near *nearStorage) (*apiServer, error) {
 	if err := writeKeys(authority); err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	rest.SetDefaultWarningHandler(rest.NoWarnings{})
 	if opts.Webhooks != nil {
@@ -55,37 +62,37 @@ func startAPIServer(ctx context.Context, opts Options, authority *pki.Authority)
 	}
 	config, err := apiServerConfig(ctx, opts.Listener)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	front, builtIn, custom := &config.Aggregator.GenericConfig.Config, config.KubeAPIs.ControlPlane.Generic, config.ApiExtensions
-	adminToken = front.LoopbackClientConfig.BearerToken
+	adminToken := front.LoopbackClientConfig.BearerToken
 
 	buildChain := front.BuildHandlerChainFunc
 	front.BuildHandlerChainFunc = func(api http.Handler, c *genericapiserver.Config) http.Handler {
 		return opts.Gate.Handler(buildChain(api, c), c.RequestInfoResolver, adminToken)
 	}
-	builtIn.RESTOptionsGetter = opts.Gate.Storage(builtIn.RESTOptionsGetter)
-	custom.GenericConfig.RESTOptionsGetter = opts.Gate.Storage(custom.GenericConfig.RESTOptionsGetter)
-	custom.ExtraConfig.CRDRESTOptionsGetter = opts.Gate.Storage(custom.ExtraConfig.CRDRESTOptionsGetter)
+	for _, getter := range []*generic.RESTOptionsGetter{&builtIn.RESTOptionsGetter, &custom.GenericConfig.RESTOptionsGetter, &custom.ExtraConfig.CRDRESTOptionsGetter} {
+		*getter = opts.Gate.Storage(nearOptions{*getter, near})
+	}
 	for _, c := range []*genericapiserver.Config{front, builtIn, &custom.GenericConfig.Config} {
 		c.EffectiveVersion = linkedVersion{c.EffectiveVersion}
 	}
 
 	completed, err := config.Complete()
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	server, err := app.CreateServerChain(completed)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	prepared, err := server.PrepareRun()
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	result := make(chan error, 1)
 	go func() { result <- prepared.Run(ctx) }()
-	return adminToken, result, nil
+	return &apiServer{handler: server.GenericAPIServer.Handler, adminToken: adminToken, stopped: result}, nil
 }
 
 func apiServerConfig(ctx context.Context, listener net.Listener) (*app.Config, error) {

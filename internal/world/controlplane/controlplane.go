@@ -62,24 +62,25 @@ func Start(ctx context.Context, opts Options) (*ControlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := startEtcd(ctx); err != nil {
+	etcd, err := startEtcd(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("starting etcd: %w", err)
 	}
-	token, stopped, err := startAPIServer(ctx, opts, authority)
+	server, err := startAPIServer(ctx, opts, authority, newNearStorage(etcd))
 	if err != nil {
 		return nil, fmt.Errorf("starting the API server: %w", err)
 	}
 	plane := &ControlPlane{Authority: authority, gate: opts.Gate, frugal: opts.Frugal, admin: rest.Config{
-		Host:            "https://" + opts.Listener.Addr().String(),
-		BearerToken:     token,
-		TLSClientConfig: rest.TLSClientConfig{CAData: authority.PEM},
-		QPS:             -1,
+		Host:        "https://" + opts.Listener.Addr().String(),
+		BearerToken: server.adminToken,
+		Transport:   nearTransport{server.handler},
+		QPS:         -1,
 	}}
 	client := plane.Client("informers")
 	plane.Informers = informers.NewSharedInformerFactory(client, 0)
 	err = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
 		select {
-		case err := <-stopped:
+		case err := <-server.stopped:
 			return false, fmt.Errorf("it stopped: %w", err)
 		default:
 		}

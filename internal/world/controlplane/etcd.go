@@ -4,16 +4,18 @@ import (
 	"context"
 	"math/rand/v2"
 	"net/url"
+	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/etcdserver"
 	"go.etcd.io/etcd/server/v3/storage/wal"
 	"go.uber.org/zap"
 )
 
 var etcdURL = url.URL{Scheme: "unix", Host: "etcd.sock"}
 
-func startEtcd(ctx context.Context) error {
+func startEtcd(ctx context.Context) (*etcdserver.EtcdServer, error) {
 	wal.SegmentSizeBytes = 4 << 20 // two segments are allocated up front
 
 	config := embed.NewConfig()
@@ -23,18 +25,19 @@ func startEtcd(ctx context.Context) error {
 	config.EnableGRPCGateway = false
 	config.UnsafeNoFsync = true
 	config.TickMs, config.ElectionMs = 20, 100
+	config.BackendBatchInterval = time.Second // nothing is kept, so a commit is only a cost
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop())
 	etcd, err := embed.StartEtcd(config)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	select {
 	case <-etcd.Server.ReadyNotify():
-		return skipRevisions(ctx, etcd)
+		return etcd.Server, skipRevisions(ctx, etcd)
 	case err := <-etcd.Err():
-		return err
+		return nil, err
 	case <-ctx.Done():
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/trial"
@@ -46,6 +47,8 @@ type Gate struct {
 	kindsChanged time.Time
 	ambush       ambush
 	lent         []string
+	hasten       func(runtime.Object)
+	idleWrites   map[requestDigest]idleWrite
 
 	began    time.Time
 	versions []revision
@@ -117,6 +120,22 @@ func (g *Gate) Restrain(restraint Restraint) {
 		close(g.released)
 		g.restraint, g.released = restraint, make(chan struct{})
 	}
+}
+
+// Hasten has prepare change each new object before it is stored, gives the pods
+// that a workload's controller deletes no grace period, and remembers idle writes. Nil ends that.
+func (g *Gate) Hasten(prepare func(runtime.Object)) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.hasten, g.idleWrites = prepare, nil; prepare != nil {
+		g.idleWrites = map[requestDigest]idleWrite{}
+	}
+}
+
+func (g *Gate) hastener() func(runtime.Object) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.hasten
 }
 
 // Watching reports whether the operator has asked for all objects of a

@@ -21,11 +21,15 @@ import (
 
 // A call is a request on its way through the API server, where storage finds it in the context.
 type call struct {
-	client  trial.Client
-	info    *request.RequestInfo
-	sent    json.RawMessage
-	changed bool // guarded by Gate.mu
+	client trial.Client
+	info   *request.RequestInfo
+	sent   json.RawMessage
+	// Guarded by Gate.mu: whether it changed anything, and the object that it left as it was.
+	changed bool
+	left    spot
 }
+
+func (c *call) isControllers() bool { return strings.HasSuffix(string(c.client), "-controller") }
 
 type callKey struct{}
 
@@ -54,6 +58,9 @@ func (g *Gate) Handler(next http.Handler, resolver request.RequestInfoResolver, 
 				return
 			}
 			defer g.leave()
+		}
+		if info.Verb == "delete" && info.Resource == "pods" && c.isControllers() && g.hastener() != nil {
+			r.Body, r.ContentLength, r.URL.RawQuery = http.NoBody, 0, "gracePeriodSeconds=0"
 		}
 		if c.client == trial.Operator {
 			g.serveOperator(next, w, r, c, adminToken)
@@ -131,17 +138,27 @@ func (g *Gate) serveOperator(next http.Handler, w http.ResponseWriter, r *http.R
 	g.slowLoop(record)
 
 	var answer *reply
+	var digest requestDigest
+	mayBeIdle := (record.Verb == "update" || record.Verb == "patch") && g.hastener() != nil
+	if mayBeIdle {
+		digest = digestOf(r, body)
+		answer = g.recall(w, digest)
+	}
 	failure, withhold := g.waylay(record)
-	if failure == nil {
+	if failure == nil && answer == nil {
 		attempt := func() *reply {
 			copied := r.Clone(r.Context()) // the API server takes headers out
 			copied.Body = io.NopCloser(bytes.NewReader(body))
-			return serve(next, w, copied, func(code int) bool { return withhold || code == http.StatusForbidden || isAccessReview(record) })
+			return serve(next, w, copied, func(code int) bool {
+				return withhold || mayBeIdle || code == http.StatusForbidden || isAccessReview(record)
+			})
 		}
 		if answer = attempt(); g.noteDenial(record, answer) {
 			clear(w.Header())
 			r.Header.Set("Authorization", "Bearer "+adminToken)
 			answer = attempt()
+		} else if mayBeIdle {
+			g.remember(w, digest, c, answer)
 		}
 		g.mu.Lock()
 		record.Changed = c.changed

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	apiextensionsapiserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
@@ -55,8 +54,11 @@ type store struct {
 
 func (s *store) Create(ctx context.Context, key string, object, out runtime.Object, ttl uint64) error {
 	// The API server tracks no field managers for an object that has none, which spares each write to a pod much of its work.
-	if accessor, err := meta.Accessor(object); err == nil && s.gate.recordsNow() && strings.HasSuffix(string(callOf(ctx).client), "-controller") {
+	if accessor, err := meta.Accessor(object); err == nil && s.gate.recordsNow() && callOf(ctx).isControllers() {
 		accessor.SetManagedFields(nil)
+	}
+	if hasten := s.gate.hastener(); hasten != nil {
+		hasten(object)
 	}
 	err := s.Interface.Create(ctx, key, object, out, ttl)
 	if err == nil {
@@ -104,11 +106,14 @@ func (s *store) wrote(ctx context.Context, key string, object runtime.Object, de
 	g.mu.Lock()
 	known := g.live[key]
 	unchanged := known != nil && known.number == number && !deleted
+	c := callOf(ctx)
+	if unchanged {
+		c.left = spot{key, number}
+	}
 	g.mu.Unlock()
 	if unchanged {
 		return
 	}
-	c := callOf(ctx)
 	version, err := describe(object)
 	if err != nil {
 		return

@@ -1,0 +1,119 @@
+package controlplane
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.etcd.io/etcd/client/v3/kubernetes"
+	"go.etcd.io/etcd/server/v3/etcdserver"
+	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
+	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
+	"go.etcd.io/etcd/server/v3/etcdserver/txn"
+	"go.etcd.io/etcd/server/v3/proxy/grpcproxy/adapter"
+	"google.golang.org/grpc"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/registry/generic"
+	"k8s.io/apiserver/pkg/storage"
+	"k8s.io/apiserver/pkg/storage/cacher"
+	"k8s.io/apiserver/pkg/storage/etcd3"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
+	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
+	"k8s.io/apiserver/pkg/storage/value/encrypt/identity"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/clock"
+)
+
+// nearStorage is the API server's own storage and watch cache, calling etcd as
+// a library. The usual way is a gRPC connection for each resource.
+type nearStorage struct {
+	etcd      *etcdserver.EtcdServer
+	kv        *loneMember
+	compactor etcd3.Compactor
+}
+
+func newNearStorage(etcd *etcdserver.EtcdServer) *nearStorage {
+	const compactionInterval = 30 * time.Second
+	n := &nearStorage{etcd: etcd, kv: &loneMember{KVClient: adapter.KvServerToKvClient(v3rpc.NewKVServer(etcd)), etcd: etcd}}
+	n.compactor = etcd3.NewCompactor(n.client().Client, compactionInterval, clock.RealClock{}, nil)
+	return n
+}
+
+// client is for one resource, since a request for progress wakes every watch of its client.
+func (n *nearStorage) client() *kubernetes.Client {
+	client := &kubernetes.Client{Client: v3client.New(n.etcd)}
+	client.KV, client.Kubernetes = clientv3.NewKVFromKVClient(n.kv, client.Client), client
+	return client
+}
+
+type nearOptions struct {
+	inner generic.RESTOptionsGetter
+	*nearStorage
+}
+
+func (o nearOptions) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
+	options, err := o.inner.GetRESTOptions(resource, example)
+	options.Decorator = o.open
+	options.CountMetricPollPeriod = 0 // only priority and fairness reads the counts
+	return options, err
+}
+
+func (n *nearStorage) open(config *storagebackend.ConfigForResource, prefix string, key func(runtime.Object) (string, error),
+	newObject, newList func() runtime.Object, attrs storage.AttrFunc, trigger storage.IndexerFuncs, indexers *cache.Indexers,
+) (storage.Interface, factory.DestroyFunc, error) {
+	client, versioner := n.client(), storage.APIObjectVersioner{}
+	raw, err := etcd3.New(client, n.compactor, config.Codec, newObject, newList, config.Prefix, prefix, config.GroupResource,
+		identity.NewEncryptCheckTransformer(), config.LeaseManagerConfig, etcd3.NewDefaultDecoder(config.Codec, versioner), versioner)
+	if err != nil {
+		return nil, nil, err
+	}
+	closeRaw := func() {
+		raw.Close()
+		_ = client.Close() // it has no connection
+	}
+	if config.GroupResource.Resource == "events" { // kube-apiserver does not cache them either
+		return raw, sync.OnceFunc(closeRaw), nil
+	}
+	watchCache, err := cacher.NewCacherFromConfig(cacher.Config{
+		Storage: raw, Versioner: versioner, GroupResource: config.GroupResource, EventsHistoryWindow: config.EventsHistoryWindow,
+		ResourcePrefix: prefix, KeyFunc: key, NewFunc: newObject, NewListFunc: newList, GetAttrsFunc: attrs,
+		IndexerFuncs: trigger, Indexers: indexers, Codec: config.Codec,
+	})
+	if err != nil {
+		closeRaw()
+		return nil, nil, err
+	}
+	cached := cacher.NewCacheDelegator(watchCache, raw)
+	return cached, sync.OnceFunc(func() {
+		cached.Stop()
+		watchCache.Stop()
+		closeRaw()
+	}), nil
+}
+
+// A loneMember reads and writes etcd's store without asking raft, which has no one to agree with.
+type loneMember struct {
+	pb.KVClient
+	etcd *etcdserver.EtcdServer
+	// writing keeps a comparison and its write together, as raft's log would.
+	writing sync.Mutex
+}
+
+func (m *loneMember) Range(ctx context.Context, request *pb.RangeRequest, opts ...grpc.CallOption) (*pb.RangeResponse, error) {
+	request.Serializable = true
+	return m.KVClient.Range(ctx, request, opts...)
+}
+
+func (m *loneMember) Txn(ctx context.Context, request *pb.TxnRequest, opts ...grpc.CallOption) (*pb.TxnResponse, error) {
+	m.writing.Lock()
+	defer m.writing.Unlock()
+	if len(request.Success) != 1 || request.Success[0].GetRequestPut().GetLease() != 0 { // only raft's side knows the leases
+		return m.KVClient.Txn(ctx, request, opts...)
+	}
+	// etcd panics if a write's context ends halfway.
+	response, _, err := txn.Txn(context.WithoutCancel(ctx), m.etcd.Logger(), request, true, m.etcd.KV(), nil, false)
+	return response, err
+}

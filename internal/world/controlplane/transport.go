@@ -1,0 +1,111 @@
+package controlplane
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"sync"
+)
+
+// nearTransport hands a request to the API server's handler, with no TLS and
+// no socket in between. It serves the clients that live in this process.
+type nearTransport struct{ server http.Handler }
+
+func (t nearTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	// The server must see the client leave, and none of the values in its context.
+	ctx, leave := context.WithCancel(context.Background())
+	stop := context.AfterFunc(request.Context(), leave)
+	served := request.Clone(ctx)
+	served.RequestURI, served.RemoteAddr = request.URL.RequestURI(), "127.0.0.1:1"
+	served.URL.Scheme, served.URL.Host = "", ""
+	if served.Body == nil {
+		served.Body = http.NoBody
+	}
+
+	w := &nearWriter{header: http.Header{}, begun: make(chan struct{})}
+	w.stream, w.pipe = io.Pipe()
+	context.AfterFunc(ctx, func() { _ = w.pipe.CloseWithError(request.Context().Err()) })
+	go func() {
+		defer stop()
+		defer leave()
+		defer served.Body.Close()
+		defer w.end()
+		t.server.ServeHTTP(w, served)
+	}()
+	select {
+	case <-w.begun:
+	case <-request.Context().Done():
+		return nil, request.Context().Err()
+	}
+	if w.response == nil {
+		return nil, io.ErrUnexpectedEOF
+	}
+	w.response.Request, w.response.Body = request, leavingBody{w.response.Body, leave}
+	return w.response, nil
+}
+
+type leavingBody struct {
+	io.ReadCloser
+	leave func()
+}
+
+func (b leavingBody) Close() error {
+	b.leave()
+	return b.ReadCloser.Close()
+}
+
+// A nearWriter gives its response whole when the handler ends, or as a stream from the first flush on.
+type nearWriter struct {
+	header  http.Header
+	code    int
+	pending bytes.Buffer
+	stream  *io.PipeReader
+	pipe    *io.PipeWriter
+
+	begin    sync.Once
+	begun    chan struct{}
+	response *http.Response
+}
+
+func (w *nearWriter) Header() http.Header { return w.header }
+
+func (w *nearWriter) WriteHeader(code int) {
+	if w.code == 0 {
+		w.code = code
+	}
+}
+
+func (w *nearWriter) Write(content []byte) (int, error) {
+	w.WriteHeader(http.StatusOK)
+	return w.pending.Write(content)
+}
+
+func (w *nearWriter) Flush() {
+	w.respond(w.stream)
+	_, _ = w.pending.WriteTo(w.pipe) // if the client has left, the handler's context says so
+	w.pending.Reset()
+}
+
+// CloseNotify is never read, but the API server's filters pass Flush on only if it is there.
+func (w *nearWriter) CloseNotify() <-chan bool { return nil }
+
+func (w *nearWriter) respond(body io.ReadCloser) (first bool) {
+	w.begin.Do(func() {
+		w.WriteHeader(http.StatusOK)
+		w.response, first = &http.Response{StatusCode: w.code, Header: w.header.Clone(), Body: body}, true
+		close(w.begun)
+	})
+	return first
+}
+
+// end also stands in for net/http's server, where a handler's panic only breaks its connection.
+func (w *nearWriter) end() {
+	if recover() != nil {
+		w.begin.Do(func() { close(w.begun) })
+		_ = w.pipe.CloseWithError(io.ErrUnexpectedEOF)
+	} else if !w.respond(io.NopCloser(&w.pending)) {
+		w.Flush()
+		_ = w.pipe.Close()
+	}
+}
