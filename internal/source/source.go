@@ -3,6 +3,7 @@
 package source
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -37,7 +38,7 @@ func Open(dir, operator string, manifests []string) *Tree {
 	}
 	return &Tree{
 		types: sync.OnceValue(func() goTypes { return readTypes(module) }),
-		crds:  sync.OnceValue(func() []crd { return readCRDs(append(slices.Clone(manifests), module)) }),
+		crds:  sync.OnceValue(func() []crd { return readCRDs(append(slices.Clone(manifests), cmp.Or(module, dir))) }),
 	}
 }
 

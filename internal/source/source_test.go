@@ -112,7 +112,36 @@ func TestADigestFollowsTheCodeAndNotTheCheckout(t *testing.T) {
 	if write("main.go"); Digest(one) == Digest(other) {
 		t.Error("a new Go file makes no difference")
 	}
-	if Digest(filepath.Join(other, "main.go")) == Digest(filepath.Join(other, "go.mod")) {
+	if Digest(filepath.Join(other, "main.go")) != Digest(other) {
+		t.Error("a Go file does not stand for its package")
+	}
+	if Digest(filepath.Join(other, "report.json")) == Digest(filepath.Join(other, "go.mod")) {
 		t.Error("two executables are alike")
+	}
+	if Digest(filepath.Join(one, "go.mod")) != Digest(filepath.Join(other, "go.mod")) {
+		t.Error("an executable is known by its path")
+	}
+}
+
+func TestADigestFollowsEmbeddedAndBuiltFiles(t *testing.T) {
+	digests := func(content string) (module, command string) {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, fstest.MapFS{
+			"go.mod": {}, "main.go": {Data: []byte("package main\n\n//go:embed a.txt all:target\n")}, "target/app.jar": {Data: []byte(content)},
+		}); err != nil {
+			t.Fatal(err)
+		}
+		return Digest(dir), CommandDigest(dir, []string{"java", "-jar", "target/app.jar"})
+	}
+	module, command := digests("one")
+	if otherModule, otherCommand := digests("two"); module == otherModule || command == otherCommand {
+		t.Errorf("got %s and %s, then %s and %s", module, command, otherModule, otherCommand)
+	}
+}
+
+func TestACRDIsFoundInTheProjectIfTheManifestsDoNotHoldIt(t *testing.T) {
+	dir := checkout(t, false)
+	if got := Open(dir, dir, []string{"-"}).Locate(trial.Ref{APIVersion: "example.com/v1", Kind: "Store"}, "spec.name"); got.Line != 15 {
+		t.Errorf("got %s", got)
 	}
 }

@@ -1,0 +1,64 @@
+package project
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/trial"
+)
+
+// Digests tell, by name, in what two projects differ. No path goes into them, since each machine has its own checkout.
+func (p *Project) Digests() map[string]string {
+	var samples []any
+	for _, sample := range p.Samples {
+		samples = append(samples, withoutSecrets(sample.Before), sample.Object, withoutSecrets(sample.After))
+	}
+	digests := map[string]string{
+		"the operator": programDigest(p.Config.ReleaseConfig), "the manifests, args or env": releaseDigest(p.Current),
+		"the samples": Digest(samples), "the version of Kubernetes": Digest(p.Emulated),
+	}
+	if p.Previous != nil {
+		digests["the previous release"] = Digest([]string{programDigest(p.Config.previous()), releaseDigest(*p.Previous)})
+	}
+	return digests
+}
+
+func programDigest(r ReleaseConfig) string {
+	code := r.Ref // Load has made it a commit
+	switch {
+	case code != "":
+	case len(r.Command) > 0:
+		code = source.CommandDigest(r.Operator, r.Command)
+	default:
+		code = source.Digest(r.Operator)
+	}
+	return Digest(slices.Concat([]string{code}, r.Command, r.BuildFlags))
+}
+
+func releaseDigest(r trial.Release) string {
+	return Digest([]any{withoutSecrets(r.Manifests), r.Deployment, r.Container, r.Args, r.Env})
+}
+
+var caBundle = regexp.MustCompile(`"caBundle":"[^"]*"`)
+
+// withoutSecrets leaves out what a chart makes anew each time that it is rendered.
+func withoutSecrets(objects []json.RawMessage) (rest []string) {
+	for _, object := range objects {
+		var header struct{ Kind string }
+		if json.Unmarshal(object, &header) != nil || header.Kind != "Secret" {
+			rest = append(rest, caBundle.ReplaceAllString(string(object), ""))
+		}
+	}
+	return rest
+}
+
+// Digest is a short hash of plain data.
+func Digest(data any) string {
+	encoded, _ := json.Marshal(data) // plain data always encodes
+	sum := sha256.Sum256(encoded)
+	return fmt.Sprintf("%x", sum[:8])
+}
