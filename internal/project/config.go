@@ -92,10 +92,12 @@ func ReadConfig(dir string) (Config, error) {
 	if err := config.validate(text); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", file, err)
 	}
-	for _, release := range []*ReleaseConfig{&config.ReleaseConfig, config.Previous} {
-		if release != nil && len(release.Command) > 0 {
-			release.Operator = cmp.Or(release.Operator, ".")
-		}
+	if len(config.Command) > 0 {
+		config.Operator = cmp.Or(config.Operator, ".")
+	}
+	// With a ref, a command runs where the current one does.
+	if old := config.Previous; old != nil && len(old.Command) > 0 && (old.Ref == "" || len(config.Command) == 0) {
+		old.Operator = cmp.Or(old.Operator, ".")
 	}
 	return config.Resolved(filepath.Dir(file)), nil
 }
@@ -199,8 +201,15 @@ func (c Config) previous() ReleaseConfig {
 		if old.Env == nil {
 			old.Env = current.Env
 		}
+	} else if old.Command == nil && len(current.Command) > 0 && isDir(old.Operator) && !hasGoFiles(old.Operator) {
+		old.Command, old.Files = current.Command, ownOr(old.Files, current.Files)
 	}
 	return old
+}
+
+func hasGoFiles(dir string) bool {
+	found, _ := fs.Glob(os.DirFS(dir), "*.go")
+	return len(found) > 0
 }
 
 // ownOr takes an empty list for a choice, and only a missing one for none.

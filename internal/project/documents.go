@@ -61,9 +61,6 @@ func manifestsIn(text []byte, name string) (manifests []manifest, err error) {
 	return manifests, nil
 }
 
-// What `kubectl get -o yaml` prints beyond what was applied.
-var serverSet = []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"}
-
 func objectsIn(content any, place string) (manifests []manifest, err error) {
 	fields, _ := content.(map[string]any)
 	object := &unstructured.Unstructured{Object: fields}
@@ -84,12 +81,30 @@ func objectsIn(content any, place string) (manifests []manifest, err error) {
 	if kind := object.GroupVersionKind(); kind.Version == "v1" && scheme.Scheme.IsVersionRegistered(kind.GroupVersion()) && !scheme.Scheme.Recognizes(kind) {
 		return nil, fmt.Errorf("%s: %s has no kind %q; correct the kind or the apiVersion", place, kind.GroupVersion(), kind.Kind)
 	}
-	delete(fields, "status")
-	for _, key := range serverSet {
-		unstructured.RemoveNestedField(fields, "metadata", key)
-	}
-	unstructured.RemoveNestedField(fields, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+	dropServerSet(object)
 	return []manifest{{Unstructured: object, place: place}}, nil
+}
+
+// dropServerSet takes out what `kubectl get -o yaml` prints beyond what was applied.
+func dropServerSet(object *unstructured.Unstructured) {
+	keys := []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"}
+	// These belong to the cluster that it was saved from. Here the owner is missing, so the object would be collected at once.
+	if object.GetUID() != "" {
+		keys = append(keys, "ownerReferences", "finalizers", "deletionTimestamp", "deletionGracePeriodSeconds")
+		if address, _, _ := unstructured.NestedString(object.Object, "spec", "clusterIP"); object.GetAPIVersion() == "v1" && address != "None" {
+			unstructured.RemoveNestedField(object.Object, "spec", "clusterIP")
+			unstructured.RemoveNestedField(object.Object, "spec", "clusterIPs")
+		}
+	}
+	delete(object.Object, "status")
+	for _, key := range keys {
+		unstructured.RemoveNestedField(object.Object, "metadata", key)
+	}
+	const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+	if annotations := object.GetAnnotations(); len(annotations) == 1 && annotations[lastApplied] != "" {
+		object.SetAnnotations(nil)
+	}
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", lastApplied)
 }
 
 // shown is a path as the user would write it.

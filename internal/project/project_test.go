@@ -111,6 +111,7 @@ func TestInputErrorsNameThePlaceAndTheFix(t *testing.T) {
 		{"sample.yaml", shop + "...\n" + shop, "sample.yaml:6", "rename one"},
 		{"sample.yaml", shop + "---\n" + shop + "spec: {}\n", "line 10", "already set"},
 		{"sample.yaml", shop + "# cat <<EOF\nspec: {}\n", "line 6", "already set"},
+		{"sample.yaml", edit(shop, "{size: 3}", "{<<: {size: 1}, size: 3}") + "spec: {}\n", "line 5", "already set"},
 		{"sample.yaml", asJSON + "\n" + asJSON, "sample.yaml: line 1", `"---" between objects`},
 		{"sample.yaml", " apiVersion: example.com/v1\n kind: Store\n metadata: {name: shop}\nspec: {size: 3}\n", "sample.yaml", "indent its keys alike"},
 	} {
@@ -122,6 +123,7 @@ func TestInputErrorsNameThePlaceAndTheFix(t *testing.T) {
 }
 
 func TestASampleReadsAlikeHoweverItIsSaved(t *testing.T) {
+	const fromCluster = "finalizers: [example.com/a], ownerReferences: [{uid: b}], annotations: {kubectl.kubernetes.io/last-applied-configuration: '{}'}"
 	want := must(load(t, nil)).Samples[0].Object
 	for name, content := range map[string]string{
 		"CRLF":            strings.ReplaceAll(shop, "\n", "\r\n"),
@@ -133,12 +135,23 @@ func TestASampleReadsAlikeHoweverItIsSaved(t *testing.T) {
 		"JSON with tabs":  strings.ReplaceAll(asJSON, ", ", ",\n\t"),
 		"a list":          `{"apiVersion": "v1", "kind": "List", "items": [` + asJSON + `]}`,
 		"a merge key":     strings.Replace(shop, "{size: 3}", "{<<: {size: 1}, size: 3}", 1),
-		"kubectl get":     strings.Replace(shop, "shop}", "shop, uid: a, resourceVersion: '7'}", 1) + "status: {ready: true}\n",
+		"kubectl get":     strings.Replace(shop, "shop}", "shop, uid: a, resourceVersion: '7', "+fromCluster+"}", 1) + "status: {ready: true}\n",
 	} {
 		if p, err := load(t, files{"sample.yaml": content}); err != nil {
 			t.Errorf("%s: %v", name, err)
 		} else if got := p.Samples[0].Object; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestOnlyAServiceFromAClusterLosesItsAddress(t *testing.T) {
+	for rest, kept := range map[string]bool{
+		"uid: a}, spec: {clusterIP: 10.0.0.9, clusterIPs: [10.0.0.9]}": false, "uid: a}, spec: {clusterIP: None}": true, "}, spec: {clusterIP: 10.0.0.9}": true,
+	} {
+		got := must(manifestsIn([]byte("{apiVersion: v1, kind: Service, metadata: {name: a, "+rest+"}"), "file"))[0].encoded()
+		if strings.Contains(string(got), "clusterIP") != kept {
+			t.Errorf("%s gives %s", rest, got)
 		}
 	}
 }

@@ -186,3 +186,17 @@ func TestAFolderWhoseKustomizationDoesNotBuildIsReadAsItIs(t *testing.T) {
 		t.Errorf("got %v and %v", manifests, err)
 	}
 }
+
+func TestThePreviousReleaseOfACommand(t *testing.T) {
+	script := strings.Replace(config, "operator: manager", "operator: src\ncommand: [ruby, main.rb]", 1)
+	t.Chdir(t.TempDir())
+	for previous, want := range map[string]string{
+		"{operator: old}": "old ruby main.rb", "{operator: go}": "go ", "{ref: v1, command: [ruby, old.rb]}": "src ruby old.rb",
+	} {
+		write(t, files{ConfigName: script + "previous: " + previous, "old/main.rb": "", "go/main.go": ""})
+		old := must(ReadConfig(".")).previous()
+		if got := shown(old.Operator) + " " + strings.Join(old.Command, " "); got != want {
+			t.Errorf("%s gives %q, want %q", previous, got, want)
+		}
+	}
+}

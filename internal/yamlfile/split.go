@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
 )
 
@@ -31,6 +32,9 @@ func Split(text []byte) (documents []Document, err error) {
 			_, again := yaml.YAMLToJSONStrict([]byte(strings.Repeat("\n", line-1) + part))
 			if err = cmp.Or(again, err); !isOverridingMerge(part, err) {
 				return nil, withYAMLAdvice(err, part)
+			}
+			if key := doubledKey(part); key != nil {
+				return nil, fmt.Errorf("line %d: key %q already set in map", line+key.Line-1, key.Value)
 			}
 			if encoded, err = yaml.YAMLToJSON([]byte(part)); err != nil {
 				return nil, fmt.Errorf("line %d: %w", line, err)
@@ -102,4 +106,21 @@ func hasUnreadRest(part string) bool {
 // isOverridingMerge recognises a key that overrides one from "<<", which the strict parser takes for doubled.
 func isOverridingMerge(part string, err error) bool {
 	return strings.Contains(part, "<<:") && strings.Contains(err.Error(), "already set")
+}
+
+// doubledKey finds a key that is written twice in one mapping.
+func doubledKey(part string) *yamlv3.Node {
+	var top yamlv3.Node
+	_ = yamlv3.Unmarshal([]byte(part), &top) // the other parser has read it
+	for open := []*yamlv3.Node{&top}; len(open) > 0; open = append(open[1:], open[0].Content...) {
+		seen := map[string]bool{}
+		for i := 0; open[0].Kind == yamlv3.MappingNode && i < len(open[0].Content); i += 2 {
+			key := open[0].Content[i]
+			if seen[key.Value] && key.Value != "<<" {
+				return key
+			}
+			seen[key.Value] = true
+		}
+	}
+	return nil
 }
