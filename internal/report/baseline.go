@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/project"
 )
 
@@ -32,6 +33,8 @@ type Entry struct {
 	Message string   `json:"message,omitempty"`
 	Seed    uint64   `json:"seed"`
 	Deep    bool     `json:"deep,omitempty"`
+	// Severity is a part of the id, so a cause that gets milder or worse gets another.
+	Severity check.Severity `json:"severity,omitempty"`
 }
 
 // A Comparison is what became of each entry of a baseline.
@@ -84,7 +87,7 @@ func (b *Baseline) Update(r *Report) error {
 	kept := len(b.Findings)
 	for _, f := range r.Findings {
 		if !slices.ContainsFunc(b.Findings, func(e Entry) bool { return e.ID == f.ID }) {
-			b.Findings = append(b.Findings, Entry{f.ID, f.Check, f.Kind, f.Fields, f.Message, r.Summary.Seed, r.Summary.Deep})
+			b.Findings = append(b.Findings, Entry{f.ID, f.Check, f.Kind, f.Fields, f.Message, r.Summary.Seed, r.Summary.Deep, f.Severity})
 		}
 	}
 	slices.SortFunc(b.Findings, func(a, b Entry) int { return cmp.Compare(a.ID, b.ID) })
@@ -156,6 +159,9 @@ func (r *Report) couldMiss(e Entry) (reason string) {
 	for _, f := range r.all() {
 		if slices.Contains(f.AlsoBreaks, e.Check) && bearsOn(f.Kind, f.Fields...) {
 			return "it may now be a part of " + f.ID
+		}
+		if f.Check == e.Check && e.Severity != "" && f.Severity != e.Severity && bearsOn(f.Kind, f.Fields...) {
+			return fmt.Sprintf("it may have become the %s %s", f.Severity, f.ID)
 		}
 	}
 	for _, name := range e.Fields {

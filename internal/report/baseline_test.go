@@ -49,6 +49,9 @@ func TestFixedIsSaidOnlyByARunThatCouldHaveSeenIt(t *testing.T) {
 		"flaky":                func(r *Report, _ *Entry) { r.Flaky[0].Field = "spec.tier" },
 		"no edit of spec.tier": func(r *Report, _ *Entry) { r.Coverage[0].Outcome = campaign.Inconclusive },
 		"no edit of spec.size": func(_ *Report, e *Entry) { e.Fields = append(e.Fields, "spec.size") },
+		"become the error update-0": func(r *Report, e *Entry) {
+			e.Severity, r.Findings = check.Warning, []Finding{{ID: "update-0", Check: "update", Severity: check.Error, Kind: "Store", Fields: e.Fields}}
+		},
 		"part of value-0": func(r *Report, _ *Entry) {
 			r.Findings = []Finding{{ID: "value-0", Kind: "Store", AlsoBreaks: []string{"update"}}}
 		},
@@ -62,7 +65,7 @@ func TestFixedIsSaidOnlyByARunThatCouldHaveSeenIt(t *testing.T) {
 }
 
 func TestAnUpdateDropsOnlyWhatIsFixed(t *testing.T) {
-	path, frozen := filepath.Join(t.TempDir(), "baseline.yaml"), string(must(os.ReadFile(frozenBaseline)))
+	path, frozen := filepath.Join(t.TempDir(), "baseline.yaml"), string(must(os.ReadFile(frozenBaseline)))+"  severity: error\n"
 	update := func(r *Report) string {
 		succeed(t, must(ReadBaseline(path, true)).Update(r))
 		return string(must(os.ReadFile(path)))

@@ -42,9 +42,17 @@ func mergeFindings(findings []Finding) []Finding {
 		a.Objects = join(a.Objects, b.Objects, func(o Object) [4]string { return [4]string{o.Kind, o.Namespace, o.Name, o.Path} }, former)
 		return a
 	})
-	merged = campaign.Folded(merged, func(f *Finding) campaign.Symptom {
+	symptomOf := func(f *Finding) campaign.Symptom {
 		return campaign.Symptom{ID: f.ID, Check: f.Check, Severity: f.Severity, Signs: f.Signs, AlsoBreaks: &f.AlsoBreaks}
-	})
+	}
+	// What a shard folded into a finding follows that into another.
+	into := campaign.Fold(each(merged, func(f Finding) campaign.Symptom { return symptomOf(&f) }))
+	for _, f := range merged {
+		if i := slices.IndexFunc(merged, func(lead Finding) bool { return lead.ID == into[f.ID] }); i >= 0 {
+			merged[i].AlsoBreaks = slices.DeleteFunc(union(merged[i].AlsoBreaks, f.AlsoBreaks), func(name string) bool { return name == merged[i].Check })
+		}
+	}
+	merged = campaign.Folded(merged, symptomOf)
 	slices.SortFunc(merged, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Check, b.Check), slices.Compare(a.Fields, b.Fields), cmp.Compare(a.ID, b.ID))
 	})

@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -170,5 +171,29 @@ func TestMergeKeepsLargeNumbersAndAnInterruption(t *testing.T) {
 	}
 	if merged.Shortfall() == nil || !reflect.DeepEqual(merged.Blocked, example().Blocked) || len(merged.Flaky) != 1 {
 		t.Errorf("got %s", trialtest.JSON(merged))
+	}
+}
+
+func TestMergeKeepsEveryCheckThatACauseTrips(t *testing.T) {
+	signs := []string{"Service metadata.labels"}
+	got := mergeFindings([]Finding{
+		{ID: "value-1", Check: "value", Signs: signs, AlsoBreaks: []string{"drift"}}, {ID: "update-1", Check: "update", Signs: signs},
+	})
+	if len(got) != 1 || !slices.Equal(got[0].AlsoBreaks, []string{"drift", "value"}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAMovedShardIsKnownByAnyOfItsPaths(t *testing.T) {
+	file := must(ReadFinding(frozenFinding))
+	t.Chdir(t.TempDir())
+	succeed(t, os.WriteFile("sample.yaml", nil, 0o644))
+	for _, install := range []string{project.Stdin, t.TempDir()} {
+		file.Project = project.Config{ReleaseConfig: project.ReleaseConfig{Install: []string{install}}, Samples: []string{"sample.yaml"}}.Resolved(".")
+		succeed(t, errors.Join(Prepare("out"), Prepare("merged"), file.save("out"), os.RemoveAll("shards"), os.Mkdir("shards", 0o755), os.Rename("out", "shards/1")))
+		succeed(t, Part{&Report{Shard: &Shard{Out: "out"}}, "shards/1"}.copyFinding(file.ID, "merged"))
+		if got := must(ReadFinding(FindingPath("merged", file.ID))).Project.Samples; !slices.Equal(got, file.Project.Samples) {
+			t.Errorf("with the manifests in %s, the samples are %s", install, got)
+		}
 	}
 }

@@ -33,7 +33,9 @@ type sarifText struct {
 type sarifRule struct {
 	ID      string    `json:"id"`
 	Promise sarifText `json:"shortDescription"`
-	Help    sarifText `json:"help"`
+	// GitHub requires this one too.
+	Full sarifText `json:"fullDescription"`
+	Help sarifText `json:"help"`
 }
 
 type sarifInvocation struct {
@@ -52,7 +54,7 @@ type sarifResult struct {
 	Message      sarifText          `json:"message"`
 	Locations    []sarifLocation    `json:"locations"`
 	Fingerprints map[string]string  `json:"partialFingerprints"`
-	Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+	Suppressions []sarifSuppression `json:"suppressions"`
 }
 
 type sarifLocation struct {
@@ -82,7 +84,7 @@ func (r *Report) sarif() ([]byte, error) {
 	run.Tool.Driver.Name, run.Tool.Driver.Rules = "seatrial", []sarifRule{}
 	for _, c := range check.All() {
 		if slices.ContainsFunc(r.Checks, func(ran Check) bool { return ran.Name == c.Name }) {
-			run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{c.Name, sarifText{c.Promise}, sarifText{c.Doc}})
+			run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{c.Name, sarifText{c.Promise}, sarifText{c.Promise}, sarifText{c.Doc}})
 		}
 	}
 	return indented(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
@@ -100,8 +102,11 @@ func sarifResultOf(s standing) sarifResult {
 	var location sarifLocation
 	location.Physical.Artifact.URI, location.Physical.Region.Line = uri.String(), max(1, s.Location.Line)
 	result := sarifResult{
-		Rule: s.Check, Level: s.Severity, Locations: []sarifLocation{location}, Fingerprints: map[string]string{"seatrialId/v1": s.ID},
-		Message: sarifText{sarifEscapes.Replace(oneLine(s.headline()) + "\n\n" + s.inFull())},
+		Rule: s.Check, Level: s.Severity, Locations: []sarifLocation{location},
+		// GitHub reads only the second. Its own is a hash of the line, which the findings of one field share.
+		Fingerprints: map[string]string{"seatrialId/v1": s.ID, "primaryLocationLineHash": s.ID},
+		Suppressions: []sarifSuppression{}, // the standard wants the list in every result, or in none
+		Message:      sarifText{sarifEscapes.Replace(oneLine(s.headline()) + "\n\n" + s.inFull())},
 	}
 	if s.Excuse != "" {
 		result.Suppressions = []sarifSuppression{{"external", oneLine(s.Excuse)}}

@@ -127,11 +127,20 @@ func (p Part) copyFinding(id, out string) error {
 	} else if err != nil {
 		return err
 	}
-	if _, err := os.Stat(cmp.Or(file.Project.Install...)); err != nil { // the folder was moved
-		if file, err = readFinding(path, filepath.Dir(FindingPath(p.Shard.Out, id))); err != nil {
-			return err
-		}
+	// If the folder was moved, its paths count from where it was written.
+	if moved, err := readFinding(path, filepath.Dir(FindingPath(p.Shard.Out, id))); err == nil && missingPaths(file) > 0 && missingPaths(moved) <= missingPaths(file) {
+		file = moved
 	}
 	file.ID = id
 	return file.save(out)
+}
+
+func missingPaths(file FindingFile) (n int) {
+	file.Project.WithPaths(func(path string) string {
+		if _, err := os.Stat(path); err != nil {
+			n++
+		}
+		return path
+	})
+	return n
 }

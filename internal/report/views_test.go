@@ -91,8 +91,11 @@ func TestSARIFPointsAtTheField(t *testing.T) {
 		t.Fatalf("got %s", must(r.sarif()))
 	}
 	open, accepted := run.Results[0], run.Results[1]
-	if at := open.Locations[0].Physical; at.Artifact.URI != "my%20api/types.go" || at.Region.Line != 12 || open.Suppressions != nil {
+	if at := open.Locations[0].Physical; at.Artifact.URI != "my%20api/types.go" || at.Region.Line != 12 || open.Suppressions == nil || len(open.Suppressions) > 0 {
 		t.Errorf("got %+v", open)
+	}
+	if open.Fingerprints["primaryLocationLineHash"] != r.Findings[0].ID || run.Tool.Driver.Rules[0].Full.Text == "" {
+		t.Errorf("code scanning misses a fingerprint or a description in %s", must(r.sarif()))
 	}
 	if len(accepted.Suppressions) != 1 || accepted.Locations[0].Physical.Artifact.URI == "" || !strings.HasPrefix(accepted.Message.Text, `\[a\](b) {{0}}`) {
 		t.Errorf("got %+v", accepted)
