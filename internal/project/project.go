@@ -97,6 +97,9 @@ func crdsOf(manifests []manifest) (crds []apiextensionsv1.CustomResourceDefiniti
 		if err := m.into(&crd); err != nil {
 			return nil, err
 		}
+		if scope := crd.Spec.Scope; scope != apiextensionsv1.NamespaceScoped && scope != apiextensionsv1.ClusterScoped {
+			return nil, fmt.Errorf("%s: %s has the scope %q; write Namespaced or Cluster", m.place, crd.Name, scope)
+		}
 		crds = append(crds, crd)
 	}
 	return crds, nil

@@ -8,9 +8,12 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/kubernetes/scheme"
+	sigsjson "sigs.k8s.io/json"
 
 	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/field"
@@ -130,6 +133,9 @@ func sampleOf(m manifest, crds []apiextensionsv1.CustomResourceDefinition) (Samp
 	if crd.Spec.Scope == apiextensionsv1.ClusterScoped {
 		m.SetNamespace("")
 	}
+	if err := checkMetadata(m); err != nil {
+		return Sample{}, err
+	}
 	var served []string
 	for _, version := range crd.Spec.Versions {
 		if !version.Served || version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
@@ -147,6 +153,19 @@ func sampleOf(m manifest, crds []apiextensionsv1.CustomResourceDefinition) (Samp
 		}, nil
 	}
 	return Sample{}, fmt.Errorf("%s does not serve version %q with a schema; use one of: %s", crd.Name, kind.Version, strings.Join(served, ", "))
+}
+
+// checkMetadata covers what a CRD's schema does not. The API server would drop a mistyped key in silence.
+func checkMetadata(m manifest) error {
+	encoded, _ := json.Marshal(m.Object["metadata"]) // it was decoded from JSON
+	strict, err := sigsjson.UnmarshalStrict(encoded, &metav1.ObjectMeta{})
+	if err := errors.Join(append(strict, err)...); err != nil {
+		return fmt.Errorf("the metadata of %s: %w; correct the key, or quote the value", m.ref(), err)
+	}
+	if problems := validation.IsDNS1123Subdomain(m.GetName()); len(problems) > 0 {
+		return fmt.Errorf("the name %q: %s", m.GetName(), problems[0])
+	}
+	return nil
 }
 
 func kindsOf(crds []apiextensionsv1.CustomResourceDefinition) string {

@@ -30,9 +30,8 @@ func CheckLimits(text []byte) error {
 	}
 	var size int
 	for line, part := range parts(text) {
-		// Nearly every value takes a line or a comma, and a parsed one some hundred bytes.
-		if strings.Count(part, "\n")+strings.Count(part, ",") > maxValues {
-			return fmt.Errorf("line %d: this document has more than %d lines and commas; split it with lines \"---\"", line, maxValues)
+		if marksIn(part) > maxValues {
+			return fmt.Errorf("line %d: this document has more than %d lines, commas and brackets; split it with lines \"---\"", line, maxValues)
 		}
 		var top yaml.Node
 		if err := yaml.Unmarshal([]byte(part), &top); err != nil {
@@ -48,6 +47,14 @@ func CheckLimits(text []byte) error {
 		size = m.size
 	}
 	return nil
+}
+
+// marksIn estimates the values without parsing them, which takes some hundred bytes for each.
+func marksIn(part string) (n int) {
+	for _, mark := range []string{"\n", ",", "{", "[", "- -", "? "} {
+		n += strings.Count(part, mark)
+	}
+	return n
 }
 
 // A measure walks a document as if its aliases were written out. The limits end the walk.

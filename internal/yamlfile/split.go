@@ -3,6 +3,7 @@ package yamlfile
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"regexp"
@@ -58,15 +59,30 @@ func parts(text []byte) iter.Seq2[int, string] {
 		start, first, offset, number := 0, 1, 0, 1
 		for line := range strings.Lines(all) {
 			if rest, found := cutSeparator(line); found {
-				if !yield(first, all[start:offset]) {
+				if !yield(first, asYAML(all[start:offset])) {
 					return
 				}
 				start, first = offset+len(line)-len(rest), number
 			}
 			offset, number = offset+len(line), number+1
 		}
-		yield(first, all[start:])
+		yield(first, asYAML(all[start:]))
 	}
+}
+
+var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
+
+// asYAML rewrites the escapes that JSON has and the YAML parsers lack: that of a slash, and surrogate pairs.
+func asYAML(part string) string {
+	if !strings.Contains(part, `\`) || !json.Valid([]byte(part)) {
+		return part
+	}
+	return jsonEscape.ReplaceAllStringFunc(part, func(escape string) string {
+		if len(escape) > 2 || escape == `\/` {
+			_ = json.Unmarshal([]byte(`"`+escape+`"`), &escape) // it is a part of valid JSON
+		}
+		return escape
+	})
 }
 
 func cutSeparator(line string) (rest string, found bool) {
@@ -81,12 +97,16 @@ func cutSeparator(line string) (rest string, found bool) {
 	}
 }
 
+var slashComment = regexp.MustCompile(`(?m)^\s*// `)
+
 func withYAMLAdvice(err error, part string) error {
 	switch {
 	case strings.Contains("\n"+part, "\n```"):
 		return fmt.Errorf("%w; remove the lines with ``` that came from Markdown", err)
 	case strings.Contains(part, ":\u00A0") || strings.Contains(part, "\n\u00A0"):
 		return fmt.Errorf("%w; replace the no-break spaces (U+00A0) with plain ones", err)
+	case slashComment.MatchString(part):
+		return fmt.Errorf("%w; remove the comments that begin with //, which neither JSON nor YAML has", err)
 	case strings.Contains(err.Error(), "cannot start any token"):
 		return fmt.Errorf("%w; indent with spaces, not tabs, and quote a value that begins with @, %% or `", err)
 	}

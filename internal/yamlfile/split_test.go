@@ -27,6 +27,7 @@ func TestWhatIsPastALimitIsRefused(t *testing.T) {
 		"deep JSON":              {"a: 1\n---\n" + nested(300), "line 3: it is nested"},
 		"deeper than the parser": {nested(20_000), "levels deep"},
 		"deep indentation":       {steps.String(), "levels deep"},
+		"countless brackets":     {"[" + strings.Repeat(nested(100)+",", maxValues/50) + "]", "commas and brackets"},
 		"countless values":       {"[" + strings.Repeat("a,", 2*maxValues) + "]", "split it"},
 	} {
 		if _, err := Split([]byte(test.text)); err == nil || !strings.Contains(err.Error(), test.says) {
@@ -45,6 +46,13 @@ func TestAHugeFileIsRefused(t *testing.T) {
 	}
 	if _, err := Read(file); err == nil || !strings.Contains(err.Error(), "huge.yaml: it is larger than 64 MB") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestJSONKeepsItsEscapes(t *testing.T) {
+	documents, err := Split([]byte(`["a\/b", "\ud83d\uDE00", "\\ud83d\\ude00", "\\/\u00e9"]`))
+	if want := `["a/b","😀","\\ud83d\\ude00","\\/é"]`; err != nil || string(documents[0].JSON) != want {
+		t.Errorf("got %+v (%v), want %s", documents, err, want)
 	}
 }
 
