@@ -19,9 +19,9 @@ func completeFlags(cmd *cobra.Command) {
 	documents := cobra.FixedCompletions([]cobra.Completion{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
 	completions := map[string]cobra.CompletionFunc{
 		"checks": completeChecks, "fail-on": cobra.FixedCompletions(levels, cobra.ShellCompDirectiveNoFileComp),
-		"sample": documents, "baseline": documents, "out": completeFolders,
+		"sample": documents, "values": documents, "from-acto": documents, "baseline": documents, "out": completeFolders,
 	}
-	for _, name := range []string{"focus", "seed", "workers", "quiet", "budget", "shard", "min-coverage"} {
+	for _, name := range []string{"focus", "seed", "workers", "quiet", "budget", "shard", "min-coverage", "set", "previous-ref", "kubernetes-version"} {
 		completions[name] = cobra.NoFileCompletions
 	}
 	for name, complete := range completions {

@@ -30,6 +30,8 @@ search. No file is overwritten.`,
 	}
 	flags := projectFlags(cmd.Flags())
 	fromActo := cmd.Flags().String("from-acto", "", "Acto's config `FILE` to carry over")
+	cmd.ValidArgsFunction = completeFolders
+	completeFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return initialise(cmd, append(args, ".")[0], *fromActo, flags.Resolved("."))
 	}

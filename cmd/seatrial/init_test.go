@@ -17,6 +17,7 @@ func TestInitMakesASampleAndOverwritesNothing(t *testing.T) {
 	writeFile(t, filepath.Join(dir, "main.go"), "package main\nfunc main() {}\n")
 	seatrial(t, dir, "init").expect(exitPassed, "found the manifests: deploy", "wrote "+madeSample, "wrote seatrial.yaml")
 	seatrial(t, dir, "init").expect(exitCouldNotTest, "overwrites nothing")
+	seatrial(t, dir, "__complete", "init", "--from-acto", "").expect(exitPassed, "json")
 	config, err := project.ReadConfig(dir)
 	if err != nil {
 		t.Fatal(err)
