@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -36,7 +37,8 @@ func (r *Report) html(out string) ([]byte, error) {
 	// The template escapes markup. Control characters, such as those that turn text around, are left to plain.
 	layout, err := template.New(htmlName).Funcs(template.FuncMap{
 		"plain": Plain, "sideBySide": sideBySide, "extent": Check.extent, "blocked": Blocked.inWords, "tone": Request.tone,
-		"replay": func(id string) string { return "seatrial replay " + oneLine(shell.Path(FindingPath(out, id))) },
+		"requests": func(s TimedStep) string { return count(len(s.Requests)+s.Omitted, "request") },
+		"replay":   func(id string) string { return "seatrial replay " + oneLine(shell.Path(FindingPath(out, id))) },
 		"percent": func(part, whole int64) string {
 			return fmt.Sprintf("%.1f", min(100, 100*float64(part)/float64(max(1, whole))))
 		},
@@ -62,7 +64,9 @@ func (r *Report) html(out string) ([]byte, error) {
 
 func (r Request) tone() string {
 	switch {
-	case r.Code >= 400:
+	case r.Code == http.StatusNotFound && r.Verb == "get": // that is an answer
+		return "idle"
+	case r.Code >= http.StatusBadRequest:
 		return "failed"
 	case r.Changed:
 		return "changed"
@@ -92,7 +96,7 @@ func (r *Report) schemas() []*branch {
 	root, findings := &branch{}, r.all()
 	for _, c := range r.Coverage {
 		b := root
-		for _, name := range append([]string{c.Kind}, strings.Split(c.Field, ".")...) {
+		for _, name := range append([]string{c.Kind}, strings.Split(strings.ReplaceAll(c.Field, "[].", "."), ".")...) {
 			b = b.child(name)
 			b.below = append(b.below, c)
 		}

@@ -68,13 +68,15 @@ func TestThePageShowsDiffsTimelineAndSchema(t *testing.T) {
 	r := example()
 	r.Findings[0].Objects = append(r.Findings[0].Objects, Object{Want: "tick=20\nsync=5", Got: "tick=10\nsync=5"})
 	r.Findings[0].Timeline = timelineOf([]campaign.TimedStep{{Verb: trial.Apply, Took: time.Second, Requests: append(
-		[]trial.Request{{Verb: "update", Group: "apps", Resource: "deployments", Subresource: "status", Name: "web", Code: 409, Error: "conflict", At: time.Second / 4}},
+		[]trial.Request{{Verb: "update", Group: "apps", Resource: "deployments", Subresource: "status", Name: "web", Code: 409, Error: "conflict", At: time.Second / 4},
+			{Verb: "get", Resource: "services", Name: "web", Code: 404}},
 		make([]trial.Request, mostRequests)...,
 	)}})
 	inEachReader(t, r, func(t *testing.T, page *html.Node) {
 		for name, want := range map[string]string{
 			"h1": "seatrial: 1 error, 0 warnings", "sides": `"gold" (absent)`, "mark": "2", "ol": "create the sample",
-			"failed": "250 ms update deployments.apps/status web 409 conflict", "td": "and 1 more",
+			"failed": "250 ms update deployments.apps/status web 409 conflict", "td": "and 2 more",
+			"idle": "0 ms get services web 404", "faint": "202 requests in 1000 ms",
 			"tree": "Store spec tier effect update-1a2b3c4d size refused it is immutable",
 		} {
 			if got := textsOf(page, name); !slices.Contains(got, want) {
@@ -100,4 +102,18 @@ func TestThePageKeepsMarkupAsTextAndLoadsNothing(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestALateWriteStaysOnAFullTimeline(t *testing.T) {
+	step := timelineOf([]campaign.TimedStep{{Requests: append(make([]trial.Request, 2*mostRequests), trial.Request{Changed: true})}})[0]
+	if len(step.Requests) != mostRequests || !step.Requests[mostRequests-1].Changed || step.Omitted != mostRequests+1 {
+		t.Errorf("got %+v", step)
+	}
+}
+
+func TestAListAndItsItemsAreOneBranch(t *testing.T) {
+	r := Report{Coverage: []Coverage{{Kind: "Store", Field: "ports", Outcome: campaign.Effect}, {Kind: "Store", Field: "ports[].name"}}}
+	if got := r.schemas()[0].Children; len(got) != 1 || got[0].Own.Outcome != campaign.Effect || len(got[0].Children) != 1 {
+		t.Errorf("got %+v", got)
+	}
 }

@@ -1,13 +1,14 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
-// An operator in a hot loop sends thousands of requests, and the first tell the story.
+// An operator in a hot loop sends thousands of requests.
 const mostRequests = 200
 
 // A TimedStep is one step of the recording that confirmed a finding.
@@ -15,7 +16,7 @@ type TimedStep struct {
 	Verb     trial.Verb `json:"verb"`
 	TookMs   int64      `json:"tookMs"`
 	Requests []Request  `json:"requests"`
-	// Omitted counts the requests after those listed.
+	// Omitted counts the requests that are not listed.
 	Omitted int `json:"omitted,omitempty"`
 }
 
@@ -35,10 +36,20 @@ type Request struct {
 
 func timelineOf(steps []campaign.TimedStep) (timeline []TimedStep) {
 	for _, step := range steps {
-		listed := step.Requests[:min(mostRequests, len(step.Requests))]
-		timeline = append(timeline, TimedStep{step.Verb, step.Took.Milliseconds(), each(listed, requestOf), len(step.Requests) - len(listed)})
+		listed := mostTelling(each(step.Requests, requestOf))
+		timeline = append(timeline, TimedStep{step.Verb, step.Took.Milliseconds(), listed, len(step.Requests) - len(listed)})
 	}
 	return timeline
+}
+
+// mostTelling cuts from the end, and first the requests that neither changed anything nor failed.
+func mostTelling(requests []Request) []Request {
+	for i := len(requests) - 1; i >= 0 && len(requests) > mostRequests; i-- {
+		if requests[i].tone() == "idle" {
+			requests = slices.Delete(requests, i, i+1)
+		}
+	}
+	return requests[:min(mostRequests, len(requests))]
 }
 
 func requestOf(r trial.Request) Request {
