@@ -1,6 +1,7 @@
 # Copy this to .github/workflows/seatrial.yaml in an operator's repository, and
 # set the repository variable SEATRIAL_ARCHIVES to the URL of a folder that has
-# seatrial's release archives.
+# seatrial's release archives. Commit a baseline first, which this writes:
+#   seatrial run --baseline seatrial-baseline.yaml --update-baseline
 name: seatrial
 
 on:
@@ -28,6 +29,8 @@ jobs:
         shard: [1, 2, 3]
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # previous.ref needs the tags
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
@@ -85,6 +88,8 @@ jobs:
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
