@@ -26,19 +26,28 @@ func (l Location) String() string { return l.File + ":" + strconv.Itoa(l.Line) }
 
 // A Tree is the source of one operator. It reads nothing until it is asked.
 type Tree struct {
-	types func() goTypes
+	types func() []goTypes
 	crds  func() []crd
 }
 
-// Open looks at the manifests, and at the Go module that holds the operator or else the project's folder.
+// Open looks at the manifests, and at the Go modules and repositories that hold the operator, the project's folder or them.
 func Open(dir, operator string, manifests []string) *Tree {
-	module := above(operator, "go.mod")
-	if module == "" {
-		module = above(dir, "go.mod")
+	around := func(marker string) (roots []string) {
+		for _, path := range slices.Concat([]string{operator, dir}, manifests) {
+			if root := above(path, marker); root != "" && !slices.Contains(roots, root) {
+				roots = append(roots, root)
+			}
+		}
+		return roots
 	}
 	return &Tree{
-		types: sync.OnceValue(func() goTypes { return readTypes(module) }),
-		crds:  sync.OnceValue(func() []crd { return readCRDs(append(slices.Clone(manifests), cmp.Or(module, dir))) }),
+		types: sync.OnceValue(func() (modules []goTypes) {
+			for _, module := range around("go.mod") {
+				modules = append(modules, readTypes(module))
+			}
+			return modules
+		}),
+		crds: sync.OnceValue(func() []crd { return readCRDs(slices.Concat(manifests, around("go.mod"), around(".git"))) }),
 	}
 }
 
@@ -50,7 +59,10 @@ func (t *Tree) Locate(sample trial.Ref, field string) Location {
 		path = strings.Split(strings.ReplaceAll(field, "[]", ".[]"), ".")
 	}
 	version := sample.APIVersion[strings.LastIndex(sample.APIVersion, "/")+1:]
-	found := t.types().locate(sample.Kind, version, path)
+	var found Location
+	for _, module := range t.types() {
+		found = cmp.Or(found, module.locate(sample.Kind, version, path))
+	}
 	if found.File == "" {
 		found = locateInCRDs(t.crds(), sample.GroupKind(), version, path)
 	}

@@ -139,6 +139,14 @@ func TestADigestFollowsEmbeddedAndBuiltFiles(t *testing.T) {
 	}
 }
 
+func TestAnExecutablesTypesAreFoundFromItsManifests(t *testing.T) {
+	elsewhere, manifests := t.TempDir(), []string{filepath.Join(checkout(t, true), "config/default")}
+	got := Open(elsewhere, filepath.Join(elsewhere, "manager"), manifests).Locate(trial.Ref{APIVersion: "example.com/v1", Kind: "Store"}, "spec.zones")
+	if got.String() != "operator/api/v1/types.go:12" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestACRDIsFoundInTheProjectIfTheManifestsDoNotHoldIt(t *testing.T) {
 	dir := checkout(t, false)
 	if got := Open(dir, dir, []string{"-"}).Locate(trial.Ref{APIVersion: "example.com/v1", Kind: "Store"}, "spec.name"); got.Line != 15 {
