@@ -17,7 +17,7 @@ func TestAShardIsMergedAndHeldAgainstTheGate(t *testing.T) {
 	seatrial(t, dir, "run", "--workers=1", "--checks=update", "--focus=spec.service.annotations", "--shard=1/1", "--out=shard").
 		expect(exitFindings, "This is shard 1 of 1")
 
-	merged := seatrial(t, dir, "merge", "shard").expect(exitFindings, "examples/flawed/deploy/crd.yaml:").report()
+	merged := seatrial(t, dir, "merge", "shard").expect(exitFindings, "examples/flawed/types.go:").report()
 	if merged.Count(check.Error) != 1 || coverageOf(merged, "spec.service.annotations").Outcome != campaign.Effect {
 		t.Fatalf("got %+v", merged)
 	}
