@@ -3,11 +3,13 @@ package yamlfile
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"regexp"
 	"strings"
 
+	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
 )
 
@@ -32,6 +34,9 @@ func Split(text []byte) (documents []Document, err error) {
 			if err = cmp.Or(again, err); !isOverridingMerge(part, err) {
 				return nil, withYAMLAdvice(err, part)
 			}
+			if key := doubledKey(part); key != nil {
+				return nil, fmt.Errorf("line %d: key %q already set in map", line+key.Line-1, key.Value)
+			}
 			if encoded, err = yaml.YAMLToJSON([]byte(part)); err != nil {
 				return nil, fmt.Errorf("line %d: %w", line, err)
 			}
@@ -54,15 +59,30 @@ func parts(text []byte) iter.Seq2[int, string] {
 		start, first, offset, number := 0, 1, 0, 1
 		for line := range strings.Lines(all) {
 			if rest, found := cutSeparator(line); found {
-				if !yield(first, all[start:offset]) {
+				if !yield(first, asYAML(all[start:offset])) {
 					return
 				}
 				start, first = offset+len(line)-len(rest), number
 			}
 			offset, number = offset+len(line), number+1
 		}
-		yield(first, all[start:])
+		yield(first, asYAML(all[start:]))
 	}
+}
+
+var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
+
+// asYAML rewrites the escapes that JSON has and the YAML parsers lack: that of a slash, and surrogate pairs.
+func asYAML(part string) string {
+	if !strings.Contains(part, `\`) || !json.Valid([]byte(part)) {
+		return part
+	}
+	return jsonEscape.ReplaceAllStringFunc(part, func(escape string) string {
+		if len(escape) > 2 || escape == `\/` {
+			_ = json.Unmarshal([]byte(`"`+escape+`"`), &escape) // it is a part of valid JSON
+		}
+		return escape
+	})
 }
 
 func cutSeparator(line string) (rest string, found bool) {
@@ -77,12 +97,16 @@ func cutSeparator(line string) (rest string, found bool) {
 	}
 }
 
+var slashComment = regexp.MustCompile(`(?m)^\s*// `)
+
 func withYAMLAdvice(err error, part string) error {
 	switch {
 	case strings.Contains("\n"+part, "\n```"):
 		return fmt.Errorf("%w; remove the lines with ``` that came from Markdown", err)
 	case strings.Contains(part, ":\u00A0") || strings.Contains(part, "\n\u00A0"):
 		return fmt.Errorf("%w; replace the no-break spaces (U+00A0) with plain ones", err)
+	case slashComment.MatchString(part):
+		return fmt.Errorf("%w; remove the comments that begin with //, which neither JSON nor YAML has", err)
 	case strings.Contains(err.Error(), "cannot start any token"):
 		return fmt.Errorf("%w; indent with spaces, not tabs, and quote a value that begins with @, %% or `", err)
 	}
@@ -102,4 +126,21 @@ func hasUnreadRest(part string) bool {
 // isOverridingMerge recognises a key that overrides one from "<<", which the strict parser takes for doubled.
 func isOverridingMerge(part string, err error) bool {
 	return strings.Contains(part, "<<:") && strings.Contains(err.Error(), "already set")
+}
+
+// doubledKey finds a key that is written twice in one mapping.
+func doubledKey(part string) *yamlv3.Node {
+	var top yamlv3.Node
+	_ = yamlv3.Unmarshal([]byte(part), &top) // the other parser has read it
+	for open := []*yamlv3.Node{&top}; len(open) > 0; open = append(open[1:], open[0].Content...) {
+		seen := map[string]bool{}
+		for i := 0; open[0].Kind == yamlv3.MappingNode && i < len(open[0].Content); i += 2 {
+			key := open[0].Content[i]
+			if seen[key.Value] && key.Value != "<<" {
+				return key
+			}
+			seen[key.Value] = true
+		}
+	}
+	return nil
 }
