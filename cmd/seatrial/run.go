@@ -50,7 +50,7 @@ Exit status: 0 if no error was found, 1 if one was, 2 if nothing could be tested
 	flags.StringSliceVar(&f.options.Cases.Focus, "focus", nil, "test only the fields at or under this `PATH`, such as spec.pod")
 	flags.BoolVar(&f.options.Cases.Deep, "deep", false, "walk every leaf of embedded Kubernetes types")
 	flags.Uint64Var(&f.options.Cases.Seed, "seed", 1, "the same seed gives the same cases")
-	flags.IntVar(&f.workers, "workers", 0, "clusters that run side by side (default up to four a core, as memory allows)")
+	flags.IntVar(&f.workers, "workers", 0, "clusters that run side by side (default three to eight a core, as memory allows)")
 	flags.DurationVar(&f.options.Quiet, "quiet", 0, "end each step after this much silence (default learned from the operator)")
 	flags.DurationVar(&f.budget, "budget", 0, "begin no case after this long")
 	flags.StringVar(&f.shard, "shard", "", "run only part `i/n` of the cases, counted from 1; seatrial merge joins the parts")
@@ -116,9 +116,9 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	var result *campaign.Result
 	run := report.Run{Options: f.options, Policy: policy, Shard: f.shardOf(p, policy)}
 	run.Locate = source.Open(dir, p.Config.Operator, p.Config.Install).Locate
-	err = withWorlds(cmd.Context(), p, cmp.Or(f.workers, pool.DefaultSize()), live, func(worlds *pool.Pool) (err error) {
-		run.Workers, run.Notes = worlds.Size, slices.Concat(p.Notes, worlds.Notes)
-		result, err = c.Run(cmd.Context(), worlds, worlds.Size, live)
+	err = withWorlds(cmd.Context(), p, f.workers, live, func(worlds *pool.Pool) (err error) {
+		result, err = c.Run(cmd.Context(), worlds, live)
+		run.Workers, run.Starting, run.Notes = worlds.Size(), worlds.Starting(), slices.Concat(p.Notes, worlds.Notes)
 		return err
 	})
 	live.Close()
@@ -130,6 +130,9 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	}
 
 	run.Wall = time.Since(began)
+	if first := live.FirstFinding(); !first.IsZero() {
+		run.FirstFinding = first.Sub(began)
+	}
 	var unsaved error
 	for _, finding := range result.Findings {
 		unsaved = errors.Join(unsaved, report.SaveFinding(f.out, p.Config, finding))

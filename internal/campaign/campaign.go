@@ -32,6 +32,8 @@ type Options struct {
 // Worlds is where cases run.
 type Worlds interface {
 	Record(context.Context, trial.Order) *trial.Recording
+	// Size is how many cases can run side by side. It may grow.
+	Size() int
 }
 
 // An Observer hears of a run while it goes on, from any goroutine.
@@ -47,6 +49,7 @@ type Campaign struct {
 	subjects []*subject
 	observer Observer
 	store    *store
+	plans    []*plan
 
 	mu       sync.Mutex
 	result   Result
@@ -92,59 +95,32 @@ type job struct {
 }
 
 // Run returns what was found so far if ctx ends. An error means that nothing could be tested.
-func (c *Campaign) Run(ctx context.Context, worlds Worlds, parallel int, observer Observer) (*Result, error) {
+func (c *Campaign) Run(ctx context.Context, worlds Worlds, observer Observer) (*Result, error) {
 	c.observer, c.store.worlds = observer, worlds
 	observer.Stage("learning the operator's pace")
 	if err := c.calibrate(ctx); err != nil && ctx.Err() == nil {
 		return nil, err
 	}
-	var jobs []*job
+	a := newAgenda()
 	if ctx.Err() == nil {
-		observer.Stage("planning the cases")
-		jobs = c.plan(ctx)
+		observer.Stage("running the cases")
+		c.plan(ctx, a)
 	}
-	done := c.work(ctx, jobs, 0, parallel, func() bool { return c.stopped(ctx) == "" })
+	c.work(ctx, a, func() bool { return c.stopped(ctx) == "" })
 	stopped := c.stopped(ctx)
-	if ctx.Err() == nil {
+	if a.waiting = nil; ctx.Err() == nil {
 		// What a review follows up has been seen already, so no budget stops it.
-		more := c.review(ctx)
-		done += c.work(ctx, more, done, parallel, func() bool { return ctx.Err() == nil })
-		jobs = append(jobs, more...)
+		a.add(c.review(ctx))
+		c.work(ctx, a, func() bool { return ctx.Err() == nil })
 	}
 	if ctx.Err() != nil {
 		stopped = c.stopped(ctx)
-	} else if done == len(jobs) {
+	} else if a.done == len(a.all) {
 		stopped = ""
 	}
 	c.result.Interrupted = ctx.Err() != nil
-	return c.sumUp(jobs, stopped), nil
-}
-
-// work judges jobs in their order while it may, and returns how many.
-func (c *Campaign) work(ctx context.Context, jobs []*job, earlier, parallel int, may func() bool) (done int) {
-	queue := make(chan *job)
-	var running sync.WaitGroup
-	// More jobs than worlds, so that no world waits while a recording is judged.
-	for range parallel + 2 {
-		running.Go(func() {
-			for j := range queue {
-				c.judge(ctx, j)
-				c.mu.Lock()
-				done++
-				c.observer.Progress(earlier+done, earlier+len(jobs))
-				c.mu.Unlock()
-			}
-		})
-	}
-	for _, j := range jobs {
-		if !may() {
-			break
-		}
-		queue <- j
-	}
-	close(queue)
-	running.Wait()
-	return done
+	c.options.Shard.noteOthers(jobsOf(c.plans))
+	return c.sumUp(a.all, stopped), nil
 }
 
 func (c *Campaign) stopped(ctx context.Context) (why string) {

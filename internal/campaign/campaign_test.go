@@ -27,6 +27,8 @@ func (s script) Record(_ context.Context, order trial.Order) *trial.Recording {
 	return trialtest.Run(order.Case, func(w *world) { s(w, order.Pace) })
 }
 
+func (script) Size() int { return 1 }
+
 type unobserved struct{}
 
 func (unobserved) Stage(string)      {}
@@ -59,7 +61,7 @@ func campaignOf(options Options, fields ...string) *Campaign {
 
 func run(t *testing.T, c *Campaign, s script) *Result {
 	t.Helper()
-	result, err := c.Run(t.Context(), s, 1, unobserved{})
+	result, err := c.Run(t.Context(), s, unobserved{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -202,7 +204,7 @@ func TestARunThatStopsEarlySaysWhy(t *testing.T) {
 		if stale(w, pace); w.Spec("tier") != nil {
 			interrupt()
 		}
-	}), 1, unobserved{}))
+	}), unobserved{}))
 	if !result.Interrupted || result.Stopped == "" || len(result.Findings)+len(result.Flaky) > 0 {
 		t.Errorf("after an interrupt, got %s", trialtest.JSON(result))
 	}
@@ -215,7 +217,7 @@ func TestASampleThatCannotBeTested(t *testing.T) {
 		"changes nothing":        func(*world, trial.Pace) {},
 		"log:\n    bad (secret)": func(w *world, _ trial.Pace) { w.Log("bad from-the-sample") },
 	} {
-		if _, err := campaignOf(Options{}, "tier").Run(t.Context(), s, 1, unobserved{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := campaignOf(Options{}, "tier").Run(t.Context(), s, unobserved{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -17,6 +17,8 @@ type lacking struct {
 	then        script
 }
 
+func (lacking) Size() int { return 1 }
+
 func (l lacking) Record(_ context.Context, order trial.Order) *trial.Recording {
 	return trialtest.Run(order.Case, func(w *world) {
 		for _, permission := range l.permissions {
@@ -31,7 +33,7 @@ func (l lacking) Record(_ context.Context, order trial.Order) *trial.Recording {
 
 func TestAMissingRuleHidesNoOtherBug(t *testing.T) {
 	permissions := []string{"poddisruptionbudgets.policy", "secrets"}
-	result := must(campaignOf(Options{Checks: must(check.Named("update", "rbac"))}, "tier").Run(t.Context(), lacking{permissions, stale}, 1, unobserved{}))
+	result := must(campaignOf(Options{Checks: must(check.Named("update", "rbac"))}, "tier").Run(t.Context(), lacking{permissions, stale}, unobserved{}))
 	var checks []string
 	for _, finding := range result.Findings {
 		if checks = append(checks, finding.Check); finding.Severity != check.Error || !slices.Equal(finding.Lent, permissions) {
@@ -47,7 +49,7 @@ func TestAMissingRuleHidesNoOtherBug(t *testing.T) {
 }
 
 func TestNothingIsLentUnreported(t *testing.T) {
-	_, err := campaignOf(Options{}, "tier").Run(t.Context(), lacking{[]string{"secrets"}, correct}, 1, unobserved{})
+	_, err := campaignOf(Options{}, "tier").Run(t.Context(), lacking{[]string{"secrets"}, correct}, unobserved{})
 	if err == nil || !strings.Contains(err.Error(), "Is its role enough") {
 		t.Errorf("without the check rbac, got %v", err)
 	}

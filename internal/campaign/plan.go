@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -18,51 +17,92 @@ type plan struct {
 	notApplicable string
 }
 
-func (c *Campaign) plan(ctx context.Context) []*job {
-	jobs := c.jobsOf(func(p *plan) {
-		switch end := p.subject.Baseline.Last().End; {
-		case end == trial.Restless && !p.check.OfRestless:
-			p.notApplicable = "the operator never comes to rest"
-		case end == trial.Crashed && p.check.Whole:
-			p.notApplicable = "the sample crashes the operator"
-		default:
-			p.experiments, p.notApplicable = p.check.Plan(c.lab(ctx, p.subject))
+func (c *Campaign) blankPlans() (plans []*plan) {
+	for _, s := range c.subjects {
+		for _, chk := range c.options.Checks {
+			plans = append(plans, &plan{subject: s, check: chk})
 		}
-	})
-	jobs = c.options.Shard.share(jobs)
+	}
+	return plans
+}
+
+func (p *plan) fill(lab check.Lab) {
+	switch end := p.subject.Baseline.Last().End; {
+	case end == trial.Restless && !p.check.OfRestless:
+		p.notApplicable = "the operator never comes to rest"
+	case end == trial.Crashed && p.check.Whole:
+		p.notApplicable = "the sample crashes the operator"
+	default:
+		p.experiments, p.notApplicable = p.check.Plan(lab)
+	}
+}
+
+// plan returns once the plans that need no recording are on the agenda, where
+// several checks can share a job. Each of the others joins when it is ready.
+func (c *Campaign) plan(ctx context.Context, a *agenda) {
+	c.plans = c.blankPlans()
+	probes := make([]bool, len(c.plans))
+	var sorted sync.WaitGroup
+	begun := make(chan struct{})
+	a.planning = len(c.plans)
+	for i, p := range c.plans {
+		sorted.Add(1)
+		go func() {
+			defer a.change(func() { a.planning-- })
+			lab := c.lab(ctx, p.subject)
+			record := lab.Quick
+			probe := sync.OnceFunc(func() {
+				probes[i] = true
+				sorted.Done()
+				<-begun
+			})
+			lab.Quick = func(all ...trial.Case) []*trial.Recording {
+				probe()
+				return record(all...)
+			}
+			if p.fill(lab); probes[i] {
+				c.schedule(a, p)
+			} else {
+				sorted.Done()
+			}
+		}()
+	}
+	sorted.Wait()
+	var ready []*plan
+	for i, p := range c.plans {
+		if !probes[i] {
+			ready = append(ready, p)
+		}
+	}
+	c.schedule(a, ready...)
+	close(begun)
+}
+
+func (c *Campaign) schedule(a *agenda, plans ...*plan) {
+	jobs := slices.DeleteFunc(jobsOf(plans), func(j *job) bool { return !c.options.Shard.owns(j) })
 	for _, j := range jobs {
 		c.store.expect(j.subject, j.experiments[0].Steps)
 	}
-	return jobs
+	a.add(jobs)
 }
 
 // review is not shared out, since a shard can follow up only what it saw.
 func (c *Campaign) review(ctx context.Context) []*job {
-	return c.jobsOf(func(p *plan) {
+	plans := c.blankPlans()
+	var reviewing sync.WaitGroup
+	for _, p := range plans {
 		if p.check.Review != nil {
-			p.experiments = p.check.Review(c.lab(ctx, p.subject), c.store.seen(p.subject.Ref))
-		}
-	})
-}
-
-// jobsOf interleaves the plans of all checks and subjects, so that a budget is spread over them.
-func (c *Campaign) jobsOf(fill func(*plan)) (jobs []*job) {
-	var plans []*plan
-	var planning sync.WaitGroup
-	for _, s := range c.subjects {
-		for _, chk := range c.options.Checks {
-			p := &plan{subject: s, check: chk}
-			plans = append(plans, p)
-			planning.Go(func() { fill(p) })
+			reviewing.Go(func() { p.experiments = p.check.Review(c.lab(ctx, p.subject), c.store.seen(p.subject.Ref)) })
 		}
 	}
-	planning.Wait()
+	reviewing.Wait()
+	return jobsOf(plans)
+}
 
+// jobsOf makes one job of the experiments that several checks have in common.
+func jobsOf(plans []*plan) (jobs []*job) {
 	byCase := map[caseKey]*job{}
 	for _, p := range plans {
-		if p.notApplicable != "" {
-			c.result.Skipped = append(c.result.Skipped, Skipped{Check: p.check.Name, Kind: p.subject.Ref.Kind, Reason: p.notApplicable})
-		}
 		for i, e := range p.experiments {
 			key := keyOf([]any{p.subject.Ref, e.Steps, e.Aspect, e.About, e.Probe})
 			j := byCase[key]
@@ -75,6 +115,5 @@ func (c *Campaign) jobsOf(fill func(*plan)) (jobs []*job) {
 			}
 		}
 	}
-	slices.SortStableFunc(jobs, func(a, b *job) int { return cmp.Compare(a.place, b.place) })
 	return jobs
 }

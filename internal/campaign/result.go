@@ -25,7 +25,15 @@ type Result struct {
 	// Stopped says why not every case was run.
 	Stopped     string
 	Interrupted bool
-	Busy        time.Duration
+	Spent
+}
+
+// Spent is where the worlds' time went, summed over all of them.
+type Spent struct {
+	// Busy is from each step to the last write that changed anything, also in a confirmation.
+	Busy time.Duration
+	// Settling is the wait for more in quick cases, and Confirming the whole of patient ones.
+	Settling, Confirming time.Duration
 }
 
 // A Finding is one confirmed cause.
@@ -82,7 +90,12 @@ type Coverage struct {
 
 func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 	result := &c.result
-	result.Stopped, result.Busy, result.Judged = stopped, c.store.busy, map[string]int{}
+	result.Stopped, result.Spent, result.Judged = stopped, c.store.spent, map[string]int{}
+	for _, p := range c.plans {
+		if p.notApplicable != "" {
+			result.Skipped = append(result.Skipped, Skipped{Check: p.check.Name, Kind: p.subject.Ref.Kind, Reason: p.notApplicable})
+		}
+	}
 	type fieldKey struct{ kind, name string }
 	verdicts := map[fieldKey][]check.Verdict{}
 	for _, j := range jobs {

@@ -73,9 +73,11 @@ func (c *Campaign) Mask(text string) string {
 	return text
 }
 
-// isName spares what a Secret merely repeats, such as the namespace or a sample's name.
+// isName spares what a Secret merely repeats, such as the namespace, a sample's name or its application's.
 func (c *Campaign) isName(value string) bool {
-	return value == "default" || slices.ContainsFunc(c.subjects, func(s *subject) bool { return value == s.Ref.Name || value == s.Ref.Namespace })
+	return value == "default" || slices.ContainsFunc(c.subjects, func(s *subject) bool {
+		return value == s.Ref.Name || value == s.Ref.Namespace || slices.Contains(strings.Split(s.Ref.GroupKind().Group, "."), value)
+	})
 }
 
 func (c *Campaign) maskAll(texts []string) (safe []string) {

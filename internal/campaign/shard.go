@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -31,15 +30,15 @@ func ParseShard(text string) (Shard, error) {
 // give each shard a slightly different list. Coverage is kept by kind and field, so all that bears
 // on one of its entries stays together, even from several samples of a kind.
 func (s Shard) owns(j *job) bool {
+	if s.Count == 0 {
+		return true
+	}
 	digest := sha256.Sum256([]byte(j.subject.Ref.GroupKind().String() + "\n" + cmp.Or(j.experiments[0].Root, j.checks[0].Name)))
 	return binary.BigEndian.Uint64(digest[:])%uint64(s.Count) == uint64(s.Index-1)
 }
 
-// share keeps the shard's own jobs, and notes in the plans which fields it leaves to others.
-func (s Shard) share(jobs []*job) []*job {
-	if s.Count == 0 {
-		return jobs
-	}
+// noteOthers notes in the plans which fields the shard leaves to others.
+func (s Shard) noteOthers(jobs []*job) {
 	type subjectField struct {
 		subject *subject
 		name    string
@@ -58,5 +57,4 @@ func (s Shard) share(jobs []*job) []*job {
 			}
 		}
 	}
-	return slices.DeleteFunc(jobs, func(j *job) bool { return !s.owns(j) })
 }

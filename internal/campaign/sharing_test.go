@@ -21,12 +21,22 @@ func TestASecretIsMaskedHoweverItIsSpelled(t *testing.T) {
 	}
 }
 
+func TestTheNameOfTheApplicationIsNoSecret(t *testing.T) {
+	c := campaignOf(Options{}, "tier")
+	c.store.secrets.add(trialtest.JSON(trialtest.Object("Secret s", "stringData: {provider: example}")))
+	if got := c.Mask("stores.example.com"); got != "stores.example.com" {
+		t.Errorf("the API group is shown as %s", got)
+	}
+}
+
 type countingWorlds int
 
 func (n *countingWorlds) Record(context.Context, trial.Order) *trial.Recording {
 	*n++
 	return &trial.Recording{}
 }
+
+func (*countingWorlds) Size() int { return 1 }
 
 func TestSamplesShareNoRecording(t *testing.T) {
 	var runs countingWorlds

@@ -10,7 +10,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/klauspost/compress/s2"
 
@@ -35,7 +34,7 @@ type store struct {
 
 	mu      sync.Mutex
 	entries map[caseKey]*entry
-	busy    time.Duration
+	spent   Spent
 	secrets secrets
 	// lent are the permissions that the operator's role lacks. If lends is set, they grow as cases show more.
 	lent  []string
@@ -143,8 +142,13 @@ func (s *store) anew(ctx context.Context, order trial.Order) *trial.Recording {
 	}
 	recording := s.worlds.Record(ctx, order)
 	s.mu.Lock()
+	if order.Pace.NewProcess {
+		s.spent.Confirming += recording.Took
+	} else {
+		s.spent.Settling += recording.Asleep
+	}
 	for _, step := range recording.Steps {
-		s.busy += step.Busy
+		s.spent.Busy += step.Busy
 		for _, version := range step.Versions {
 			if version.Ref.Kind == "Secret" {
 				s.secrets.add(version.Object)

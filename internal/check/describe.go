@@ -36,6 +36,8 @@ func (s *Subject) Describe(e Experiment) (steps []string) {
 		case trial.Prod:
 			if text = "make the operator reconcile"; step.Means == trial.Restart {
 				text = "restart the operator"
+			} else if step.Means == trial.Annotation {
+				text += ", by annotating the resource"
 			}
 		case trial.Wait:
 			text = "let it go on"

@@ -21,7 +21,7 @@ var (
 	saysNo      = regexp.MustCompile(`(?i)refus|reject|invalid|unsupported|not ?(supported|allowed|permitted|possible)|forbid|cannot|can't|immutable|denied|error|fail|must |missing|not ?found`)
 	troubled    = regexp.MustCompile(`(?i)degraded|stalled|blocked`)
 	errorLine   = regexp.MustCompile(`(?i)\berror\b|^E\d{4} |\bfailed\b`)
-	dialLine    = regexp.MustCompile(`(?i)dial (tcp|udp)|no such host|connection refused|i/o timeout|no route to host|network is unreachable|lookup \S+( on \S+)?:|name or service not known`)
+	dialLine    = regexp.MustCompile(`(?i)dial (tcp|udp)|no such host|connection refused|i/o timeout|no route to host|network is unreachable|lookup \S+( on \S+)?:|name or service not known|no preferred addresses`)
 	// protects is a refusal to delete, as opposed to a failure to.
 	protects = regexp.MustCompile(`(?i)protect|in use|still (used|referenced)|refus|not allowed|prevent|blocked`)
 	// collides is the failure to make a child that another resource has.
@@ -178,6 +178,11 @@ func Dials(steps ...trial.StepRecord) (addresses []string) {
 	for _, step := range steps {
 		for _, address := range step.Dials {
 			addresses = append(addresses, withPort(address, step.Log))
+		}
+		for _, r := range step.Requests {
+			if r.Resource == "pods" && r.Code >= http.StatusInternalServerError && slices.Contains([]string{"exec", "log", "portforward", "proxy"}, r.Subresource) {
+				addresses = append(addresses, "its pods by "+r.Subresource)
+			}
 		}
 	}
 	if len(addresses) == 0 {

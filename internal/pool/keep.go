@@ -27,7 +27,7 @@ func (p *Pool) Keep(ctx context.Context, order trial.Order, use func(trial.Kept)
 	if setup.Kept, setup.OneCore = true, false; order.Case.Upgrades() {
 		setup.Previous = p.previous
 	}
-	w, err := startWorker(ctx, p.sweeper, setup, file)
+	w, err := p.startWorker(ctx, setup, file)
 	if err != nil {
 		return err
 	}

@@ -15,11 +15,12 @@ import (
 
 // A Pool is safe for concurrent use.
 type Pool struct {
-	// Size is the number of worlds that run side by side.
-	Size int
 	// Notes are things about the set-up that the user should know.
 	Notes []string
 
+	// most is how many worlds there may be.
+	most     int
+	growth   growth
 	sweeper  *janitor.Janitor
 	setup    trial.Setup
 	previous *trial.Release
@@ -31,21 +32,20 @@ type Pool struct {
 	cancel   context.CancelFunc
 }
 
-// DefaultSize is more than the cores, because a world mostly waits for its operator to fall quiet.
-func DefaultSize() int {
-	const bytesPerWorker = 700 << 20
-	return max(1, min(4*runtime.GOMAXPROCS(0), 32, int(availableMemory()/bytesPerWorker)))
-}
-
 // Start returns once one world works. The others are started as cases have to wait for one.
+// A size of 0 leaves their number to the pool.
 func Start(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, size int) (*Pool, error) {
-	p := &Pool{Size: size, sweeper: sweeper, setup: setup, previous: setup.Previous, idle: make(chan *worker, size), wanted: make(chan struct{})}
+	fixed := size > 0
+	if !fixed {
+		size = mostWorlds()
+	}
+	p := &Pool{most: size, growth: growth{fixed: fixed}, sweeper: sweeper, setup: setup, previous: setup.Previous, idle: make(chan *worker, size), wanted: make(chan struct{})}
 	p.setup.Previous, p.setup.Isolated = nil, runtime.GOOS == "linux"
 	p.setup.OneCore = size >= runtime.GOMAXPROCS(0)
-	first, err := startWorker(ctx, sweeper, p.setup)
+	first, err := p.startWorker(ctx, p.setup)
 	if errors.Is(err, errCannotIsolate) {
 		p.setup.Isolated = false
-		first, err = startWorker(ctx, sweeper, p.setup)
+		first, err = p.startWorker(ctx, p.setup)
 	}
 	if err != nil && !p.setup.Isolated && ctx.Err() == nil {
 		return nil, fmt.Errorf("%w\n\nThe operator ran as a plain process, since this system gives seatrial no user namespaces. "+
@@ -65,49 +65,19 @@ func Start(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, siz
 	for _, w := range started {
 		p.idle <- w
 	}
-	turns := make(chan struct{}, runtime.GOMAXPROCS(0))
-	for range p.Size - len(started) {
-		p.starting.Go(func() {
-			turns <- struct{}{}
-			defer func() { <-turns }()
-			var w *worker
-			select {
-			case <-p.wanted:
-				w, _ = startWorker(ctx, sweeper, p.setup) // if it fails again, a case says why
-			case <-ctx.Done():
-			}
-			p.idle <- w
-		})
-	}
+	p.growth.worlds = len(started)
+	p.grow(ctx, p.most-len(started))
 	return p, nil
-}
-
-// take waits for a free world, and has one more started if it must wait.
-func (p *Pool) take(ctx context.Context) (*worker, error) {
-	select {
-	case w := <-p.idle:
-		return w, nil
-	default:
-	}
-	for wanted := p.wanted; ; wanted = nil {
-		select {
-		case w := <-p.idle:
-			return w, nil
-		case wanted <- struct{}{}:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
 }
 
 // trySecond finds out whether two plain processes of this operator can run at once.
 func (p *Pool) trySecond(ctx context.Context) []*worker {
-	if p.Size == 1 {
+	if p.most == 1 {
 		return nil
 	}
-	second, err := startWorker(ctx, p.sweeper, p.setup)
+	second, err := p.startWorker(ctx, p.setup)
 	if err != nil {
-		p.Size = 1
+		p.most = 1
 		p.Notes = append(p.Notes, "A second copy of the operator does not start, as when its ports are fixed, so there is one worker.")
 		return nil
 	}
@@ -124,6 +94,7 @@ func (p *Pool) Record(ctx context.Context, order trial.Order) *trial.Recording {
 	if !order.Case.Upgrades() {
 		var recording *trial.Recording
 		recording, w = p.recordIn(ctx, w, p.setup, order)
+		p.growth.note(recording)
 		return recording
 	}
 
@@ -145,7 +116,7 @@ func (p *Pool) Record(ctx context.Context, order trial.Order) *trial.Recording {
 func (p *Pool) recordIn(ctx context.Context, w *worker, setup trial.Setup, order trial.Order) (*trial.Recording, *worker) {
 	var err error
 	if w == nil {
-		if w, err = startWorker(ctx, p.sweeper, setup); err != nil {
+		if w, err = p.startWorker(ctx, setup); err != nil {
 			return &trial.Recording{Broken: err.Error()}, nil
 		}
 	}
@@ -166,7 +137,7 @@ func (p *Pool) empty() {
 	p.cancel()
 	p.starting.Wait()
 	var stopping sync.WaitGroup
-	for range p.Size {
+	for range p.most {
 		if w := <-p.idle; w != nil {
 			stopping.Go(w.stop)
 		}

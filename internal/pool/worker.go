@@ -33,8 +33,9 @@ var errCannotIsolate = errors.New("user namespaces are not available")
 const stderrFile = "stderr"
 
 // startWorker runs a copy of this program, and waits until its operator is at work.
-func startWorker(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, inherited ...*os.File) (*worker, error) {
-	w, err := spawn(sweeper, setup.Isolated, inherited)
+func (p *Pool) startWorker(ctx context.Context, setup trial.Setup, inherited ...*os.File) (*worker, error) {
+	defer p.growth.noteStart(time.Now())
+	w, err := spawn(p.sweeper, setup.Isolated, inherited)
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,12 @@ func (s *Summary) add(other Summary) {
 	s.Inconclusive += other.Inconclusive
 	s.Workers += other.Workers
 	s.WallSeconds = max(s.WallSeconds, other.WallSeconds)
-	s.BusySeconds = math.Round((s.BusySeconds+other.BusySeconds)*100) / 100
+	sum := func(a, b float64) float64 { return math.Round((a+b)*100) / 100 }
+	s.BusySeconds, s.SettlingSeconds = sum(s.BusySeconds, other.BusySeconds), sum(s.SettlingSeconds, other.SettlingSeconds)
+	s.ConfirmingSeconds, s.StartingSeconds = sum(s.ConfirmingSeconds, other.ConfirmingSeconds), sum(s.StartingSeconds, other.StartingSeconds)
+	if other.FirstFindingSeconds > 0 {
+		s.FirstFindingSeconds = min(cmp.Or(s.FirstFindingSeconds, math.Inf(1)), other.FirstFindingSeconds)
+	}
 	s.Stopped, s.Interrupted = cmp.Or(s.Stopped, other.Stopped), s.Interrupted || other.Interrupted
 }
 

@@ -24,6 +24,7 @@ import (
 // flawed plays an operator with one cause behind two fields, another behind one, a panic and a refusal.
 type flawed struct{}
 
+func (flawed) Size() int               { return 1 }
 func (flawed) Stage(string)            {}
 func (flawed) Progress(int, int)       {}
 func (flawed) Found(*campaign.Finding) {}
@@ -59,7 +60,7 @@ func runFlawed(t *testing.T, shard campaign.Shard, out string, accept map[string
 		Ref: trialtest.Shop, Object: trialtest.Store(""),
 		Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", Properties: properties{"spec": {Type: "object", Properties: spec}}},
 	}}}, run.Options))
-	result := must(c.Run(t.Context(), flawed{}, 1, flawed{}))
+	result := must(c.Run(t.Context(), flawed{}, flawed{}))
 	r := New(result, run)
 	succeed(t, Prepare(out))
 	succeed(t, r.Write(out))

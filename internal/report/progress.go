@@ -22,6 +22,7 @@ type Live struct {
 	began    time.Time
 	shown    time.Time
 	findings int
+	first    time.Time
 }
 
 // NewLive takes the zero time if the run has no budget.
@@ -62,9 +63,18 @@ func (l *Live) Progress(done, total int) {
 func (l *Live) Found(f *campaign.Finding) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.findings++
+	if l.findings++; l.findings == 1 {
+		l.first = time.Now()
+	}
 	l.clear()
 	l.printer.printf("%s %s  %s\n", l.printer.severity(f.Severity), f.ID, shorten(oneLine(strings.TrimPrefix(strings.Join(f.Fields, ", ")+": "+f.Message, ": ")), 200))
+}
+
+// FirstFinding is when one was first shown, or the zero time.
+func (l *Live) FirstFinding() time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.first
 }
 
 // Close makes room for the report.

@@ -36,15 +36,20 @@ type Report struct {
 
 // Summary has the run's figures.
 type Summary struct {
-	Cases        int      `json:"cases"`
-	Refused      int      `json:"refused"`
-	Inconclusive int      `json:"inconclusive"`
-	Workers      int      `json:"workers"`
-	WallSeconds  float64  `json:"wallSeconds"`
-	BusySeconds  float64  `json:"busySeconds"`
-	Seed         uint64   `json:"seed"`
-	Focus        []string `json:"focus,omitempty"`
-	Deep         bool     `json:"deep,omitempty"`
+	Cases        int     `json:"cases"`
+	Refused      int     `json:"refused"`
+	Inconclusive int     `json:"inconclusive"`
+	Workers      int     `json:"workers"`
+	WallSeconds  float64 `json:"wallSeconds"`
+	BusySeconds  float64 `json:"busySeconds"`
+	// The first three are summed over all workers, as BusySeconds is.
+	SettlingSeconds     float64  `json:"settlingSeconds,omitempty"`
+	ConfirmingSeconds   float64  `json:"confirmingSeconds,omitempty"`
+	StartingSeconds     float64  `json:"startingSeconds,omitempty"`
+	FirstFindingSeconds float64  `json:"firstFindingSeconds,omitempty"`
+	Seed                uint64   `json:"seed"`
+	Focus               []string `json:"focus,omitempty"`
+	Deep                bool     `json:"deep,omitempty"`
 	// Stopped says why not every case was run.
 	Stopped     string `json:"stopped,omitempty"`
 	Interrupted bool   `json:"interrupted,omitempty"`
@@ -116,10 +121,10 @@ type Flaky struct {
 
 // A Run is what a result does not know about itself.
 type Run struct {
-	Options campaign.Options
-	Workers int
-	Wall    time.Duration
-	Notes   []string
+	Options                      campaign.Options
+	Workers                      int
+	Wall, Starting, FirstFinding time.Duration
+	Notes                        []string
 	// Policy has the checks that were switched off, and the findings to accept.
 	Policy project.Policy
 	Shard  *Shard
@@ -134,6 +139,8 @@ func New(result *campaign.Result, run Run) *Report {
 		Summary: Summary{
 			Cases: result.Cases, Refused: result.Refused, Inconclusive: result.Inconclusive, Stopped: result.Stopped,
 			Workers: run.Workers, WallSeconds: seconds(run.Wall), BusySeconds: seconds(result.Busy), Seed: run.Options.Cases.Seed,
+			SettlingSeconds: seconds(result.Settling), ConfirmingSeconds: seconds(result.Confirming),
+			StartingSeconds: seconds(run.Starting), FirstFindingSeconds: seconds(run.FirstFinding),
 			Focus: run.Options.Cases.Focus, Deep: run.Options.Cases.Deep, Interrupted: result.Interrupted,
 		},
 		Shard:    run.Shard,

@@ -113,7 +113,9 @@ type Recording struct {
 	Broken string
 	// Took includes starting the operator and cleaning up.
 	Took time.Duration
-	Kept *Kept
+	// Asleep is the part of that in which the world only waited to see whether more would come.
+	Asleep time.Duration
+	Kept   *Kept
 }
 
 // Last is the last step that was run.

@@ -71,6 +71,9 @@ func (w *world) installObject(ctx context.Context, object *unstructured.Unstruct
 		return err
 	}
 	object.SetNamespace(namespace)
+	if object.GetKind() == "CustomResourceDefinition" && !w.setup.Kept {
+		dropDescriptions(object.Object["spec"], false)
+	}
 	injectCA(object, w.Authority.PEM)
 	err = w.inNamespace(ctx, namespace, func() error {
 		_, err := resource.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: "seatrial-install", Force: true})
@@ -80,6 +83,32 @@ func (w *world) installObject(ctx context.Context, object *unstructured.Unstruct
 		return err
 	}
 	return eventually(ctx, 30*time.Second, func() error { return w.establish(ctx, object.GetName()) })
+}
+
+// dropDescriptions takes out what is most of a large CRD, and has no bearing on any request.
+// Outside a schema, as in a default, "description" is the user's own key.
+func dropDescriptions(value any, schema bool) {
+	if items, isList := value.([]any); isList {
+		for _, item := range items {
+			dropDescriptions(item, schema)
+		}
+	}
+	members, _ := value.(map[string]any)
+	for key, member := range members {
+		switch {
+		case !schema:
+			dropDescriptions(member, key == "openAPIV3Schema")
+		case key == "description":
+			delete(members, key)
+		case key == "items" || key == "additionalProperties":
+			dropDescriptions(member, true)
+		case key == "properties":
+			properties, _ := member.(map[string]any)
+			for _, property := range properties {
+				dropDescriptions(property, true)
+			}
+		}
+	}
 }
 
 // establish succeeds once a CRD is served. It backdates the CRD's condition,

@@ -28,6 +28,7 @@ type run struct {
 // record runs a case, and leaves the world as it found it.
 func (w *world) record(ctx context.Context, order trial.Order) *trial.Recording {
 	began := time.Now()
+	w.asleep = 0
 	recording, err := w.attempt(ctx, order)
 	if w.setup.Kept && err == nil {
 		recording.Kept, err = w.keep()
@@ -39,7 +40,7 @@ func (w *world) record(ctx context.Context, order trial.Order) *trial.Recording 
 	if err != nil {
 		recording.Broken = err.Error()
 	}
-	recording.Took = time.Since(began)
+	recording.Took, recording.Asleep = time.Since(began), w.asleep
 	return recording
 }
 

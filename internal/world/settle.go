@@ -52,9 +52,10 @@ func (w *world) settle(wait waiting) (end trial.End, pause time.Duration) {
 		case now.News != last.News:
 			longest, idle, lastNews = max(longest, asleep), 0, time.Now()
 		case now.Looping && (now.Requests != last.Requests || now.Open > 0 && !busy):
-			idle += interval // it will never be more idle than this
+			fallthrough // it will never be more idle than this
 		case !busy && now.Open == 0 && (process == nil || !process.Running()):
 			idle += interval
+			w.asleep += interval
 		}
 		last = now
 		if idle >= wait.quiet && (wait.expected == nil || idle >= wait.patience || wait.expected()) {

@@ -54,6 +54,19 @@ type world struct {
 	installed gate.Mark
 	// slack is a pause that turned out longer than the pace allowed for.
 	slack time.Duration
+	// asleep sums up the idle time of a case.
+	asleep time.Duration
+}
+
+// A start decodes each CRD many times over, and would spend most of its time collecting under a tighter limit.
+const startMemory, leastMemory = 700 << 20, 380 << 20
+
+// fitMemory leaves room for garbage in proportion to what the installation keeps.
+func fitMemory() {
+	debug.FreeOSMemory()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	debug.SetMemoryLimit(max(leastMemory, 3*int64(stats.HeapAlloc)))
 }
 
 // ServeIfWorker never returns in a process that was started as a worker.
@@ -67,7 +80,7 @@ func ServeIfWorker() {
 	}
 	// The API server makes garbage fast, and keeps little.
 	debug.SetGCPercent(250)
-	debug.SetMemoryLimit(380 << 20)
+	debug.SetMemoryLimit(startMemory)
 	w := &world{janitor: janitor.Inherit(os.NewFile(trial.JanitorFD, "janitor"))}
 	w.exit(w.serve(gob.NewDecoder(os.NewFile(trial.OrdersFD, "orders")), gob.NewEncoder(os.NewFile(trial.RepliesFD, "replies"))))
 }
@@ -162,6 +175,7 @@ func (w *world) start(ctx context.Context) (err error) {
 		w.namespace = only
 	}
 	w.installed = w.gate.Mark()
+	fitMemory()
 	if w.setup.OneCore { // no thread then spins, or wakes another, on a core that a second world needs
 		runtime.GOMAXPROCS(1)
 	}

@@ -40,6 +40,8 @@ var apiServerFlags = []string{
 	"--allow-privileged",
 	"--enable-priority-and-fairness=false",
 	"--feature-gates=APIResponseCompression=false,WatchListCompression=false",
+	// No node has such an address, so exec and logs fail at once, and ask no name server.
+	"--kubelet-preferred-address-types=ExternalDNS",
 	"--endpoint-reconciler-type=none",
 	// No node controller runs, which would take the taint "not-ready" off again.
 	"--disable-admission-plugins=TaintNodesByCondition",

@@ -20,6 +20,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/trial"
 	"github.com/seatrial/seatrial/internal/world/gate"
+	"github.com/seatrial/seatrial/internal/world/inprocess"
 	"github.com/seatrial/seatrial/internal/world/pki"
 )
 
@@ -73,7 +74,7 @@ func Start(ctx context.Context, opts Options) (*ControlPlane, error) {
 	plane := &ControlPlane{Authority: authority, gate: opts.Gate, frugal: opts.Frugal, admin: rest.Config{
 		Host:        "https://" + opts.Listener.Addr().String(),
 		BearerToken: server.adminToken,
-		Transport:   nearTransport{server.handler},
+		Transport:   inprocess.Transport{Server: server.handler},
 		QPS:         -1,
 	}}
 	client := plane.Client("informers")

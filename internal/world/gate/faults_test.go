@@ -41,6 +41,9 @@ func newBench(code int, answer string) *bench {
 		body, _ := io.ReadAll(r.Body)
 		b.served++
 		callOf(r.Context()).changed = r.Method != http.MethodGet && string(body) != "same"
+		if known := b.live[r.URL.Path]; known != nil {
+			callOf(r.Context()).left = spot{r.URL.Path, known.number}
+		}
 		_, _ = w.Write(body)
 	}), resolver, admin)
 	b.Begin()

@@ -1,4 +1,5 @@
-package controlplane
+// Package inprocess connects an HTTP client to a server in the same process, with no TLS and no socket in between.
+package inprocess
 
 import (
 	"bytes"
@@ -8,11 +9,11 @@ import (
 	"sync"
 )
 
-// nearTransport hands a request to the API server's handler, with no TLS and
-// no socket in between. It serves the clients that live in this process.
-type nearTransport struct{ server http.Handler }
+// A Transport hands each request to Server.
+type Transport struct{ Server http.Handler }
 
-func (t nearTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+// RoundTrip implements [http.RoundTripper].
+func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	// The server must see the client leave, and none of the values in its context.
 	ctx, leave := context.WithCancel(context.Background())
 	stop := context.AfterFunc(request.Context(), leave)
@@ -23,7 +24,7 @@ func (t nearTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 		served.Body = http.NoBody
 	}
 
-	w := &nearWriter{header: http.Header{}, begun: make(chan struct{})}
+	w := &writer{header: http.Header{}, begun: make(chan struct{})}
 	w.stream, w.pipe = io.Pipe()
 	context.AfterFunc(ctx, func() { _ = w.pipe.CloseWithError(request.Context().Err()) })
 	go func() {
@@ -31,7 +32,7 @@ func (t nearTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 		defer leave()
 		defer served.Body.Close()
 		defer w.end()
-		t.server.ServeHTTP(w, served)
+		t.Server.ServeHTTP(w, served)
 	}()
 	select {
 	case <-w.begun:
@@ -55,8 +56,8 @@ func (b leavingBody) Close() error {
 	return b.ReadCloser.Close()
 }
 
-// A nearWriter gives its response whole when the handler ends, or as a stream from the first flush on.
-type nearWriter struct {
+// A writer gives its response whole when the handler ends, or as a stream from the first flush on.
+type writer struct {
 	header  http.Header
 	code    int
 	pending bytes.Buffer
@@ -68,29 +69,29 @@ type nearWriter struct {
 	response *http.Response
 }
 
-func (w *nearWriter) Header() http.Header { return w.header }
+func (w *writer) Header() http.Header { return w.header }
 
-func (w *nearWriter) WriteHeader(code int) {
+func (w *writer) WriteHeader(code int) {
 	if w.code == 0 {
 		w.code = code
 	}
 }
 
-func (w *nearWriter) Write(content []byte) (int, error) {
+func (w *writer) Write(content []byte) (int, error) {
 	w.WriteHeader(http.StatusOK)
 	return w.pending.Write(content)
 }
 
-func (w *nearWriter) Flush() {
+func (w *writer) Flush() {
 	w.respond(w.stream)
 	_, _ = w.pending.WriteTo(w.pipe) // if the client has left, the handler's context says so
 	w.pending.Reset()
 }
 
 // CloseNotify is never read, but the API server's filters pass Flush on only if it is there.
-func (w *nearWriter) CloseNotify() <-chan bool { return nil }
+func (w *writer) CloseNotify() <-chan bool { return nil }
 
-func (w *nearWriter) respond(body io.ReadCloser) (first bool) {
+func (w *writer) respond(body io.ReadCloser) (first bool) {
 	w.begin.Do(func() {
 		w.WriteHeader(http.StatusOK)
 		w.response, first = &http.Response{StatusCode: w.code, Header: w.header.Clone(), Body: body}, true
@@ -100,7 +101,7 @@ func (w *nearWriter) respond(body io.ReadCloser) (first bool) {
 }
 
 // end also stands in for net/http's server, where a handler's panic only breaks its connection.
-func (w *nearWriter) end() {
+func (w *writer) end() {
 	if recover() != nil {
 		w.begin.Do(func() { close(w.begun) })
 		_ = w.pipe.CloseWithError(io.ErrUnexpectedEOF)
