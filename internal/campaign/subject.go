@@ -47,13 +47,14 @@ func newSubject(sample project.Sample, options cases.Options) (*subject, error) 
 	}}, nil
 }
 
-// order makes the first apply in each namespace bring the sample's prerequisites.
+// order makes the first apply in each namespace bring the sample's prerequisites, and each apply what its values name.
 func (s *subject) order(c trial.Case, pace trial.Pace) trial.Order {
 	c = slices.Clone(c)
 	supplied := map[string]bool{}
 	for i, step := range c {
+		c[i].Objects = slices.Concat(standIns(step.Objects), step.Objects)
 		if step.Verb == trial.Apply && !supplied[step.Namespace] {
-			supplied[step.Namespace], c[i].Objects = true, slices.Concat(s.sample.Before, step.Objects, s.sample.After)
+			supplied[step.Namespace], c[i].Objects = true, slices.Concat(s.sample.Before, c[i].Objects, s.sample.After)
 		}
 	}
 	return trial.Order{Case: c, Pace: pace, Resource: s.Ref, Canary: s.canary}

@@ -173,9 +173,10 @@ func (g *generator) number(s *site) int64 {
 
 var notLetters = regexp.MustCompile(`[^a-z]+`)
 
+const consonants = "bcdfghjkmnpqrstvwxz"
+
 // marker returns the nth DNS label that belongs to s alone.
 func (g *generator) marker(s *site, n int) string {
-	const consonants = "bcdfghjkmnpqrstvwxz"
 	stem := "x"
 	for _, word := range notLetters.Split(words(s.key), -1) {
 		if len(word) > len(stem) {

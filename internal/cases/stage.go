@@ -107,7 +107,7 @@ func (g *generator) differs(resource field.Object, s *site, value any) bool {
 func (g *generator) blank(s *site) any {
 	switch values := g.values(s); {
 	case s.entry == nil:
-		return g.minimal(s)
+		return g.withNameAndKey(s, g.minimal(s))
 	case len(values) > 0 && s.limits().MinItems != nil && *s.limits().MinItems > 1:
 		return values[0]
 	case s.isList():
@@ -115,6 +115,24 @@ func (g *generator) blank(s *site) any {
 	default:
 		return field.Object{}
 	}
+}
+
+// withNameAndKey completes a reference to one key of a Secret or a ConfigMap, of which either half is useless alone.
+func (g *generator) withNameAndKey(s *site, least field.Object) field.Object {
+	name, key := s.member("name"), s.member("key")
+	if name == nil || key == nil || len(s.members) > 3 || s.kubeType != nil {
+		return least
+	}
+	whole := least
+	for _, half := range []*site{name, key} {
+		if values := g.values(half); whole[half.key] == nil && len(values) > 0 {
+			whole = field.With(whole, field.Keys(half.key), values[0])
+		}
+	}
+	if !g.accepts(s, whole) {
+		return least
+	}
+	return whole
 }
 
 var selectorName = regexp.MustCompile(`(?i)(type|kind|mode|provider|backend|strategy|method|engine|source)$`)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
 )
@@ -24,6 +25,9 @@ func (s *Subject) Describe(e Experiment) (steps []string) {
 				text += " in the namespace " + step.Namespace
 			} else if changes := describeChanges(s.Sample, resource); changes != "" {
 				text += ", but " + changes
+			}
+			for _, need := range cases.Needs(resource) {
+				text += fmt.Sprintf("; a %s %s is made for it", need.Kind, need.Name)
 			}
 			existing[name] = resource
 		case trial.Delete:

@@ -64,7 +64,14 @@ func judgeUpdate(lab Lab, e Experiment) Verdict {
 	differences, severity := lab.owed(edited, edit), Error
 	if len(differences) == 0 && lab.confirming() {
 		edit.After = compare.StateOf(edited.Until(editStep + 1))
-		differences, severity = lab.owed(edited, edit), Warning
+		if differences, severity = lab.owed(edited, edit), Warning; len(differences) > 0 { // it may only have been asleep between two tries
+			waited := lab.record(append(slices.Clone(e.Steps), trial.Step{Verb: trial.Wait, Long: true}))
+			if verdict, bad := unusable(waited); bad {
+				return verdict
+			}
+			edit.After = compare.StateOf(waited)
+			differences = lab.owed(waited, edit)
+		}
 	}
 	objection, objects := lab.newObjection(edited, editStep)
 	if len(differences) == 0 && (effect || !objects) {

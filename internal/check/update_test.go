@@ -57,6 +57,7 @@ func TestUpdate(t *testing.T) {
 		{"a child is left", func(w *world) { w.Put(fmt.Sprint("Service ", w.Spec("tier")), "") }, "error: Service silver : want <nil>, got (exists)"},
 		{"a child is absent", staleAnd(isFresh, func(w *world) { w.Put("ConfigMap extra", "") }), "error: The ConfigMap is made on create"},
 		{"late", staleAnd(func(w *world) bool { return w.Step.Verb == trial.Prod }, follows), "warning: only when something else causes a reconcile"},
+		{"asleep between two tries", staleAnd(func(w *world) bool { return w.Step.Verb == trial.Prod || w.Step.Long }, follows), "pass"},
 		{"a random password", func(w *world) {
 			passwords++
 			w.PutOnce("ConfigMap login", "data: {password: ?}", passwords)
@@ -77,6 +78,9 @@ func TestUpdate(t *testing.T) {
 
 		{"a new dial", staleAnd(isEdit, dials), "blocked: shop-client:2181"},
 		{"a dial known only from the log", staleAnd(isEdit, func(w *world) { w.Log("dial tcp 240.0.0.7:2181: connect: connection refused") }), "blocked: 240.0.0.7:2181"},
+		{"an exec that fails", staleAnd(isEdit, func(w *world) {
+			w.Record.Requests = append(w.Record.Requests, trial.Request{Verb: "create", Resource: "pods", Subresource: "exec", Code: 500})
+		}), "blocked: its pods by exec"},
 		{"a dial that no edit gets past", staleAnd(always, dials), "blocked: shop-client:2181"},
 		{"a dial after the work is done", staleAnd(always, func(w *world) {
 			w.Put("StatefulSet db", tierLabel, w.Spec("tier"))

@@ -92,6 +92,8 @@ type Step struct {
 	// Foreground has a Delete keep its target until the children are gone.
 	Foreground bool   `json:"foreground,omitempty"`
 	Fault      *Fault `json:"fault,omitempty"`
+	// Long has a Wait outlast the timers of up to ten seconds with which operators retry.
+	Long bool `json:"long,omitempty"`
 	// OwnRole, on the first step, lends the operator nothing during the case.
 	OwnRole bool `json:"ownRole,omitempty"`
 }

@@ -195,12 +195,15 @@ func (w *world) hold(hold trial.Hold) {
 // finish waits for the end of a step, with as many prods as the pace or the step asks for.
 func (r *run) finish(ctx context.Context, step trial.Step, first bool) (trial.End, time.Duration, error) {
 	wait := waiting{quiet: max(r.Pace.Quiet, r.slack)}
+	if step.Long {
+		wait.quiet = max(wait.quiet, longQuiet)
+	}
 	end, pause := r.settle(wait)
 	dry, means := r.Pace.Prods, cmp.Or(step.Means, r.Pace.Means)
 	if step.Verb == trial.Prod && r.Pace.NewProcess { // a confirmation prods until nothing more comes
 		dry = max(dry, means.Thorough())
 	}
-	if step.Means == trial.Restart {
+	if step.Means == trial.Restart || step.Long {
 		dry = 0
 	} else if means == trial.Restart && step.Verb == trial.Prod {
 		dry = min(dry, 1, r.gate.Activity().Writes)
@@ -263,6 +266,7 @@ func (r *run) purge(ctx context.Context) error {
 const (
 	// briefQuiet is for waits that need outlast no timer.
 	briefQuiet  = 100 * time.Millisecond
+	longQuiet   = 11 * time.Second
 	canaryLimit = 3 * time.Second
 )
 

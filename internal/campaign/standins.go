@@ -1,0 +1,52 @@
+package campaign
+
+import (
+	"encoding/json"
+	"sync"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/seatrial/seatrial/internal/cases"
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/world/pki"
+)
+
+// usualSecret has the keys that operators take for granted. It is the same all through a run, since children may copy it.
+var usualSecret = sync.OnceValue(func() map[string][]byte {
+	data := map[string][]byte{"username": []byte("stand-in-user"), "password": []byte("stand-in-password"), "token": []byte("stand-in-token")}
+	if authority, err := pki.NewAuthority(); err == nil {
+		data["ca.crt"] = authority.PEM
+		data["tls.crt"], data["tls.key"], _ = authority.Issue("stand-in", "stand-in.example.com") // without them, more cases are inconclusive
+	}
+	return data
+})
+
+// standIns are the Secrets and ConfigMaps that the made-up values of some resources name.
+func standIns(resources []json.RawMessage) (objects []json.RawMessage) {
+	for _, document := range resources {
+		var resource field.Object
+		_ = utiljson.Unmarshal(document, &resource) // what is no object needs nothing
+		for _, need := range cases.Needs(resource) {
+			data := field.Object{}
+			if need.Kind == "Secret" {
+				for key, value := range usualSecret() {
+					data[key] = value
+				}
+			}
+			for _, key := range need.Keys {
+				if content := "stand-in-value"; need.Kind == "ConfigMap" {
+					data[key] = content
+				} else if data[key] == nil {
+					data[key] = []byte(content)
+				}
+			}
+			metadata := field.Object{"name": need.Name}
+			if namespace, found := field.Get(resource, field.Keys("metadata", "namespace")); found {
+				metadata["namespace"] = namespace
+			}
+			encoded, _ := json.Marshal(field.Object{"apiVersion": "v1", "kind": need.Kind, "metadata": metadata, "data": data}) // plain data
+			objects = append(objects, encoded)
+		}
+	}
+	return objects
+}

@@ -1,0 +1,25 @@
+package cases
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/trial/trialtest"
+)
+
+func TestNeeds(t *testing.T) {
+	for spec, want := range map[string]string{
+		"tls: {secretName: secret-bcdfg-ref}":                             "[{Secret secret-bcdfg-ref []}]",
+		"auth: {secretKeyRef: {name: more-name-bcdfg-ref, key: k-bcdfg}}": "[{Secret more-name-bcdfg-ref [k-bcdfg]}]",
+		"imagePullSecrets: [{name: secrets-bcdfg-ref}]":                   "[{Secret secrets-bcdfg-ref []}]",
+		"credentials: {name: name-bcdfg}":                                 "[{Secret name-bcdfg []}]",
+		"extraConfigMaps: [config-bcdfg-ref]":                             "[{ConfigMap config-bcdfg-ref []}]",
+		"secretName: the-users-own":                                       "[]",
+		"secretRef: {name: name-bcdfg-ref, optional: true}":               "[]",
+		"secret: {namespace: space-bcdfg}, serviceAccountName: a-bcdfg":   "[]",
+	} {
+		if got := fmt.Sprint(Needs(trialtest.Store(spec))); got != want {
+			t.Errorf("%s needs %s, want %s", spec, got, want)
+		}
+	}
+}
