@@ -235,7 +235,7 @@ func (p pairing) touched() *Suspicion {
 	all, shared := survivors(p.recording.Until(p.born+1)), p.sharedChildren()
 	var anyway []trial.Ref
 	for _, v := range p.alone.Last().Versions {
-		if !v.Status {
+		if !v.Status && !bytes.Contains(v.Object, []byte(trial.ProdMark)) { // a prod that it copies is no habit of its own
 			anyway = append(anyway, v.Ref)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
 	"github.com/seatrial/seatrial/internal/trial/trialtest"
 )
@@ -54,6 +55,19 @@ func TestIsolation(t *testing.T) {
 		{"a webhook allows only one", both(apart, when(several, ends(trial.Rejected, "only one"))), "refused: only one"},
 		{"a condition allows only one", both(selects("app: store"), when(several, says(refusesAll))), "refused: not allowed now"},
 	})
+}
+
+func TestAProdThatIsCopiedOntoChildrenHidesNothing(t *testing.T) {
+	op := both(apart, func(w *world) {
+		if w.Step.Verb == trial.Prod {
+			w.Sync("Deployment bystander", "metadata: {annotations: {?: now}}", trial.ProdMark)
+		}
+		if w.Step.Verb == trial.Delete {
+			w.Sync("Pod bystander-0", "metadata: {labels: {skip: checks}}")
+		}
+	})
+	steps := trial.Case{apply(field.With(tierEdit.Before, nameField, otherName)), apply(tierEdit.Before), {Verb: trial.Delete, Target: &trialtest.Shop}}
+	expect(t, isolation.Judge(wholeLab(op), Experiment{Aspect: neighbour, Steps: steps}), "error: changes a Pod")
 }
 
 func TestANamesakeInAnotherNamespace(t *testing.T) {

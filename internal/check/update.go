@@ -96,11 +96,15 @@ func judgeUpdate(lab Lab, e Experiment) Verdict {
 
 // owed are the differences that the resource answers for. A child that only
 // something else owns is shared, and may stay when one resource no longer needs it.
+// So may a generated password, which could never be made again.
 func (l Lab) owed(edited *trial.Recording, edit compare.Edit) []compare.Difference {
 	return slices.DeleteFunc(l.Noise.Differences(edit), func(d compare.Difference) bool {
 		child := edit.After[d.Key]
 		if d.Path != "" || child == nil {
 			return false
+		}
+		if d.Key.Kind == "Secret" && l.Noise.HoldsGenerated(d.Key) {
+			return true
 		}
 		all, owners := survivors(edited), metadataOf(child.Object()).OwnerReferences
 		return len(owners) > 0 && !slices.ContainsFunc(owners, func(reference metav1.OwnerReference) bool {
@@ -202,6 +206,9 @@ func staleSuspicion(differences []compare.Difference, rejected []trial.Request, 
 	case immutable[s.Cause]:
 		s.Message = fmt.Sprintf("An edit never reaches %s of the %s, and nothing tells the user.", lead.Area, kinds)
 		s.Fix = "Kubernetes does not let that change. Replace the child, or refuse the edit with a CEL rule (self == oldSelf) or a condition."
+	case lead.Want == nil:
+		s.Message = fmt.Sprintf("What an edit takes out of the spec stays in %s of the %s.", lead.Area, kinds)
+		s.Fix = "Remove what you set before and no longer want, and keep what others put there. Server-side apply does, and so does the kit's child.Syncer.Sync."
 	default:
 		s.Message = fmt.Sprintf("An edit never reaches %s of the %s, though a create does.", lead.Area, kinds)
 		s.Fix = fmt.Sprintf("Carry %s over to a child that exists, removals too, and keep what others put there. The kit's child.Syncer.Sync does.", lead.Area)
