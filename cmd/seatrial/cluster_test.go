@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"testing"
 	"time"
@@ -43,6 +44,15 @@ func must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestACommandRunsAgainstTheCluster(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "suite"), "#!/bin/sh\ngrep -q 'server: https://127.0.0.1' \"$KUBECONFIG\" && echo \"existing=$USE_EXISTING_CLUSTER $1\"\nexit 7\n")
+	seatrial(t, dir, "cluster", "--", "./suite", "--verbose").expect(7, "existing=true --verbose")
+	seatrial(t, dir, "cluster", "./suite").expect(exitCouldNotTest, "put -- before it")
+	seatrial(t, dir, "cluster", "--", "no-such-program").expect(exitCouldNotTest, "not found")
 }
 
 func TestCluster(t *testing.T) {

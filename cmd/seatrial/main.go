@@ -22,8 +22,12 @@ const (
 	exitCouldNotTest = 2
 )
 
-// errFindings ends a command that has already said what it found.
-var errFindings = errors.New("there are findings")
+// An exitStatus ends a command that has already said why.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+const errFindings = exitStatus(exitFindings)
 
 func main() {
 	world.ServeIfWorker()
@@ -43,11 +47,12 @@ func execute() int {
 	}
 	root.SetOut(os.Stdout)
 	root.AddCommand(runCommand(), initCommand(), schemaCommand(), mergeCommand(), replayCommand(), explainCommand(), clusterCommand(), versionCommand())
+	var status exitStatus
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
 		return exitPassed
-	case errors.Is(err, errFindings):
-		return exitFindings
+	case errors.As(err, &status):
+		return int(status)
 	default:
 		fmt.Fprintln(os.Stderr, "seatrial:", report.Plain(err.Error()))
 		return exitCouldNotTest

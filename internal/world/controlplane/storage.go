@@ -74,7 +74,9 @@ func (n *nearStorage) open(config *storagebackend.ConfigForResource, prefix stri
 		raw.Close()
 		_ = client.Close() // it has no connection
 	}
-	if config.GroupResource.Resource == "events" { // kube-apiserver does not cache them either
+	// kube-apiserver caches no events. It would cache each version of a custom resource, read or not,
+	// and list one again and again whose conversion webhook is not installed.
+	if _, custom := newObject().(runtime.Unstructured); custom || config.GroupResource.Resource == "events" {
 		return raw, sync.OnceFunc(closeRaw), nil
 	}
 	watchCache, err := cacher.NewCacherFromConfig(cacher.Config{
