@@ -28,29 +28,57 @@ func BenchmarkClusterReady(b *testing.B) {
 	}
 }
 
-// BenchmarkRun times `seatrial run` on examples/flawed, or with the arguments
-// in SEATRIAL_BENCH, whose paths must be absolute.
-func BenchmarkRun(b *testing.B) {
+// benchRun runs examples/flawed, or the operator in SEATRIAL_BENCH, which has
+// arguments of `seatrial run` with absolute paths. It returns the seconds for each judged case.
+func benchRun(b *testing.B, more ...string) (perCase float64, run *command) {
 	args := strings.Fields(os.Getenv("SEATRIAL_BENCH"))
 	if len(args) == 0 {
 		args = []string{projectDir(b, flawedConfig(b, "--bug=stale-annotations"))}
 	}
+	run = seatrial(b, b.TempDir(), slices.Concat([]string{"run", "--fail-on", "never"}, args, more)...).expect(exitPassed)
+	s := run.report().Summary
+	return s.WallSeconds / float64(s.Cases-s.Refused-s.Inconclusive), run
+}
+
+// BenchmarkRun says how fast a run is, and where its worlds' time goes. With a field in SEATRIAL_BENCH_FIELD,
+// it is set beside waiting for 45 s of silence after each step, which must give that field the same verdict.
+func BenchmarkRun(b *testing.B) {
 	for b.Loop() {
-		run := seatrial(b, b.TempDir(), append([]string{"run", "--fail-on", "never"}, args...)...).expect(exitPassed)
+		perCase, run := benchRun(b)
 		r := run.report()
-		judged := float64(r.Summary.Cases - r.Summary.Refused - r.Summary.Inconclusive)
-		b.ReportMetric(judged, "judged")
-		b.ReportMetric(float64(len(r.Findings)), "findings")
-		b.ReportMetric(r.Summary.WallSeconds/judged, "s/judged")
-		b.ReportMetric(r.Summary.BusySeconds/r.Summary.WallSeconds/float64(r.Summary.Workers), "busy-share")
+		s := r.Summary
 		// The peak of a process tree is that of its largest member, which is a worker.
 		peak := float64(run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 		if runtime.GOOS == "linux" {
 			peak *= 1024
 		}
-		b.ReportMetric(peak/1e6, "MB/worker")
+		for unit, figure := range map[string]float64{
+			"judged": float64(s.Cases - s.Refused - s.Inconclusive), "findings": float64(len(r.Findings)), "s/judged": perCase,
+			"workers": float64(s.Workers), "MB/worker": peak / 1e6, "s-to-first-finding": s.FirstFindingSeconds,
+			"s-busy": s.BusySeconds, "s-settling": s.SettlingSeconds, "s-confirming": s.ConfirmingSeconds, "s-starting": s.StartingSeconds,
+		} {
+			b.ReportMetric(figure, unit)
+		}
 		b.Log("\n" + run.output.String())
+
+		if field := os.Getenv("SEATRIAL_BENCH_FIELD"); field != "" {
+			waiting, slow := benchRun(b, "--quiet=45s", "--workers=2", "--focus="+field)
+			if got, want := verdictOn(field, r), verdictOn(field, slow.report()); got != want {
+				b.Errorf("%s is %s, and with long waits %s", field, got, want)
+			}
+			b.ReportMetric(waiting/perCase, "times-faster-than-waiting")
+		}
 	}
+}
+
+func verdictOn(field string, r report.Report) string {
+	verdict := string(coverageOf(r, field).Outcome)
+	for _, f := range r.Findings {
+		if slices.Contains(f.Fields, field) {
+			verdict += " " + f.ID
+		}
+	}
+	return verdict
 }
 
 // BenchmarkCrashPoint sets what a kill adds to a create beside a restart of the operator, and beside a new cluster.

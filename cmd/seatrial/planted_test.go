@@ -150,6 +150,12 @@ func TestTimedRequeuesAreOutlasted(t *testing.T) {
 	seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.welcome").expect(exitFindings, "ConfigMap north-welcome")
 }
 
+func TestAnEditThatArrivesWithTheNextTryIsNotLate(t *testing.T) {
+	t.Parallel()
+	config := flawedConfig(t, "--bug=late-labels", "--look-again=6s")
+	seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "metadata.labels", "--fail-on", "warning", "--workers", "3").expect(exitPassed)
+}
+
 func TestReplayTellsAFixedBugFromOneThatIsThere(t *testing.T) {
 	t.Parallel()
 	dir := projectDir(t, flawedConfig(t, "--bug=stale-annotations"))

@@ -35,6 +35,7 @@ func run() error {
 	flag.BoolVar(&r.askApplication, "ask-application", false, "dial the depot before a change of shards, and after every reconcile")
 	flag.StringVar(&r.agentKind, "agent-kind", "DaemonSet", "run the agent as a DaemonSet, Deployment or ReplicaSet")
 	flag.DurationVar(&r.warmUp.interval, "warm-up-interval", defaultWarmUpInterval, "the time between the three steps of the warm-up")
+	flag.DurationVar(&r.lookAgain, "look-again", 0, "reconcile each depot this long after its last time, if not 0")
 	webhooks := flag.Bool("webhooks", false, "serve a validating and a conversion webhook")
 	namespace := flag.String("namespace", "", "the only namespace to watch")
 	leaderElect := flag.Bool("leader-elect", false, "elect a leader")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -25,6 +26,7 @@ type reconciler struct {
 	askApplication bool
 	agentKind      string
 	warmUp         warmUp
+	lookAgain      time.Duration
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -35,7 +37,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	return ctrl.Result{RequeueAfter: wait}, nil
+	return ctrl.Result{RequeueAfter: cmp.Or(wait, r.lookAgain)}, nil
 }
 
 func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request) (again time.Duration, err error) {

@@ -16,8 +16,8 @@ func (p *Pool) Keep(ctx context.Context, order trial.Order, use func(trial.Kept)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
 	file, err := listener.File()
+	_ = listener.Close() // the file is a copy
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func forward(listener net.Listener, address string) {
 			return
 		}
 		go func() {
-			defer outer.Close()
+			defer func() { _ = outer.Close() }()
 			inner, err := net.Dial("tcp", address)
 			if err != nil {
 				return

@@ -30,7 +30,7 @@ func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	go func() {
 		defer stop()
 		defer leave()
-		defer served.Body.Close()
+		defer func() { _ = served.Body.Close() }()
 		defer w.end()
 		t.Server.ServeHTTP(w, served)
 	}()

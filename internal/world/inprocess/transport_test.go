@@ -27,7 +27,6 @@ func TestAWholeResponse(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer response.Body.Close()
 	if body, _ := io.ReadAll(response.Body); string(body) != "sent" || response.StatusCode != http.StatusCreated || response.Header.Get("Asked") != "/path?a=b" {
 		t.Errorf("got %+v with %q", response, body)
 	}
