@@ -44,7 +44,9 @@ func (s *Subject) Describe(e Experiment) (steps []string) {
 				text += ", by annotating the resource"
 			}
 		case trial.Wait:
-			text = "let it go on"
+			if text = "let it go on"; step.Long {
+				text = "wait until the operator's retries are far apart"
+			}
 		case trial.Upgrade:
 			text = "upgrade the operator from the previous release"
 		}

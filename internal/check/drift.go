@@ -37,7 +37,11 @@ const (
 var madeOnce = []string{"Job", "PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition", "ControllerRevision"}
 
 func planDrift(lab Lab) (experiments []Experiment, _ string) {
-	own := lab.own(lab.Baseline)
+	own, start := lab.own(lab.Baseline), Create(lab.Sample)
+	// An operator that keeps retrying a failed dial would come by just then, and so hide that it is late.
+	if len(Dials(lab.Baseline.Steps...)) > 0 {
+		start = append(start, trial.Step{Verb: trial.Wait, Long: true})
+	}
 	for _, kind := range kindsOf(own) {
 		remove, edits := trial.Step{Verb: trial.Tamper}, trial.Case{}
 		for _, key := range own.Keys() {
@@ -55,10 +59,10 @@ func planDrift(lab Lab) (experiments []Experiment, _ string) {
 			}
 		}
 		if len(remove.Removes) > 0 {
-			experiments = append(experiments, Experiment{Aspect: deletedByHand, About: kind, Steps: append(Create(lab.Sample), remove)})
+			experiments = append(experiments, Experiment{Aspect: deletedByHand, About: kind, Steps: slices.Concat(start, trial.Case{remove})})
 		}
 		if len(edits) > 0 {
-			experiments = append(experiments, Experiment{Aspect: editedByHand, About: kind, Steps: append(Create(lab.Sample), edits...)})
+			experiments = append(experiments, Experiment{Aspect: editedByHand, About: kind, Steps: slices.Concat(start, edits)})
 		}
 	}
 	if len(experiments) == 0 {
@@ -79,13 +83,6 @@ func judgeDrift(lab Lab, e Experiment) Verdict {
 		return verdict
 	}
 	d := lab.driftIn(steps, recording)
-	// An operator that keeps retrying a failed dial may come by just then, which can only hide that it is late.
-	const moreTries = 3
-	for try := 0; try < moreTries && lab.confirming() && d.tried && len(d.never)+len(d.late) == 0 && len(Dials(recording.Steps...)) > 0; try++ {
-		if again := lab.record(steps); lab.carriedOut(again) {
-			recording, d = again, lab.driftIn(steps, again)
-		}
-	}
 	switch {
 	case !d.tried:
 		return Verdict{}

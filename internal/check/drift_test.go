@@ -39,12 +39,10 @@ func TestAChildThatNoSampleOwnsIsTheFirstOnes(t *testing.T) {
 }
 
 func TestARetryThatComesByChanceHidesNoLateRepair(t *testing.T) {
-	tamperings := 0
+	backedOff := false
 	lab := wholeLab(func(w *world) {
-		if w.Step.Verb == trial.Tamper {
-			tamperings++
-		}
-		if dials(w); w.Step.Verb != trial.Tamper || tamperings == 1 {
+		backedOff = w.Index > 0 && (backedOff || w.Step.Long)
+		if dials(w); w.Step.Verb != trial.Tamper || !backedOff {
 			serves(w)
 		}
 	})
