@@ -83,13 +83,10 @@ func judgeDeletion(lab Lab, e Experiment) Verdict {
 		return lab.stored(r.Until(end+1)) != nil || len(lab.leftBehind(r.Until(end+1))) > 0
 	})
 	deleted := recording.Until(afterProds(steps, end))
-	if remade := remadeIn(deleted.Until(deleteStep + 1)); len(remade) > 0 && e.Steps[deleteStep].Foreground {
-		// Any operator may do it once, from a cache that is a moment behind.
-		if lab.confirming() && len(remadeIn(lab.record(e.Steps[:deleteStep+1]))) == 0 {
-			return verdictf(Inconclusive, "each run of it ends in another way")
-		}
+	scene := e.Steps[:deleteStep+1]
+	if remade := remadeIn(deleted.Until(deleteStep + 1)); len(remade) > 0 && scene[deleteStep].Foreground && lab.keepsRemaking(scene, remade) {
 		return suspect(Suspicion{
-			Cause: "remakes", Severity: Warning, Objects: remade, Scene: e.Steps[:deleteStep+1],
+			Cause: "remakes", Severity: Warning, Objects: remade, Scene: scene,
 			Message: "During a deletion in the foreground, the operator makes children again that the garbage collector has taken. It ends only when the collector wins that race.",
 			Fix:     "Make no child for a resource that has a deletionTimestamp. The kit's child.Syncer.Sync makes none.",
 		})
@@ -142,7 +139,7 @@ func (l Lab) missingIn(recording *trial.Recording) []compare.Difference {
 	return slices.DeleteFunc(l.Noise.Unlike(compare.StateOf(recording), l.Children), func(d compare.Difference) bool { return d.Path != "" || d.Want == nil })
 }
 
-// remadeIn are the children that the operator made again in the last step, after the garbage collector had taken them.
+// remadeIn are the children that the operator made again in the last step, after another had taken them.
 func remadeIn(recording *trial.Recording) (remade []Evidence) {
 	taken := map[trial.Ref]bool{}
 	for _, v := range recording.Last().Versions {
@@ -154,6 +151,16 @@ func remadeIn(recording *trial.Recording) (remade []Evidence) {
 		}
 	}
 	return remade
+}
+
+// keepsRemaking takes the children once more while the deletion is held. Any
+// operator may make one again by chance, in a reconcile that was under way.
+func (l Lab) keepsRemaking(scene trial.Case, remade []Evidence) bool {
+	again := trial.Step{Verb: trial.Tamper, Hold: scene[len(scene)-1].Hold}
+	for _, child := range remade {
+		again.Removes = append(again.Removes, child.Ref)
+	}
+	return len(remadeIn(l.record(append(slices.Clone(scene), again)))) > 0
 }
 
 // hang names the finalizer that keeps the resource: its own, or that of a child which it waits for.

@@ -52,9 +52,12 @@ func TestDeletion(t *testing.T) {
 			lease := trial.Ref{Kind: "Lease", Name: "leader"}
 			w.Record.Versions = append(w.Record.Versions, trial.Version{Ref: lease, Deleted: true}, trial.Version{Ref: lease, Writer: trial.Operator, Created: true})
 		})), "pass"},
-		{"children made again and again", both(serves, when(func(w *world) bool { return w.Step.Foreground }, func(w *world) {
+		{"children made again and again", both(serves, when(func(w *world) bool { return w.Step.Hold.What == trial.Termination }, func(w *world) {
 			w.Put("Service web", "")
 		})), "warning: wins that race"},
+		{"a child made again by a reconcile that was under way", both(serves, when(func(w *world) bool { return w.Step.Foreground }, func(w *world) {
+			w.Put("Service web", "")
+		}), on(trial.Wait, func(w *world) { w.Remove("Service web") })), "pass"},
 		{"the name is remembered", when(atFirst, serves), "error: Created again under the same name, the resource gets no Service"},
 		{"a crash", both(serves, on(trial.Delete, ends(trial.Crashed, "exit status 2"))), "inconclusive: crashed"},
 	})
