@@ -11,6 +11,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
@@ -35,8 +37,12 @@ func lookAround(t *testing.T, file string) {
 	depots := schema.GroupVersionResource{Group: "flawed.example.com", Version: "v1", Resource: "depots"}
 	depot, err := dynamic.NewForConfigOrDie(config).Resource(depots).Namespace("default").Get(t.Context(), "north", metav1.GetOptions{})
 	must(t, err)
-	if _, err := kubernetes.NewForConfigOrDie(config).CoreV1().Services("default").Get(t.Context(), "north", metav1.GetOptions{}); err != nil || depot.GetGeneration() != 2 {
-		t.Errorf("want the Service and the edited Depot, got %v and generation %d", err, depot.GetGeneration())
+	asked, _, err := unstructured.NestedStringMap(depot.Object, "spec", "service", "annotations")
+	must(t, err)
+	service, err := kubernetes.NewForConfigOrDie(config).CoreV1().Services("default").Get(t.Context(), "north", metav1.GetOptions{})
+	must(t, err)
+	if labels.SelectorFromValidatedSet(asked).Matches(labels.Set(service.Annotations)) {
+		t.Errorf("the bug is not to be seen: the Depot asks for %v, and the Service has %v", asked, service.Annotations)
 	}
 	pid, _ := strconv.Atoi(printed[1])
 	if syscall.Kill(pid, 0) != nil || strings.TrimSpace(read(t, printed[2])) == "" {

@@ -10,7 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -113,9 +113,13 @@ func start() (string, error) {
 	seatrial := os.Getenv("SEATRIAL")
 	if seatrial == "" {
 		seatrial = filepath.Join(dir, "seatrial")
-		_, source, _, _ := runtime.Caller(0)
+		// Not runtime.Caller, which names no folder under -trimpath.
+		kit, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/seatrial/seatrial/kit").Output()
+		if err != nil {
+			return "", fmt.Errorf("finding the checkout: %w", err)
+		}
 		build := exec.Command("go", "build", "-o", seatrial, "./cmd/seatrial")
-		build.Dir, build.Env = filepath.Join(source, "../../../.."), append(os.Environ(), "GOWORK=")
+		build.Dir, build.Env = filepath.Dir(strings.TrimSpace(string(kit))), append(os.Environ(), "GOWORK=")
 		if output, err := build.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%w\n%s", err, output)
 		}
