@@ -96,8 +96,12 @@ func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
 				bug.object != "" && !slices.ContainsFunc(f.Objects, func(o report.Object) bool { return strings.HasPrefix(o.Kind+" "+o.Path, bug.object) }) {
 				t.Errorf("want %+v, got:\n%s", bug, run.output.String())
 			}
-			if _, err := report.ReadFinding(report.FindingPath(filepath.Join(run.Dir, "seatrial-out"), f.ID)); err != nil {
+			file := report.FindingPath(filepath.Join(run.Dir, "seatrial-out"), f.ID)
+			if _, err := report.ReadFinding(file); err != nil {
 				t.Error(err)
+			}
+			if full {
+				seatrial(t, t.TempDir(), "replay", file, "--times", "10").expect(exitFindings, f.ID+" showed in 10 of 10")
 			}
 		})
 	}
@@ -183,9 +187,14 @@ func TestKitOperatorsHaveNoFinding(t *testing.T) {
 			t.Parallel()
 			args := []string{"run", filepath.Join(examples, name), "--fail-on", "warning"}
 			if !full {
-				args = append(args, "--workers", "2", "--budget", "50s")
+				args = append(args, "--workers", "2", "--budget", "30s")
 			}
-			seatrial(t, t.TempDir(), args...).expect(exitPassed)
+			for _, c := range seatrial(t, t.TempDir(), args...).expect(exitPassed).report().Checks {
+				// The zookeeper has something for every check.
+				if full && c.Judged == 0 && (name == "zookeeper" || len(c.NotApplicable) == 0) {
+					t.Errorf("the check %s judged nothing: %v", c.Name, c.NotApplicable)
+				}
+			}
 		})
 	}
 }
