@@ -306,6 +306,12 @@ func judgeLongName(lab Lab, e Experiment) Verdict {
 	}
 	line, fails := lab.lastingError(recording.Steps...)
 	if lab.ownsAny(lab.Baseline) && !long.ownsAny(recording) {
+		other := lab.Ref
+		other.Name = otherName
+		short := lab.record(lab.thorough(Create(field.With(lab.Sample, nameField, otherName))))
+		if !lab.about(other).ownsAny(short) { // it serves one name only, so the length is not to blame
+			return Verdict{}
+		}
 		if s.Objects = []Evidence{{Ref: ref, Want: "(has children)", Got: "(has none)"}}; fails {
 			s.Log = []string{line}
 		}

@@ -30,6 +30,11 @@ func TestIsolationOfOddNeighbours(t *testing.T) {
 		{"cluster-scoped, with a digest in a shared child", forEach(func(w *world, _, name string) {
 			w.Sync("Deployment proxy", "spec: {template: {metadata: {labels: {sum: ?}}}}", fmt.Sprint(len(name)))
 		}), "pass"},
+		{"it serves one name only", func(w *world) {
+			if w.Get("Store shop") != nil {
+				w.Own("Store shop", "Service shop", "")
+			}
+		}, "moot"},
 		{"a long name silently gets nothing", beyond(func(*world, string, string) {}), "error"},
 	})
 	named := editOf("spec.note", "configName: settings", "configName: settings, note: x")
