@@ -38,12 +38,14 @@ func versionCommand() *cobra.Command {
 		Use:   "version",
 		Short: "Print the versions of seatrial and of the Kubernetes inside it",
 		Args:  cobra.NoArgs,
-		Run: func(cmd *cobra.Command, _ []string) {
-			version := "(devel)"
-			if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-				version = info.Main.Version
-			}
-			cmd.Printf("seatrial %s, with Kubernetes %s\n", version, world.KubernetesVersion)
-		},
+		Run:   func(cmd *cobra.Command, _ []string) { cmd.Println(version()) },
 	}
+}
+
+func version() string {
+	own := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		own = info.Main.Version
+	}
+	return "seatrial " + own + ", with Kubernetes " + world.KubernetesVersion
 }

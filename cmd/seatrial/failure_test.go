@@ -108,6 +108,14 @@ func (c *command) await(text string) {
 	}
 }
 
+func TestVersion(t *testing.T) {
+	t.Parallel()
+	for _, word := range []string{"version", "--version"} {
+		seatrial(t, t.TempDir(), word).expect(exitPassed, "with Kubernetes v1.")
+	}
+	seatrial(t, t.TempDir(), "run", "--version").expect(exitCouldNotTest, "unknown flag")
+}
+
 func TestExplain(t *testing.T) {
 	t.Parallel()
 	for _, c := range check.All() {

@@ -27,6 +27,15 @@ func TestInitMakesASampleAndOverwritesNothing(t *testing.T) {
 	}
 }
 
+func TestASampleFlagSetsTheChosenCRDsAside(t *testing.T) {
+	config := flawedConfig(t)
+	config.CRDs = []string{"others.example.com"}
+	got, err := configure(runCommand(), projectDir(t, config), &project.Config{Samples: config.Samples})
+	if err != nil || len(got.CRDs) > 0 {
+		t.Errorf("only %v is tested: %v", got.CRDs, err)
+	}
+}
+
 func TestAnOperatorInPython(t *testing.T) {
 	t.Parallel()
 	seatrial(t, t.TempDir(), "run", filepath.Join(examples, "python"), "--checks", "update", "--focus", "spec.footer", "--workers", "1").

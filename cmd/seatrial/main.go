@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/world"
@@ -39,13 +40,17 @@ func execute() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the report
 
+	// Kubernetes puts a --version of its own there, which cobra would offer on every command.
+	pflag.CommandLine = pflag.NewFlagSet("", pflag.ContinueOnError)
 	root := &cobra.Command{
 		Use:           "seatrial",
 		Short:         "Find the bugs that Kubernetes operators ship with",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetOut(os.Stdout)
+	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(runCommand(), initCommand(), schemaCommand(), mergeCommand(), replayCommand(), explainCommand(), clusterCommand(), versionCommand())
 	var status exitStatus
 	switch err := root.ExecuteContext(ctx); {

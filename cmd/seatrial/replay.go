@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -64,7 +63,7 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()), time.Time{})
+	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()))
 	defer live.Close()
 	err = withWorlds(cmd.Context(), p, 0, live, func(worlds *pool.Pool) error {
 		live.Stage("replaying " + report.Plain(file.ID))

@@ -24,7 +24,6 @@ type runFlags struct {
 	options campaign.Options
 	checks  []string
 	workers int
-	budget  time.Duration
 	shard   string
 	trace   bool
 	gateFlags
@@ -52,7 +51,7 @@ Exit status: 0 if no error was found, 1 if one was, 2 if nothing could be tested
 	flags.Uint64Var(&f.options.Cases.Seed, "seed", 1, "the same seed gives the same cases")
 	flags.IntVar(&f.workers, "workers", 0, "clusters that run side by side (default three to eight a core, as memory allows)")
 	flags.DurationVar(&f.options.Quiet, "quiet", 0, "end each step after this much silence (default learned from the operator)")
-	flags.DurationVar(&f.budget, "budget", 0, "begin no case after this long")
+	flags.DurationVar(&f.options.Budget, "budget", 0, "begin no case once the operator has run this long")
 	flags.StringVar(&f.shard, "shard", "", "run only part `i/n` of the cases, counted from 1; seatrial merge joins the parts")
 	f.add(flags)
 	flags.BoolVar(&f.trace, "trace", false, "write every case with its requests and log to trace.txt, beside the report")
@@ -64,7 +63,7 @@ func (f *runFlags) validate() (err error) {
 	if err := cmp.Or(f.parseShard(), f.load()); err != nil {
 		return err
 	}
-	if f.workers < 0 || f.budget < 0 || f.options.Quiet < 0 {
+	if f.workers < 0 || f.options.Budget < 0 || f.options.Quiet < 0 {
 		return errors.New("--workers, --budget and --quiet cannot be negative")
 	}
 	_, err = check.Named(f.checks...)
@@ -75,9 +74,6 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	began := time.Now()
 	if err := f.validate(); err != nil {
 		return err
-	}
-	if f.budget > 0 {
-		f.options.Deadline = began.Add(f.budget)
 	}
 	config, err := configure(cmd, dir, f.project)
 	if err != nil {
@@ -112,11 +108,14 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 		c.OnRecording((&report.Trace{Out: file, Mask: c.Mask}).Add)
 	}
 
-	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()), f.options.Deadline)
+	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()))
 	var result *campaign.Result
 	run := report.Run{Options: f.options, Policy: policy, Shard: f.shardOf(p, policy)}
 	run.Locate = source.Open(dir, p.Config.Operator, p.Config.Install).Locate
 	err = withWorlds(cmd.Context(), p, f.workers, live, func(worlds *pool.Pool) (err error) {
+		if f.options.Budget > 0 {
+			live.EndsIn(f.options.Budget)
+		}
 		result, err = c.Run(cmd.Context(), worlds, live)
 		run.Workers, run.Starting, run.Notes = worlds.Size(), worlds.Starting(), slices.Concat(p.Notes, worlds.Notes)
 		return err

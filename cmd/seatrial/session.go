@@ -42,6 +42,9 @@ func configure(cmd *cobra.Command, dir string, flags *project.Config) (project.C
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		dir = filepath.Dir(dir)
 	}
+	if len(flags.Samples) > 0 {
+		config.CRDs = nil // it chose among the file's samples, and would leave these untested
+	}
 	layout, err := discover.Complete(dir, config.Overridden(flags.Resolved(".")))
 	if err != nil {
 		return config, err

@@ -22,9 +22,9 @@ type Options struct {
 	Cases  cases.Options
 	// Quiet, if set, replaces the learned wait of every step.
 	Quiet time.Duration
-	// Deadline, if set, is when no more cases begin. Suspicions are still confirmed.
-	Deadline time.Time
-	Shard    Shard
+	// Budget, if set, is how long after the start of Run cases may begin. Suspicions are still confirmed.
+	Budget time.Duration
+	Shard  Shard
 	// Lent are permissions that the operator gets beyond its role from the start.
 	Lent []string
 }
@@ -50,6 +50,7 @@ type Campaign struct {
 	observer Observer
 	store    *store
 	plans    []*plan
+	began    time.Time
 
 	mu       sync.Mutex
 	result   Result
@@ -96,7 +97,7 @@ type job struct {
 
 // Run returns what was found so far if ctx ends. An error means that nothing could be tested.
 func (c *Campaign) Run(ctx context.Context, worlds Worlds, observer Observer) (*Result, error) {
-	c.observer, c.store.worlds = observer, worlds
+	c.observer, c.store.worlds, c.began = observer, worlds, time.Now()
 	observer.Stage("learning the operator's pace")
 	if err := c.calibrate(ctx); err != nil && ctx.Err() == nil {
 		return nil, err
@@ -127,7 +128,7 @@ func (c *Campaign) stopped(ctx context.Context) (why string) {
 	if ctx.Err() != nil {
 		return "the run was interrupted"
 	}
-	if deadline := c.options.Deadline; !deadline.IsZero() && time.Now().After(deadline) {
+	if budget := c.options.Budget; budget > 0 && time.Since(c.began) > budget {
 		return "the budget ran out"
 	}
 	return ""

@@ -194,7 +194,7 @@ func TestCoverage(t *testing.T) {
 }
 
 func TestARunThatStopsEarlySaysWhy(t *testing.T) {
-	result := run(t, campaignOf(Options{Deadline: time.Unix(1, 0)}, "tier"), stale)
+	result := run(t, campaignOf(Options{Budget: time.Nanosecond}, "tier"), stale)
 	if result.Cases > 0 || !slices.Contains(result.Coverage, Coverage{"Store", "spec.tier", Untried, "the budget ran out"}) {
 		t.Errorf("past the deadline, got %s", trialtest.JSON(result))
 	}
@@ -266,5 +266,9 @@ func TestReplay(t *testing.T) {
 		}
 	}); err == nil {
 		t.Error("a replay that cannot tell must not pass")
+	}
+	asksNothing := &check.Check{Name: "restart", Judge: func(check.Lab, check.Experiment) check.Verdict { return check.Verdict{Outcome: check.Moot} }}
+	if _, err := campaignOf(Options{}, "tier").Replay(t.Context(), script(correct), asksNothing, original.Sample, original.Experiment, 1); err == nil {
+		t.Error("a replay whose steps no longer apply must not pass")
 	}
 }

@@ -51,6 +51,9 @@ func (c *Campaign) Replay(ctx context.Context, worlds Worlds, chk *check.Check, 
 			return nil, fmt.Errorf("cannot tell whether the bug is there: %s", r.Verdict.Reason)
 		}
 	}
+	if all[0].Verdict.Outcome == check.Moot {
+		return nil, fmt.Errorf("cannot tell whether the bug is there: the steps no longer meet the write or the child that they are about; run --checks %s", chk.Name)
+	}
 	return all, nil
 }
 

@@ -15,19 +15,26 @@ const enoughToGuess = 5
 // terminal, and as plain lines now and then elsewhere.
 type Live struct {
 	printer *Printer
+
+	mu sync.Mutex
 	// deadline caps the time left.
 	deadline time.Time
-
-	mu       sync.Mutex
 	began    time.Time
 	shown    time.Time
 	findings int
 	first    time.Time
 }
 
-// NewLive takes the zero time if the run has no budget.
-func NewLive(printer *Printer, deadline time.Time) *Live {
-	return &Live{printer: printer, deadline: deadline}
+// NewLive shows nothing until it is told of a stage.
+func NewLive(printer *Printer) *Live {
+	return &Live{printer: printer}
+}
+
+// EndsIn caps the time that is shown as left.
+func (l *Live) EndsIn(budget time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.deadline = time.Now().Add(budget)
 }
 
 // Stage implements [campaign.Observer].

@@ -3,7 +3,6 @@ package report
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/seatrial/seatrial/internal/campaign"
 )
@@ -34,7 +33,7 @@ func TestEscapesStayText(t *testing.T) {
 	const text = "\x1b[2J\r\a\u009b\u202e\nforged"
 	texts := []string{text}
 	var live strings.Builder
-	NewLive(NewPrinter(&live), time.Time{}).Found(&campaign.Finding{Fields: texts, Message: text})
+	NewLive(NewPrinter(&live)).Found(&campaign.Finding{Fields: texts, Message: text})
 	out := live.String() + printed(&Report{
 		Notes: texts, Blocked: []Blocked{{text, text, texts}}, Flaky: []Flaky{{"update", text, text, text}},
 		Checks:   []Check{{NotApplicable: map[string]string{text: text}}},
@@ -51,7 +50,7 @@ func TestEscapesStayText(t *testing.T) {
 
 func TestProgressIsPlainLinesOffATerminal(t *testing.T) {
 	var out strings.Builder
-	live := NewLive(NewPrinter(&out), time.Time{})
+	live := NewLive(NewPrinter(&out))
 	live.Stage("starting")
 	live.Progress(1, 20)
 	live.Close()
