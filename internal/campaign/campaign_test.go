@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -138,6 +139,29 @@ func TestWhatANewProcessDoesNotRepeatIsFlaky(t *testing.T) {
 	})
 	if len(result.Findings) > 0 || len(result.Flaky) == 0 || result.Flaky[0].Field != "spec.tier" {
 		t.Errorf("got %s", trialtest.JSON(result))
+	}
+}
+
+func TestALateFieldIsWaitedForOnceAndHidesNoOther(t *testing.T) {
+	var waits atomic.Int32
+	result := run(t, campaignOf(Options{}, "tier", "team"), func(w *world, _ trial.Pace) {
+		if w.Step.Long {
+			waits.Add(1)
+		}
+		if w.PutOnce("Service web", labels, w.Spec("tier"), w.Spec("team")); w.Step.Verb == trial.Prod {
+			w.Sync("Service web", labels, w.Spec("tier"), w.Field("Service web", "metadata.labels.team"))
+		}
+	})
+	got := map[check.Severity][]string{}
+	for _, f := range result.Findings {
+		got[f.Severity] = append(got[f.Severity], f.Fields...)
+	}
+	if !slices.Equal(got[check.Warning], []string{"spec.tier"}) || !slices.Equal(got[check.Error], []string{"spec.team"}) {
+		t.Errorf("want spec.tier late and spec.team stale, got %v", got)
+	}
+	// The first suspicion is judged when shrunk, as it is, and again; then one that takes the value out.
+	if waits.Load() > 4 {
+		t.Errorf("%d long waits", waits.Load())
 	}
 }
 

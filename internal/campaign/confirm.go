@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -25,7 +26,12 @@ type confirmation struct {
 	waiting []suspicion
 	busy    bool
 	finding *Finding
+	// others are what patience made of a suspicion instead. Each speaks only for its like.
+	others map[likeness]*Finding
 }
+
+// A likeness is shared by suspicions that say the same of other values of one field.
+type likeness struct{ field, message string }
 
 // confirm gives a suspicion its final verdict, or leaves that to the goroutine which has its like in hand.
 func (c *Campaign) confirm(ctx context.Context, s suspicion) {
@@ -36,7 +42,7 @@ func (c *Campaign) confirm(ctx context.Context, s suspicion) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.pending[key] == nil {
-		c.pending[key] = &confirmation{}
+		c.pending[key] = &confirmation{others: map[likeness]*Finding{}}
 	}
 	group := c.pending[key]
 	if group.waiting = append(group.waiting, s); group.busy {
@@ -45,8 +51,9 @@ func (c *Campaign) confirm(ctx context.Context, s suspicion) {
 	group.busy = true
 	for len(group.waiting) > 0 && ctx.Err() == nil {
 		s, group.waiting = group.waiting[0], group.waiting[1:]
-		if group.finding != nil {
-			group.finding.addField(s)
+		like := likeness{s.experiment.Field, s.Message}
+		if finding := cmp.Or(group.finding, group.others[like]); finding != nil {
+			finding.addField(s)
 			s.job.verdicts[s.check] = check.Verdict{Outcome: check.Suspect, Effect: true}
 			continue
 		}
@@ -58,9 +65,11 @@ func (c *Campaign) confirm(ctx context.Context, s suspicion) {
 		}
 		c.mu.Lock()
 		if ctx.Err() == nil {
-			// One that turns out milder, or to have another cause, says nothing about the rest.
+			// One that turns out milder, or to have another cause, says nothing about other fields.
 			if finding := c.conclude(confirmed, verdict); finding != nil && finding.ID == idOf(s.check, s.job.subject, s.Suspicion) {
 				group.finding = finding
+			} else if like.field != "" {
+				group.others[like] = finding
 			}
 		}
 	}
@@ -81,12 +90,18 @@ func (c *Campaign) reproduce(ctx context.Context, s suspicion, shrink bool) (sus
 		}
 	}
 	verdict := judge(&s)
-	if verdict.Suspicion != nil && !sameCause(verdict, s.Cause) { // patience shows something else, which must reproduce in its turn
+	if verdict.Suspicion != nil && !sameCause(verdict, s.Cause) && !c.hasFound(s, verdict.Suspicion) { // patience shows something else, which must reproduce in its turn
 		if again := judge(&s); !sameCause(again, verdict.Suspicion.Cause) {
 			return s, check.Verdict{Outcome: check.Inconclusive, Reason: "each run of it ends in another way"}
 		}
 	}
 	return s, verdict
+}
+
+func (c *Campaign) hasFound(s suspicion, suspected *check.Suspicion) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.findings[idOf(s.check, s.job.subject, suspected)] != nil
 }
 
 func sameCause(verdict check.Verdict, cause string) bool {
