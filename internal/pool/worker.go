@@ -30,11 +30,21 @@ type worker struct {
 // errCannotIsolate means that the system denies user namespaces, or what is done in them.
 var errCannotIsolate = errors.New("user namespaces are not available")
 
+var errStalled = errors.New("the cluster stalled")
+
 const stderrFile = "stderr"
 
 // startWorker runs a copy of this program, and waits until its operator is at work.
 func (p *Pool) startWorker(ctx context.Context, setup trial.Setup, inherited ...*os.File) (*worker, error) {
 	defer p.growth.noteStart(time.Now())
+	w, err := p.tryWorker(ctx, setup, inherited)
+	if errors.Is(err, errStalled) {
+		return p.tryWorker(ctx, setup, inherited)
+	}
+	return w, err
+}
+
+func (p *Pool) tryWorker(ctx context.Context, setup trial.Setup, inherited []*os.File) (*worker, error) {
 	w, err := spawn(p.sweeper, setup.Isolated, inherited)
 	if err != nil {
 		return nil, err
@@ -45,6 +55,8 @@ func (p *Pool) startWorker(ctx context.Context, setup trial.Setup, inherited ...
 	case err != nil:
 	case ready.CannotIsolate:
 		err = fmt.Errorf("%w: %s", errCannotIsolate, ready.Error)
+	case ready.Stalled:
+		err = fmt.Errorf("%w: %s", errStalled, ready.Error)
 	case ready.Error != "":
 		err = errors.New(ready.Error)
 	default:

@@ -72,6 +72,8 @@ type Ready struct {
 	Error string
 	// CannotIsolate is set if the system denied what isolation needs.
 	CannotIsolate bool
+	// Stalled is set if the API server timed out, which says nothing about the operator.
+	Stalled bool
 	// Notes are things about the set-up that the user should know.
 	Notes []string
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery/cached/memory"
@@ -112,6 +113,7 @@ func (w *world) serve(in *gob.Decoder, out *gob.Encoder) error {
 	var ready trial.Ready
 	if err := w.start(ctx); err != nil {
 		ready.Error, ready.CannotIsolate = err.Error(), w.runtime == nil && w.setup.Isolated
+		ready.Stalled = apierrors.IsTimeout(err)
 	}
 	ready.Notes = w.notes
 	if err := out.Encode(ready); err != nil || ready.Error != "" {
