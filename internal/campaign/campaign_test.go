@@ -165,6 +165,21 @@ func TestALateFieldIsWaitedForOnceAndHidesNoOther(t *testing.T) {
 	}
 }
 
+func TestADenialThatOnlyANewProcessMeetsIsFound(t *testing.T) {
+	for lucky := range int32(12) {
+		var creates atomic.Int32
+		result := run(t, campaignOf(Options{Checks: must(check.Named("rbac"))}, "tier", "team"), func(w *world, pace trial.Pace) {
+			// After the calibration, one quick case happens to be the first of a process.
+			if correct(w, pace); w.Index == 0 && (pace.NewProcess && w.Step.OwnRole || pace.Children > 0 && creates.Add(1) == lucky+1) {
+				w.Record.Denials = []trial.Denial{{Request: trial.Request{Verb: "list", Resource: "pods", Code: 403, Error: "forbidden"}}}
+			}
+		})
+		if creates.Load() > lucky && len(result.Findings) != 1 {
+			t.Errorf("denied in create %d: %d findings", lucky, len(result.Findings))
+		}
+	}
+}
+
 func TestAFindingIsShrunk(t *testing.T) {
 	result := run(t, campaignOf(Options{Checks: must(check.Named("panic"))}, "tier"), func(w *world, pace trial.Pace) {
 		if correct(w, pace); w.Spec("tier") != nil {

@@ -92,21 +92,26 @@ func reviewRBAC(lab Lab, seen Seen) (experiments []Experiment) {
 			return step.Fault != nil || step.Verb == trial.Apply && !reflect.DeepEqual(step, apply(lab.Sample))
 		})
 	}
-	byPermission := map[string]*Experiment{}
+	byPermission, wholeCase := map[string]*Experiment{}, map[string]trial.Case{}
 	for steps, recording := range seen {
 		for _, d := range denialsIn(steps, recording) {
 			e := byPermission[d.Permission()]
 			if e == nil {
 				e = &Experiment{Aspect: forbidden, About: d.Permission(), Steps: steps[:d.index+1]}
-				byPermission[e.About] = e
+				byPermission[e.About], wholeCase[e.About] = e, steps
 			} else if !isPlain(e.Steps) && isPlain(steps[:d.index+1]) {
-				e.Steps = steps[:d.index+1]
+				e.Steps, wholeCase[e.About] = steps[:d.index+1], steps
 			}
 			e.Verbs = withVerb(e.Verbs, d.Verb)
 		}
 	}
 	for _, permission := range sortedKeys(byPermission) {
-		experiments = append(experiments, *byPermission[permission])
+		e := *byPermission[permission]
+		// A cache lists once in a process, and another case that begins alike may have had a warm one.
+		if !slices.ContainsFunc(denialsIn(e.Steps, lab.Quick(e.Steps)[0]), func(d denial) bool { return d.Permission() == permission }) {
+			e.Steps = wholeCase[permission]
+		}
+		experiments = append(experiments, e)
 	}
 	return experiments
 }
