@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -96,6 +97,13 @@ func printReplays(cmd *cobra.Command, id string, all []campaign.Replayed) {
 		if len(all) > 1 {
 			same := slices.DeleteFunc(slices.Clone(all), func(r campaign.Replayed) bool { return r.Finding == nil || r.Finding.ID != id })
 			cmd.Printf("\n%s showed in %d of %d replays.\n", report.Plain(id), len(same), len(all))
+			for _, r := range all {
+				if r.Finding == nil {
+					cmd.Println(report.Plain("One did not show it: " + cmp.Or(r.Verdict.Reason, "nothing went wrong")))
+				} else if r.Finding.ID != id {
+					cmd.Println(report.Plain("One showed " + r.Finding.ID + ": " + r.Finding.Message))
+				}
+			}
 		}
 	case all[0].Verdict.Outcome == check.Refused:
 		cmd.Println(report.Plain(id + " is fixed: the input is now refused: " + all[0].Verdict.Reason))
