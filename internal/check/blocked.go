@@ -14,16 +14,24 @@ import (
 // A failed dial alone proves nothing: some operators end every reconcile with
 // one, after all their work is done. It blocks if it is new, if the reconcile
 // ends sooner than it does at rest, or if no change ever gets past it.
-func (l Lab) blocked(change []trial.StepRecord, resource field.Object, differences []compare.Difference) (address string, is bool) {
+func (l Lab) blocked(recording *trial.Recording, from int, resource field.Object, differences []compare.Difference) (address string, is bool) {
+	change := recording.Steps[from:]
 	dials := Dials(change...)
 	if len(dials) == 0 {
 		return "", false
 	}
 	atRest := l.Quick(l.createAndProd(resource))[0].Steps
-	if address, found := first(news(hosts(dials), hosts(Dials(atRest...)))); found {
+	known, lines := hosts(Dials(atRest...)), logLines(dialLine, change...)
+	// If the change moves the application's address, a retry that was under way still names the old one.
+	if earlier := hosts(Dials(recording.Steps[:from]...)); len(news(known, earlier)) > 0 {
+		for _, old := range news(earlier, known) {
+			known, lines = append(known, old), slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, old) })
+		}
+	}
+	if address, found := first(news(hosts(dials), known)); found {
 		return dials[slices.Index(hosts(dials), address)], true
 	}
-	if len(news(logLines(dialLine, change...), logLines(dialLine, atRest...))) > 0 {
+	if len(news(lines, logLines(dialLine, atRest...))) > 0 {
 		return dials[0], true
 	}
 	for _, difference := range differences {
@@ -82,7 +90,7 @@ func (l Lab) getsPastDial(kind string, change []trial.StepRecord) bool {
 
 // excuse gives the verdict for differences, from the given step on, that the operator waits to mend or has objected to.
 func (l Lab) excuse(recording *trial.Recording, from int, resource field.Object, differences []compare.Difference) (Verdict, bool) {
-	if address, is := l.blocked(recording.Steps[from:], resource, differences); is {
+	if address, is := l.blocked(recording, from, resource, differences); is {
 		return verdictf(Blocked, "the operator first needs an answer from %s", address), true
 	}
 	if objection, found := l.newObjection(recording, from); found && len(differences) > 0 {

@@ -151,7 +151,7 @@ func readingOf(pod corev1.PodSpec, source trial.Ref, changed []field.Path) (how 
 // triesToReload excuses an operator that would tell its application itself, or asks it before it replaces a pod.
 func (l Lab) triesToReload(edited *trial.Recording, editStep int, resource field.Object, s *Suspicion) bool {
 	change := edited.Steps[editStep:]
-	if _, blocked := l.blocked(change, resource, nil); blocked || anyRequest(change, func(r trial.Request) bool { return r.Subresource == "exec" }) && s.Severity == Warning {
+	if _, blocked := l.blocked(edited, editStep, resource, nil); blocked || anyRequest(change, func(r trial.Request) bool { return r.Subresource == "exec" }) && s.Severity == Warning {
 		return true
 	}
 	return len(Dials(change...)) > 0 && !l.getsPastDial(s.Objects[0].Ref.Kind, change)

@@ -82,7 +82,7 @@ func judgeUpdate(lab Lab, e Experiment) Verdict {
 	}
 
 	change := edited.Steps[editStep:]
-	if address, is := lab.blocked(change, e.last(), differences); is {
+	if address, is := lab.blocked(edited, editStep, e.last(), differences); is {
 		return verdictf(Blocked, "the operator first needs an answer from %s", address)
 	}
 	if objects {

@@ -58,6 +58,13 @@ func TestUpdate(t *testing.T) {
 		{"a child is absent", staleAnd(isFresh, func(w *world) { w.Put("ConfigMap extra", "") }), "error: The ConfigMap is made on create"},
 		{"late", staleAnd(func(w *world) bool { return w.Step.Verb == trial.Prod }, follows), "warning: only when something else causes a reconcile"},
 		{"asleep between two tries", staleAnd(func(w *world) bool { return w.Step.Verb == trial.Prod || w.Step.Long }, follows), "pass"},
+		{"a last retry at the address that the edit moves", staleAnd(always, func(w *world) {
+			w.Put("Deployment app", tierLabel, w.Spec("tier"))
+			if w.Record.Dials = []string{fmt.Sprint(w.Spec("tier"), ":2181")}; isEdit(w) {
+				w.Record.Dials = append(w.Record.Dials, "silver:2181")
+				w.Log("dial tcp silver:2181: connection refused")
+			}
+		}), found},
 		{"a random password", func(w *world) {
 			passwords++
 			w.PutOnce("ConfigMap login", "data: {password: ?}", passwords)

@@ -79,7 +79,7 @@ func judgeUpgrade(lab Lab, e Experiment) Verdict {
 	}
 	differences := lab.Noise.Differences(compare.Edit{Before: old, After: compare.StateOf(upgraded), Fresh: statesOf(fresh)})
 	if len(differences) > 0 {
-		if address, is := lab.blocked(upgraded.Steps[upgradeStep:], lab.Sample, differences); is {
+		if address, is := lab.blocked(upgraded, upgradeStep, lab.Sample, differences); is {
 			return verdictf(Blocked, "the operator first needs an answer from %s", address)
 		}
 	}
