@@ -180,6 +180,14 @@ func TestADenialThatOnlyANewProcessMeetsIsFound(t *testing.T) {
 	}
 }
 
+func TestACheckWhoseCasesAreAllMootSaysSo(t *testing.T) {
+	moot := *must(check.Named("update"))[0]
+	moot.Judge = func(check.Lab, check.Experiment) check.Verdict { return check.Verdict{} }
+	if result := run(t, campaignOf(Options{Checks: []*check.Check{&moot}}, "tier"), correct); len(result.Skipped) != 1 {
+		t.Errorf("got %s", trialtest.JSON(result))
+	}
+}
+
 func TestAFindingIsShrunk(t *testing.T) {
 	result := run(t, campaignOf(Options{Checks: must(check.Named("panic"))}, "tier"), func(w *world, pace trial.Pace) {
 		if correct(w, pace); w.Spec("tier") != nil {

@@ -88,6 +88,27 @@ type Coverage struct {
 	Reason      string
 }
 
+// AllMoot is the reason of a check that had cases, and could ask nothing with them.
+const AllMoot = "none of its cases had anything to look at"
+
+// askedNothing are the checks whose experiments all turned out to be moot.
+func askedNothing(jobs []*job) (skipped []Skipped) {
+	asked := map[string]bool{}
+	for _, j := range jobs {
+		for chk, verdict := range j.verdicts {
+			asked[chk.Name] = asked[chk.Name] || verdict.Outcome != check.Moot
+		}
+	}
+	for _, j := range jobs {
+		for _, chk := range j.checks {
+			if s := (Skipped{Check: chk.Name, Kind: j.subject.Ref.Kind, Reason: AllMoot}); !asked[chk.Name] && !slices.Contains(skipped, s) {
+				skipped = append(skipped, s)
+			}
+		}
+	}
+	return skipped
+}
+
 func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 	result := &c.result
 	result.Stopped, result.Spent, result.Judged = stopped, c.store.spent, map[string]int{}
@@ -130,6 +151,10 @@ func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 				verdicts[key] = append(verdicts[key], merged)
 			}
 		}
+	}
+
+	if stopped == "" {
+		result.Skipped = append(result.Skipped, askedNothing(jobs)...)
 	}
 
 	listed := map[fieldKey]bool{}

@@ -84,6 +84,9 @@ func joinChecks(a, b Check) Check {
 	reasons := map[string]string{}
 	maps.Copy(reasons, b.NotApplicable)
 	maps.Copy(reasons, a.NotApplicable)
+	if a.Judged+b.Judged > 0 { // it was true of one shard only
+		maps.DeleteFunc(reasons, func(_, reason string) bool { return reason == campaign.AllMoot })
+	}
 	a.Judged, a.NotApplicable = a.Judged+b.Judged, reasons
 	return a
 }
