@@ -51,11 +51,18 @@ func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recordin
 	if w.gate.Lend(order.Lent) { // its caches would outlast a loan, and be slow to notice one
 		w.stopOperator()
 	}
-	if err := w.ensureOperator(ctx, order.Pace.NewProcess); err != nil {
+	r := &run{world: w, Order: order, applied: map[trial.Ref]json.RawMessage{}}
+	if order.Pace.NewProcess && w.used {
+		w.stopOperator()
+		// A child that the old process made after the last purge would be in no recording, and so count as absent.
+		if err := r.purge(ctx); err != nil {
+			return recording, err
+		}
+	}
+	if err := w.ensureOperator(ctx); err != nil {
 		return recording, err
 	}
 	defer func() { w.used = true }()
-	r := &run{world: w, Order: order, applied: map[trial.Ref]json.RawMessage{}}
 	if w.gate.Hasten(nil); order.Pace.Swift && !slices.ContainsFunc(order.Case, func(s trial.Step) bool { return s.Hold.What != "" || s.Fault != nil }) {
 		w.gate.Hasten(w.nodes.Hasten)
 	}
@@ -111,8 +118,8 @@ func deniedList(recording *trial.Recording) (message string, denied bool) {
 	return "", false
 }
 
-func (w *world) ensureOperator(ctx context.Context, newProcess bool) error {
-	if process := w.process.Load(); process != nil && (!newProcess || !w.used) {
+func (w *world) ensureOperator(ctx context.Context) error {
+	if process := w.process.Load(); process != nil {
 		if _, exited := process.Exited(); !exited {
 			return nil
 		}
