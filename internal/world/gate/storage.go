@@ -93,6 +93,8 @@ type stored struct {
 	store *store
 	key   string
 	birth uint64
+	// first is the number of its oldest revision, which maker wrote.
+	first uint64
 	maker trial.Client
 }
 
@@ -136,7 +138,12 @@ func (g *Gate) note(s *store, key string, r revision) {
 	case known == nil || known.UID != r.UID:
 		r.Created = true
 		g.births++
-		g.live[key] = &stored{revision: r, store: s, key: key, birth: g.births, maker: r.Writer}
+		g.live[key] = &stored{revision: r, store: s, key: key, birth: g.births, first: r.number, maker: r.Writer}
+	case r.number < known.first: // a controller saw the new object, wrote to it and reported that before its maker could
+		for i, earlier := range g.versions {
+			g.versions[i].Created = earlier.Created && earlier.UID != r.UID
+		}
+		r.Created, known.first, known.maker = true, r.number, r.Writer
 	case known.number < r.number:
 		known.revision, known.store = r, s
 	}
