@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"maps"
 	"os"
 	"regexp"
 	"strconv"
@@ -12,7 +13,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
@@ -41,7 +41,9 @@ func lookAround(t *testing.T, file string) {
 	must(t, err)
 	service, err := kubernetes.NewForConfigOrDie(config).CoreV1().Services("default").Get(t.Context(), "north", metav1.GetOptions{})
 	must(t, err)
-	if labels.SelectorFromValidatedSet(asked).Matches(labels.Set(service.Annotations)) {
+	// The edit that met the bug first may have set, changed or removed an annotation.
+	maps.DeleteFunc(service.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, depots.Group+"/") })
+	if maps.Equal(asked, service.Annotations) {
 		t.Errorf("the bug is not to be seen: the Depot asks for %v, and the Service has %v", asked, service.Annotations)
 	}
 	pid, _ := strconv.Atoi(printed[1])
