@@ -43,6 +43,7 @@ var planted = []struct {
 	{args: "--bug=false-defaulted", check: "value", field: "spec.compress", object: "Depot spec.compress"},
 	{args: "--bug=truncated-retention", check: "value", field: "spec.retentionBytes", object: `ConfigMap data["depot.yaml"] > store.retention`},
 	{args: "--bug=first-toleration-only", check: "value", field: "spec.tolerations", says: "lost from a longer list"},
+	{args: "--bug=made-up-backup", check: "value", field: "spec.backup", says: "spec.schedule: Required value"},
 
 	{args: "--bug=stale-agent", check: "ready", object: "DaemonSet status.observedGeneration"},
 	{args: "--bug=stale-agent --agent-kind=Deployment", check: "ready", object: "Deployment status.observedGeneration"},

@@ -30,6 +30,7 @@ const (
 	falseDefaulted      bug = "false-defaulted"       // its own update turns compress: false back into the default
 	truncatedRetention  bug = "truncated-retention"   // retentionBytes passes through an int32
 	firstTolerationOnly bug = "first-toleration-only" // the other tolerations are lost
+	madeUpBackup        bug = "made-up-backup"        // with no spec.backup it makes a CronJob that has no schedule
 
 	// For the check ready.
 	staleAgent       bug = "stale-agent"        // the agent is called ready on its old generation
@@ -77,7 +78,7 @@ const (
 var bugs = []bug{
 	staleAnnotations, stickyAnnotations, staleWelcome, backupLeft, silentResize, labelsInSelector, lateLabels, staleMount,
 	nilService, nilBackupOnDelete,
-	absentSecondsZero, zeroGraceDropped, falseDropped, falseDefaulted, truncatedRetention, firstTolerationOnly,
+	absentSecondsZero, zeroGraceDropped, falseDropped, falseDefaulted, truncatedRetention, firstTolerationOnly, madeUpBackup,
 	staleAgent, staleServers, readyWithoutPods,
 	strandedService, changedSelector, upgradeRestarts,
 	selectorDrift, welcomeOnce, wipedAnnotations, clockInTemplate, idleWrites, finalizerNeedsServers, rollsOnChange,

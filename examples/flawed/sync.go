@@ -111,6 +111,11 @@ func (r *reconciler) syncBackup(ctx context.Context, depot *Depot) error {
 	if wanted := depot.Spec.Backup; wanted != nil && wanted.Enabled {
 		return errors.Join(r.shareScripts(ctx, depot), r.apply(ctx, depot, backup(depot, wanted.Schedule)))
 	}
+	if r.bug == madeUpBackup && depot.Spec.Backup == nil {
+		unscheduled := backup(depot, "")
+		unscheduled.Spec.Schedule = ""
+		return r.apply(ctx, depot, unscheduled)
+	}
 	if r.bug == backupLeft {
 		return nil
 	}

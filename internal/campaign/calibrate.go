@@ -133,7 +133,8 @@ func (c *Campaign) choosePace(s *subject, record func(trial.Case, trial.Pace) *t
 	s.Noise = compare.Noise{}.With(states...)
 }
 
-// cheapestProd returns the first means to which the operator reacts twice, with a request or a line of log.
+// cheapestProd returns the first means to which the operator reacts twice with a request,
+// or else with a line of log. That proves less, since another of its controllers may be retrying.
 func cheapestProd(create trial.Case, record func(trial.Case, trial.Pace) *trial.Recording) (trial.Means, *trial.Recording) {
 	steps := slices.Clone(create)
 	for range 2 {
@@ -145,20 +146,28 @@ func cheapestProd(create trial.Case, record func(trial.Case, trial.Pace) *trial.
 	if len(recording.Steps) < len(steps) {
 		return trial.Restart, recording
 	}
-	for i, means := range trial.CheapMeans {
-		if answered(recording.Steps[1+i]) && answered(recording.Steps[1+i+len(trial.CheapMeans)]) {
-			return means, recording
+	for _, reacts := range []func(trial.StepRecord) bool{sendsRequest, logs} {
+		answered := func(step trial.StepRecord) bool { return reacts(step) && !spreads(step) }
+		for i, means := range trial.CheapMeans {
+			if answered(recording.Steps[1+i]) && answered(recording.Steps[1+i+len(trial.CheapMeans)]) {
+				return means, recording
+			}
 		}
 	}
 	return trial.Restart, recording
 }
 
-// answered is false of a prod that is copied onto a child: it would change what is compared.
-func answered(step trial.StepRecord) bool {
-	spreads := slices.ContainsFunc(step.Versions, func(v trial.Version) bool {
+func sendsRequest(step trial.StepRecord) bool {
+	return slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return !r.KeepsLead() })
+}
+
+func logs(step trial.StepRecord) bool { return len(step.Log) > 0 }
+
+// spreads is true of a prod that is copied onto a child: it would change what is compared.
+func spreads(step trial.StepRecord) bool {
+	return slices.ContainsFunc(step.Versions, func(v trial.Version) bool {
 		return v.Writer == trial.Operator && !v.Status && isTemplateMarked(v)
 	})
-	return !spreads && (len(step.Log) > 0 || slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return !r.KeepsLead() }))
 }
 
 func isTemplateMarked(v trial.Version) bool {

@@ -38,6 +38,8 @@ type trial struct {
 	values []any
 	// tiers hold the edits, the most telling first.
 	tiers [][]Edit
+	// crowdedOut is set if it had edits, and the plan no room for any.
+	crowdedOut bool
 }
 
 func (g *generator) try(s *site) trial {

@@ -35,18 +35,23 @@ func Generate(schema *apiextensionsv1.JSONSchemaProps, sample field.Object, opts
 
 	plan := &Plan{Sparse: g.sparse(top, in)}
 	var trials []trial
+	var places []int // of each trial's field
 	for _, s := range sites {
 		if !s.isField() || s.isInner() && !opts.Deep && !in.reaches(s) {
 			continue
 		}
 		untried := whyNotTry(s, in)
-		if untried == "" {
-			t := g.try(s)
-			trials = append(trials, t)
-			plan.addScalars(g.scalars(t))
-			untried = whyNoEdits(t)
+		if plan.Fields = append(plan.Fields, Field{Name: s.name, Untried: untried}); untried == "" {
+			trials, places = append(trials, g.try(s)), append(places, len(plan.Fields)-1)
 		}
-		plan.Fields = append(plan.Fields, Field{Name: s.name, Untried: untried})
+	}
+	if !opts.Deep && len(opts.Focus) == 0 {
+		trials = g.bounded(trials, sites, mostEdits)
+	}
+	for i, t := range trials {
+		if plan.Fields[places[i]].Untried = whyNoEdits(t); !t.crowdedOut {
+			plan.addScalars(g.scalars(t))
+		}
 	}
 	plan.Edits = g.broadFirst(trials)
 	return plan, nil
@@ -93,6 +98,8 @@ func whyNoEdits(t trial) string {
 	switch {
 	case len(t.tiers) > 0:
 		return ""
+	case t.crowdedOut:
+		return noRoom
 	case len(t.values) > 0:
 		return "the schema allows no change to it alone"
 	case t.stage.held() != nil:

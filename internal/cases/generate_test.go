@@ -171,6 +171,10 @@ func TestSparse(t *testing.T) {
 		if !slices.ContainsFunc(sparse, func(s Sparse) bool { return reflect.DeepEqual(s.Resource, want) }) {
 			t.Errorf("no resource has %s", name)
 		}
+		lacks := name == "only required fields" || name == "an absent list"
+		if slices.ContainsFunc(sparse, func(s Sparse) bool { return reflect.DeepEqual(s.Resource, want) && s.OnlyLacks != lacks }) {
+			t.Errorf("OnlyLacks is not %t with %s", lacks, name)
+		}
 	}
 }
 

@@ -49,7 +49,7 @@ var (
 // The first hint that matches wins.
 var stringHints = []hint{
 	oneOf(`\bpull policy$`, "IfNotPresent", "Always", "Never"),
-	oneOf(`\bservice[ /]type$`, serviceTypes...),
+	oneOf(`\bservice( (spec|config|template|options))?[ /]type$`, serviceTypes...),
 	oneOf(`\btype$`, serviceTypes...).saying(`ClusterIP|NodePort`),
 	oneOf(`\btraffic policy$`, "Local", "Cluster"),
 	oneOf(`\bdns policy$`, "Default", "ClusterFirstWithHostNet", "ClusterFirst"),

@@ -28,3 +28,18 @@ func TestIntOrStringGetsAUnitOnlyIfItIsAnAmount(t *testing.T) {
 		}
 	}
 }
+
+func TestAFieldGetsWhatMakesItValidInAChild(t *testing.T) {
+	text := props{Type: "string"}
+	schema := resourceSchema(props{Type: "object", Properties: properties{
+		"serviceSpec":  {Type: "object", Properties: properties{"type": text, "nodePort": {Type: "integer"}}},
+		"tlsSecretRef": {Type: "object", Properties: properties{"name": text, "namespace": text}},
+	}})
+	plan := mustGenerate(t, schema, resource(t, "{}"), Options{})
+	if after := editsOf(plan, "spec.serviceSpec.nodePort")[0].After; at(after, "spec.serviceSpec.type") != "NodePort" {
+		t.Errorf("a node port stands beside %v", after)
+	}
+	if after := editsOf(plan, "spec.tlsSecretRef.namespace")[0].After; at(after, "spec.tlsSecretRef.name") == nil {
+		t.Errorf("a reference has no name: %v", after)
+	}
+}

@@ -22,6 +22,9 @@ var (
 	namesConfigMap = regexp.MustCompile(`\bconfig ?maps?( key)?( (ref|selector))?([ /](name|ref))?$`)
 )
 
+// selectorMembers are name, key and optional.
+const selectorMembers = 3
+
 // Needs finds them by the names of the fields. One that the resource calls optional is left missing.
 func Needs(resource field.Object) (needs []Need) {
 	var walk func(value any, parent, key string, beside field.Object)
@@ -45,6 +48,8 @@ func Needs(resource field.Object) (needs []Need) {
 				needs = append(needs, Need{"Secret", value, keysIn(beside)})
 			case namesConfigMap.MatchString(name):
 				needs = append(needs, Need{"ConfigMap", value, keysIn(beside)})
+			case key == "name" && beside["key"] != nil && len(beside) <= selectorMembers: // both kinds' selectors have this shape
+				needs = append(needs, Need{"Secret", value, keysIn(beside)}, Need{"ConfigMap", value, keysIn(beside)})
 			}
 		}
 	}

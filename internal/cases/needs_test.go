@@ -14,6 +14,7 @@ func TestNeeds(t *testing.T) {
 		"imagePullSecrets: [{name: secrets-bcdfg-ref}]":                   "[{Secret secrets-bcdfg-ref []}]",
 		"credentials: {name: name-bcdfg}":                                 "[{Secret name-bcdfg []}]",
 		"extraConfigMaps: [config-bcdfg-ref]":                             "[{ConfigMap config-bcdfg-ref []}]",
+		"password: {name: name-bcdfg-ref, key: k}":                        "[{Secret name-bcdfg-ref [k]} {ConfigMap name-bcdfg-ref [k]}]",
 		"secretName: the-users-own":                                       "[]",
 		"secretRef: {name: name-bcdfg-ref, optional: true}":               "[]",
 		"secret: {namespace: space-bcdfg}, serviceAccountName: a-bcdfg":   "[]",

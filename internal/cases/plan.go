@@ -12,7 +12,7 @@ import "github.com/seatrial/seatrial/internal/field"
 type Options struct {
 	// Seed varies the values and breaks ties in the order.
 	Seed uint64
-	// Deep walks every leaf of embedded Kubernetes types.
+	// Deep walks every leaf of embedded Kubernetes types, and sets no bound on the number of edits.
 	Deep bool
 	// Focus keeps only the fields at or under these names, such as spec.pod.
 	// A name inside an embedded type is walked to, even without Deep.
@@ -70,8 +70,10 @@ type Sparse struct {
 	Field string
 	// Empty is true if Field is there with as little as possible in it, and
 	// false if it is absent.
-	Empty    bool
-	Resource field.Object
+	Empty bool
+	// OnlyLacks is true if Resource is the sample less some of the author's optional fields.
+	OnlyLacks bool
+	Resource  field.Object
 }
 
 // Scalar holds the resources that show whether one value arrives as written.

@@ -1,6 +1,10 @@
 package cases
 
-import "github.com/seatrial/seatrial/internal/field"
+import (
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/field"
+)
 
 // sparse returns the resources that leave out, or leave empty, each object in focus.
 func (g *generator) sparse(top *site, in focus) []Sparse {
@@ -9,7 +13,7 @@ func (g *generator) sparse(top *site, in focus) []Sparse {
 	add := func(s *site, empty bool, resource field.Object) {
 		if key := fingerprint(resource); !seen[key] && g.valid(resource) {
 			seen[key] = true
-			all = append(all, Sparse{Field: s.name, Empty: empty, Resource: resource})
+			all = append(all, Sparse{Field: s.name, Empty: empty, OnlyLacks: (!empty || s.root == nil) && isPartOf(resource, g.sample), Resource: resource})
 		}
 	}
 	for _, s := range top.descendants() {
@@ -34,6 +38,13 @@ func (g *generator) sparse(top *site, in focus) []Sparse {
 		add(s, true, switchedOn)
 	}
 	return all
+}
+
+func isPartOf(resource, whole field.Object) bool {
+	return !slices.ContainsFunc(field.Changes(whole, resource), func(path field.Path) bool {
+		_, found := field.Get(resource, path)
+		return found
+	})
 }
 
 // isSparse reports whether s is an object of the author's, a collection of

@@ -117,14 +117,14 @@ func (g *generator) blank(s *site) any {
 	}
 }
 
-// withNameAndKey completes a reference to one key of a Secret or a ConfigMap, of which either half is useless alone.
+// withNameAndKey completes a reference: its key or its namespace is useless without its name, and its name without its key.
 func (g *generator) withNameAndKey(s *site, least field.Object) field.Object {
 	name, key := s.member("name"), s.member("key")
-	if name == nil || key == nil || len(s.members) > 3 || s.kubeType != nil {
+	if name == nil || key == nil && s.member("namespace") == nil || len(s.members) > 3 || s.kubeType != nil {
 		return least
 	}
 	whole := least
-	for _, half := range []*site{name, key} {
+	for _, half := range slices.DeleteFunc([]*site{name, key}, func(half *site) bool { return half == nil }) {
 		if values := g.values(half); whole[half.key] == nil && len(values) > 0 {
 			whole = field.With(whole, field.Keys(half.key), values[0])
 		}
@@ -135,13 +135,22 @@ func (g *generator) withNameAndKey(s *site, least field.Object) field.Object {
 	return whole
 }
 
-var selectorName = regexp.MustCompile(`(?i)(type|kind|mode|provider|backend|strategy|method|engine|source)$`)
+var (
+	selectorName = regexp.MustCompile(`(?i)(type|kind|mode|provider|backend|strategy|method|engine|source)$`)
+	nodePortName = regexp.MustCompile(`\bnode ports?$`)
+	// nodePortType is the type of Service that may have a node port.
+	nodePortType any = "NodePort"
+)
 
 // enablingValue returns the value by which sibling puts s to use, or nil.
 func enablingValue(sibling, s *site) any {
 	key := strings.ToLower(s.key)
 	if sibling.isSwitchFor(key) {
 		return true
+	}
+	if nodePortName.MatchString(words(s.key)) && sibling.kubeType == nil && sibling.schema.Type == "string" &&
+		(slices.Contains(sibling.choices(), nodePortType) || slices.Contains(hintFor(sibling).values, nodePortType)) {
+		return nodePortType
 	}
 	if sibling.kubeType != nil || s.isScalar() || !selectorName.MatchString(sibling.key) {
 		return nil

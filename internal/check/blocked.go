@@ -28,10 +28,11 @@ func (l Lab) blocked(recording *trial.Recording, from int, resource field.Object
 			known, lines = append(known, old), slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, old) })
 		}
 	}
-	if address, found := first(news(hosts(dials), known)); found {
+	// A client may log a failed dial only after some retries, which a quick recording does not wait for.
+	if address, found := first(news(hosts(dials), known, hosts(Dials(l.Baseline.Steps...)))); found {
 		return dials[slices.Index(hosts(dials), address)], true
 	}
-	if len(news(lines, logLines(dialLine, atRest...))) > 0 {
+	if len(news(lines, logLines(dialLine, atRest...), logLines(dialLine, l.Baseline.Steps...))) > 0 {
 		return dials[0], true
 	}
 	for _, difference := range differences {

@@ -166,7 +166,7 @@ func judgeForeign(lab Lab, e Experiment) Verdict {
 		return Verdict{Outcome: Pass}
 	case e.Aspect == autoscaled: // the operator may mean "unset" as a number of its own
 		return suspect(Suspicion{
-			Cause: string(autoscaled), Severity: Warning, Objects: lost,
+			Cause: string(autoscaled), Severity: Warning, Objects: lost, Signs: filledIn(lost),
 			Message: "The resource leaves the replicas unset, and the operator still undoes what an autoscaler sets.",
 			Fix:     "Leave the workload's replicas nil when the user gave none. If there is a default, put it in the schema.",
 		})

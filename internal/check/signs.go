@@ -122,13 +122,18 @@ func rejections(steps ...trial.StepRecord) (rejected []trial.Request) {
 
 // badValue returns the API server's objection to a child of a resource, if it had none for the sample.
 func (l Lab) badValue(steps ...trial.StepRecord) (message string, bad bool) {
-	messages := func(steps []trial.StepRecord) (all []string) {
-		for _, request := range rejections(steps...) {
-			all = append(all, request.Error)
+	rejected, bad := l.newRejection(steps...)
+	return rejected.Error, bad
+}
+
+func (l Lab) newRejection(steps ...trial.StepRecord) (trial.Request, bool) {
+	ofSample := rejections(l.Baseline.Steps...)
+	for _, rejected := range rejections(steps...) {
+		if !slices.ContainsFunc(ofSample, func(known trial.Request) bool { return gist(known.Error) == gist(rejected.Error) }) {
+			return rejected, true
 		}
-		return all
 	}
-	return first(news(messages(steps), messages(l.Baseline.Steps)))
+	return trial.Request{}, false
 }
 
 func first(texts []string) (string, bool) {

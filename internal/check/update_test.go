@@ -99,6 +99,12 @@ func TestUpdate(t *testing.T) {
 			w.Record.Requests = append(w.Record.Requests, trial.Request{Verb: "create", Resource: "pods", Subresource: "exec", Code: 500})
 		}), "blocked: its pods by exec"},
 		{"a dial that no edit gets past", staleAnd(always, dials), "blocked: shop-client:2181"},
+		{"a dial that is logged late, as the sample's is", staleAnd(always, func(w *world) {
+			w.Put("StatefulSet db", tierLabel, w.Spec("tier"))
+			if dials(w); !isGold(w) || isEdit(w) {
+				w.Log("checking its health: dial tcp 240.0.0.7:2181: connect: connection refused")
+			}
+		}), found},
 		{"a dial after the work is done", staleAnd(always, func(w *world) {
 			w.Put("StatefulSet db", tierLabel, w.Spec("tier"))
 			dials(w)

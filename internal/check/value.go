@@ -18,7 +18,7 @@ var value = &Check{
 	Promise: `What the user wrote arrives as written: absent stays absent, and 0, false and "" stay themselves.`,
 	Doc: `A marker value shows where each field lands in the children. Where Kubernetes
 tells absent from zero, both are tried. Large numbers and lists of two items
-must arrive whole.
+must arrive whole. With an optional part left out, the children must be valid.
 
 The bug: an optional number is read into a plain integer. A toleration with no
 tolerationSeconds means "for ever", and arrives as 0, "evict at once".
@@ -71,7 +71,7 @@ func planValue(lab Lab) (experiments []Experiment, _ string) {
 			}
 		}
 	}
-	return experiments, ""
+	return append(planMadeUp(lab), experiments...), ""
 }
 
 // longList returns the outermost list of several items that the changes lead through.
@@ -99,6 +99,9 @@ type landing struct {
 func (l landing) name() string { return l.path[strings.LastIndex(l.path, ".")+1:] }
 
 func judgeValue(lab Lab, e Experiment) Verdict {
+	if e.Aspect == madeUp {
+		return judgeMadeUp(lab, e)
+	}
 	if e.Probe == nil {
 		return verdictf(Inconclusive, "the experiment has no probe")
 	}
@@ -262,6 +265,7 @@ func valueSuspicion(e Experiment, wrong []Evidence, written any) Suspicion {
 	case absent:
 		s.Message = "Left out, the field arrives as an explicit zero, which means something else to Kubernetes."
 		s.Fix = "Make the field a pointer, and leave the child's field nil when it is nil. The kit's child.Syncer.Sync keeps it absent."
+		s.Signs = filledIn(wrong)
 	case zero:
 		s.Message = fmt.Sprintf("An explicit %s is taken for absent.", literal)
 		s.Fix = "Make the field a pointer, and give the default only to nil. If the value is not allowed, say so in the schema."
@@ -273,4 +277,12 @@ func valueSuspicion(e Experiment, wrong []Evidence, written any) Suspicion {
 		s.Fix = "Pass on every item, or give the list a maxItems."
 	}
 	return s
+}
+
+// filledIn are the signs of fields that the operator sets although the user left them out.
+func filledIn(evidence []Evidence) (signs []string) {
+	for _, e := range evidence {
+		signs = append(signs, e.Ref.String()+" "+e.Path+" filled in")
+	}
+	return signs
 }
