@@ -45,8 +45,9 @@ func (r *reconciler) setConditions(ctx context.Context, depot *Depot, applied wo
 	}
 	set("Accepted", applied.refusal == "", "Accepted", "Refused", applied.refusal)
 	set("Ready", ready && depot.Status.WarmUpSteps == warmUpSteps, "RolledOut", "RollingOut", "")
-	// Oddity: this one means "serving", and so stays true on an old generation.
-	set("Available", servers.ready > 0 || agent.ready > 0, "Serving", "NoPodReady", "")
+	// Oddity: these mean "serving" and "every server is ready", and so stay true on an old generation.
+	set("Healthy", servers.ready > 0 || agent.ready > 0, "Serving", "NoPodReady", "")
+	set("Available", servers.ready >= max(servers.want, 1), "AllPodsReady", "SomePodsNotReady", "")
 	// Oddity: a status that is never the same for long.
 	depot.Status.Heartbeat = metav1.NewTime(time.Now().Truncate(time.Second))
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/trial/trialtest"
 )
 
 // symptom has each letter of signs as one.
@@ -83,4 +84,16 @@ func TestChurnAfterTheSampleAndAfterAnEditIsOneFinding(t *testing.T) {
 		w.Sync("ConfigMap c", "data: {at: ?}", fmt.Sprint(w.Index))
 	})
 	onlyFinding(t, result)
+}
+
+func TestACrashThatLosesALabelIsNoPartOfALabelThatIsStale(t *testing.T) {
+	result := run(t, campaignOf(Options{Checks: must(check.Named("update", "restart"))}, "tier"), func(w *world, _ trial.Pace) {
+		if w.Get("Store shop") != nil && w.Get("Service web") == nil {
+			w.Own("Store shop", "Service web", "metadata: {labels: {tier: ?}}", w.Spec("tier"))
+			w.Sync("Service web", "metadata: {labels: {registered: 'yes'}}")
+		}
+	})
+	if len(result.Findings) != 2 {
+		t.Errorf("got %s", trialtest.JSON(result.Findings))
+	}
 }

@@ -104,7 +104,7 @@ func jobsOf(plans []*plan) (jobs []*job) {
 	byCase := map[caseKey]*job{}
 	for _, p := range plans {
 		for i, e := range p.experiments {
-			key := keyOf([]any{p.subject.Ref, e.Steps, e.Aspect, e.About, e.Probe})
+			key := keyOf([]any{p.subject.Ref, e.Field, e.Steps, e.Aspect, e.About, e.Probe})
 			j := byCase[key]
 			if j == nil {
 				j = &job{subject: p.subject, place: float64(i) / float64(len(p.experiments)), verdicts: map[*check.Check]check.Verdict{}}

@@ -165,6 +165,8 @@ func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 				reach, reason := reachOf(verdicts[key])
 				if reach == Untried {
 					reason = cmp.Or(f.Untried, stopped, "no chosen check edits it")
+				} else if reach == NoEffect {
+					reason = cmp.Or(reason, f.Partly)
 				}
 				result.Coverage = append(result.Coverage, Coverage{Kind: key.kind, Field: key.name, Reach: reach, Reason: c.Mask(reason)})
 			}

@@ -8,44 +8,46 @@ import (
 )
 
 // mostEdits keeps a plain run to minutes. It is a count and not a time, so that every machine tries the same.
-const mostEdits = 700
+const mostEdits = 800
 
-const noRoom = "a plain run has no room for it; try --focus or --deep"
+const (
+	noRoom       = "a plain run has no room for it; try --focus or --deep"
+	noRoomForAll = "a plain run has room for only some of its values; try --focus or --deep"
+)
 
 // bounded leaves out the least telling edits, until no more than most are left: later
 // tiers, deep fields, and those of a type that the schema also has nearer the top.
 func (g *generator) bounded(trials []trial, sites []*site, most int) []trial {
-	// A repeated field's first edits are worth as much as another's second.
-	const repeatCost = 1
+	// A tier counts as much as two levels of depth, and a repeated type as much as two tiers.
+	const tierCost, repeatCost = 2, 4
 	type claim struct {
-		trial, rank, depth int
-		repeated           int
-		edits              []Edit
+		trial, cost int
+		edits       []Edit
 	}
 	repeats := repeatedTypes(sites)
 	var claims []claim
 	for i, t := range trials {
-		lineage, repeated := t.stage.site.lineage(), 0
+		lineage := t.stage.site.lineage()
+		cost := len(lineage)
 		if slices.ContainsFunc(lineage[:len(lineage)-1], func(s *site) bool { return repeats[s] }) {
-			repeated = repeatCost
+			cost += repeatCost
 		}
 		for tier, edits := range t.tiers {
-			claims = append(claims, claim{i, tier + repeated, len(lineage), repeated, edits})
+			claims = append(claims, claim{i, cost + tier*tierCost, edits})
 		}
 	}
 	slices.SortStableFunc(claims, func(a, b claim) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.depth, b.depth), cmp.Compare(a.repeated, b.repeated),
-			cmp.Compare(g.hash(trials[a.trial].stage.site.name), g.hash(trials[b.trial].stage.site.name)))
+		return cmp.Or(cmp.Compare(a.cost, b.cost), cmp.Compare(g.hash(trials[a.trial].stage.site.name), g.hash(trials[b.trial].stage.site.name)))
 	})
 	kept := slices.Clone(trials)
 	for i := range kept {
-		kept[i].crowdedOut, kept[i].tiers = len(kept[i].tiers) > 0, nil
+		kept[i].dropped, kept[i].tiers = len(kept[i].tiers), nil
 	}
 	for _, c := range claims {
 		if most -= len(c.edits); most < 0 {
 			break
 		}
-		kept[c.trial].crowdedOut = false
+		kept[c.trial].dropped--
 		kept[c.trial].add(c.edits)
 	}
 	return kept

@@ -38,8 +38,8 @@ type trial struct {
 	values []any
 	// tiers hold the edits, the most telling first.
 	tiers [][]Edit
-	// crowdedOut is set if it had edits, and the plan no room for any.
-	crowdedOut bool
+	// dropped counts the tiers for which the plan has no room.
+	dropped int
 }
 
 func (g *generator) try(s *site) trial {
@@ -183,7 +183,7 @@ func (g *generator) edits(st stage, moves []move) []Edit {
 		}
 		edits = append(edits, Edit{
 			Field: s.name, Root: s.rootName(), Action: m.action,
-			Before: before, After: after, Reference: g.hasReference(after),
+			Before: before, After: after, Reference: g.hasReference(after), HasDefault: describedDefault(s.description()) != "",
 		})
 	}
 	return edits

@@ -49,8 +49,12 @@ func Generate(schema *apiextensionsv1.JSONSchemaProps, sample field.Object, opts
 		trials = g.bounded(trials, sites, mostEdits)
 	}
 	for i, t := range trials {
-		if plan.Fields[places[i]].Untried = whyNoEdits(t); !t.crowdedOut {
-			plan.addScalars(g.scalars(t))
+		f := &plan.Fields[places[i]]
+		if f.Untried = whyNoEdits(t); f.Untried == noRoom {
+			continue
+		}
+		if plan.addScalars(g.scalars(t)); t.dropped > 0 {
+			f.Partly = noRoomForAll
 		}
 	}
 	plan.Edits = g.broadFirst(trials)
@@ -98,7 +102,7 @@ func whyNoEdits(t trial) string {
 	switch {
 	case len(t.tiers) > 0:
 		return ""
-	case t.crowdedOut:
+	case t.dropped > 0:
 		return noRoom
 	case len(t.values) > 0:
 		return "the schema allows no change to it alone"

@@ -43,3 +43,20 @@ func TestAFieldGetsWhatMakesItValidInAChild(t *testing.T) {
 		t.Errorf("a reference has no name: %v", after)
 	}
 }
+
+func TestADefaultInTheDescription(t *testing.T) {
+	for description, want := range map[string]string{
+		"Number of replicas.\n\nDefault: 1": "1",
+		"Spare members. Defaults to `0`.":   "0",
+		"The default value is 30.":          "30",
+		"If not set, 2 are made.":           "2",
+		"By default, it is not set.":        "",
+		"Replicas of the default 3 zones.":  "",
+	} {
+		schema := resourceSchema(props{Type: "object", Properties: properties{"replicas": {Type: "integer", Description: description}}})
+		plan := mustGenerate(t, schema, resource(t, "{}"), Options{})
+		if got := describedDefault(description); got != want || editsOf(plan, "spec.replicas")[0].HasDefault != (want != "") || (plan.Scalars[0].Absent == nil) != (want == "0") {
+			t.Errorf("%q names %q, want %q; the scalar is %+v", description, got, want, plan.Scalars[0])
+		}
+	}
+}

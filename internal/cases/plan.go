@@ -37,6 +37,8 @@ type Field struct {
 	Name string
 	// Untried says why the field has no edit, and is empty if it has one.
 	Untried string
+	// Partly says why it has fewer edits than it could, if so.
+	Partly string
 }
 
 // Action is what an Edit does to its field, or to one key or item of it.
@@ -61,6 +63,8 @@ type Edit struct {
 	// Reference is true if the new value may name something outside the
 	// resource that does not exist.
 	Reference bool
+	// HasDefault is true if the field's description names the number that its absence stands for.
+	HasDefault bool
 }
 
 // Sparse is a valid resource that leaves out something an operator may rely on.

@@ -47,6 +47,17 @@ func listedInProse(description string) []any {
 	return distinct(values)
 }
 
+// As in "Default: 1", "Defaults to 3", "The default value is `0`" and "If not set, 2 are made".
+var namedDefault = regexp.MustCompile("(?i)(?:\\bdefault(?:s|ed)?(?: value)?(?: to| is| of|:|=)|\\bif (?:not (?:set|specified)|unset|omitted),(?: it is)?) *[\"'`]?(\\d+)\\b")
+
+// describedDefault returns the number that a description says an absent field stands for, or "".
+func describedDefault(description string) string {
+	if match := namedDefault.FindStringSubmatch(strings.Join(strings.Fields(description), " ")); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
 var (
 	versionName = regexp.MustCompile(`(?i)(image|tag|version)$`)
 	lastVersion = regexp.MustCompile(`^((?:.*:)?v?(?:\d+\.)+)(\d+)([^:/@]*)$`)

@@ -71,6 +71,9 @@ func (g *generator) scalar(s *site, path field.Path, marked field.Object) Scalar
 		Absent: g.ifValid(field.Without(marked, optional)),
 		Zero:   g.ifValid(field.With(marked, path, zeroOf(marker))),
 	}
+	if describedDefault(s.description()) == "0" { // then absent is meant to arrive as zero
+		scalar.Absent = nil
+	}
 	if number, ok := marker.(int64); ok && s.limits().Format == "int64" && !narrowName.MatchString(words(s.key)) {
 		large := 1<<32 + number
 		if scalar.Large = g.ifValid(field.With(marked, path, large)); scalar.Large != nil {

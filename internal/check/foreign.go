@@ -108,6 +108,9 @@ func planForeign(lab Lab) (experiments []Experiment, _ string) {
 		}
 	}
 	for _, s := range lab.scalings() {
+		if s.HasDefault {
+			continue
+		}
 		unset := field.Without(s.Before, s.path)
 		created := lab.Quick(Create(unset))[0]
 		if _, defaulted := field.Get(lab.stored(created), s.path); defaulted || !lab.carriedOut(created) {

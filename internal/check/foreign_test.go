@@ -45,4 +45,7 @@ func TestReplicasAreAnAutoscalersOnlyWhereUnset(t *testing.T) {
 		{"undone", scales(forces), "warning: spec.replicas: want 2, got 1"},
 		{"a default in the spec", scales(both(forces, func(w *world) { w.Sync(shop, "spec: {replicas: 1}") })), "pass"},
 	}, replicasEdit)
+	described := replicasEdit
+	described.HasDefault = true
+	expectAll(t, foreign, []scenario{{"a default in the description", scales(forces), "pass"}}, described)
 }

@@ -18,6 +18,8 @@ import (
 var (
 	readyWord  = regexp.MustCompile(`(?i)ready|available|healthy|running|deployed|rolled ?out|stable|green`)
 	notYetWord = regexp.MustCompile(`(?i)pending|creating|initiali[sz]|progress|provisioning|starting|waiting|not ?(ready|available)|un(ready|available|healthy|stable)|warming`)
+	// Kubernetes' own workloads are Available all through a rollout.
+	servingWord = regexp.MustCompile(`(?i)available|healthy|green`)
 	// These say of the whole resource that it works, and leave no room for another meaning.
 	plainlyReady = regexp.MustCompile(`(?i)^(ready|available|healthy)$`)
 	readyCount   = regexp.MustCompile(`(?i)^(ready|available)(replicas|pods|nodes|instances|members)?$`)

@@ -177,10 +177,10 @@ func judgeOldGeneration(lab Lab, e Experiment, recording *trial.Recording) Verdi
 	generation, _ := field.Get(resource, field.Keys("metadata", "generation"))
 	var wrong []claim
 	for _, c := range claimsOf(resource) {
-		// With no generation on it, a claim may be no more than "all pods are ready", which is
-		// true. It is about the spec only if it ends while they are all ready and none is new.
+		// With no generation on it, or in a word such as Available, a claim may be no more than "all pods are
+		// ready", which is true. It is about the spec only if it ends while they are all ready and none is new.
 		control := trial.Pods
-		if c.generation == 0 {
+		if c.generation == 0 || servingWord.MatchString(c.path+c.value) {
 			control = trial.Rollout
 		}
 		if c.count || c.generation != 0 && c.generation != generation || c.generation == 0 && !lab.rewroteStatus(recording.Steps[firstHeldStep:]) {

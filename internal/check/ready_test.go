@@ -35,6 +35,7 @@ func TestReady(t *testing.T) {
 	const (
 		plain      = "conditions: [{type: Ready, status: ?}]"
 		generation = "conditions: [{type: Ready, status: ?, observedGeneration: ?}]"
+		available  = "conditions: [{type: Available, status: ?, observedGeneration: ?}]"
 		tooEarly   = "error: the counts of the DaemonSet's previous generation"
 	)
 	for _, test := range []struct {
@@ -64,6 +65,12 @@ func TestReady(t *testing.T) {
 			w.Status(generation, truth(r.podsAreReady || r.generation != int64(1)), r.generation)
 		}, []string{"pass", "pass"}},
 		{"means that all pods are ready", func(w *world, r rollout) { w.Status(plain, truth(r.podsAreReady)) }, []string{"pass", "pass"}},
+		{"is available while all pods are ready", func(w *world, r rollout) {
+			w.Status(available, truth(r.podsAreReady), r.generation)
+		}, []string{"pass", "pass"}},
+		{"is available by old counts", func(w *world, r rollout) {
+			w.Status(available, truth(r.updated && r.podsAreReady), r.generation)
+		}, []string{"pass", tooEarly}},
 		{"is always ready", func(w *world, _ rollout) { w.Status(plain, "True") }, []string{"error: not one pod is ready", "pass"}},
 		{"is always deployed", func(w *world, _ rollout) { w.Status("phase: Deployed") }, []string{"pass", "pass"}},
 		{"counts pods that are not ready", func(w *world, _ rollout) { w.Status("readyReplicas: 3") }, []string{"error: status.readyReplicas"}},

@@ -152,9 +152,13 @@ func judgeRestart(lab Lab, e Experiment) Verdict {
 		}
 	}
 	s := Suspicion{
-		Cause: lead.Ref.Kind + " " + lead.Area, Severity: Error, AnyField: true, Objects: evidenceOf(differences), Signs: signsOf(differences),
+		Cause: lead.Ref.Kind + " " + lead.Area, Severity: Error, AnyField: true, Objects: evidenceOf(differences),
 		Message: fmt.Sprintf("%s of the %s never ends as it does undisturbed.", lead.Area, lead.Ref.Kind),
 		Fix:     "Decide each write from the spec and from what is there now, not from what this reconcile has just done. The kit's child.Syncer.Sync does.",
+	}
+	// A field that arrives undisturbed is not one that another check finds stale, even if they are neighbours.
+	if !slices.ContainsFunc(differences, func(d compare.Difference) bool { return d.Path != "" }) {
+		s.Signs = signsOf(differences)
 	}
 	switch {
 	case lead.Path == "" && lead.Want == nil:

@@ -41,11 +41,13 @@ or an event: a refusal is no bug.`,
 
 func judgeUpdate(lab Lab, e Experiment) Verdict {
 	const editStep = 1
-	edited := lab.record(lab.thorough(e.Steps))
+	edited, fresh := lab.recordEdit(e)
 	if verdict, bad := unusable(edited); bad {
 		return verdict
 	}
-	fresh := lab.freshLike(e, edited)
+	if fresh == nil {
+		fresh = lab.freshLike(e, edited)
+	}
 	if verdict, bad := unusable(fresh...); bad {
 		return verdictf(Inconclusive, "a fresh resource with that spec gives nothing to compare with: %s", verdict.Reason)
 	}
@@ -112,6 +114,21 @@ func (l Lab) owed(edited *trial.Recording, edit compare.Edit) []compare.Differen
 			return owner != nil && (owner.Ref.Is(l.Ref) || owner.maker == trial.Operator)
 		})
 	})
+}
+
+// recordEdit also returns the references, if it could run them alongside. In a
+// confirmation the quick recording foretells what will be stored, so that the long waits overlap.
+func (l Lab) recordEdit(e Experiment) (edited *trial.Recording, fresh []*trial.Recording) {
+	quick := l.Quick(e.Steps)[0]
+	if !l.confirming() {
+		return quick, nil
+	}
+	foretold := withMetadataOf(e.last(), l.stored(quick))
+	all := l.Patient(l.thorough(e.Steps), l.createAndProd(foretold), l.createAndProd(foretold))
+	if !reflect.DeepEqual(foretold, withMetadataOf(e.last(), l.stored(all[0]))) {
+		return all[0], nil
+	}
+	return all[0], all[1:]
 }
 
 // freshLike creates what is stored after the edit. That is more than the user

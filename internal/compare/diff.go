@@ -76,6 +76,10 @@ func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differe
 		if want == got || !leaf.Optional && blank(want) && blank(got) || n.Masks(key, path, leaf) {
 			continue
 		}
+		// A stamp that only a new child has tells when something was done to it, unless the user wrote a time.
+		if want == anyTime && !slices.ContainsFunc(edit.New, timestamp.MatchString) {
+			continue
+		}
 		var old any
 		if before != nil {
 			old = before.Leaves()[path].Value

@@ -35,6 +35,7 @@ func TestOnlyWhatCanBeTracedToTheEditDiffers(t *testing.T) {
 		{"a counter of edits", "edits: '1'", "edits: '2'", "edits: '1'", ""},
 		{"a last-applied copy", "last-applied: before", "last-applied: before", "last-applied: after", ""},
 		{"an empty annotation", "a: ''", "a: ''", "", ""},
+		{"the stamp of a create", "", "", "created: '2031-04-17T08:30:00Z'", ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			expect(t, Noise{}, Edit{
@@ -43,6 +44,12 @@ func TestOnlyWhatCanBeTracedToTheEditDiffers(t *testing.T) {
 			}, test.want)
 		})
 	}
+}
+
+func TestATimeThatTheUserWroteMustArrive(t *testing.T) {
+	const written = "2031-04-17T08:30:00Z"
+	without, with := made(object("Service s", "")), made(object("Service s", "metadata: {annotations: {at: '"+written+"'}}"))
+	expect(t, Noise{}, Edit{Before: without, After: without, Fresh: []State{with}, New: []string{written}}, "s metadata.annotations.at: want <time>, got <nil>")
 }
 
 func TestWholeObjectsAndItems(t *testing.T) {

@@ -32,7 +32,7 @@ type Pool struct {
 	cancel   context.CancelFunc
 }
 
-// Start returns once one world works. The others are started as cases have to wait for one.
+// Start returns once the first worlds work. The others are started as cases have to wait for one.
 // A size of 0 leaves their number to the pool.
 func Start(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, size int) (*Pool, error) {
 	fixed := size > 0
@@ -42,7 +42,17 @@ func Start(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, siz
 	p := &Pool{most: size, growth: growth{fixed: fixed}, sweeper: sweeper, setup: setup, previous: setup.Previous, idle: make(chan *worker, size), wanted: make(chan struct{})}
 	p.setup.Previous, p.setup.Isolated = nil, runtime.GOOS == "linux"
 	p.setup.OneCore = size >= runtime.GOMAXPROCS(0)
+	// Calibration needs two worlds at once. Isolated ones cannot get in each other's way.
+	var second *worker
+	var early sync.WaitGroup
+	if isolated := p.setup; isolated.Isolated && size > 1 {
+		early.Go(func() { second, _ = p.startWorker(ctx, isolated) })
+	}
 	first, err := p.startWorker(ctx, p.setup)
+	if early.Wait(); err != nil && second != nil {
+		second.stop()
+		second = nil
+	}
 	if errors.Is(err, errCannotIsolate) {
 		p.setup.Isolated = false
 		first, err = p.startWorker(ctx, p.setup)
@@ -56,6 +66,9 @@ func Start(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, siz
 	}
 	p.Notes = first.notes
 	started := []*worker{first}
+	if second != nil {
+		started = append(started, second)
+	}
 	if !p.setup.Isolated {
 		p.Notes = append(p.Notes, "The operator runs as a plain process and can reach your network, since this system gives seatrial no user namespaces. To isolate it, "+remedy())
 		started = append(started, p.trySecond(ctx)...)
