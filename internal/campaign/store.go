@@ -24,6 +24,8 @@ func keyOf(data any) caseKey {
 	return sha256.Sum256(encoded)
 }
 
+func keyOfCase(order trial.Order) caseKey { return keyOf([]any{order.Resource, order.Case}) }
+
 // A store runs each quick case once. The create with which one case begins is
 // the reference of another, so it also serves a case from any that begins like it.
 type store struct {
@@ -34,6 +36,7 @@ type store struct {
 
 	mu      sync.Mutex
 	entries map[caseKey]*entry
+	sequels sequels
 	spent   Spent
 	secrets secrets
 	// lent are the permissions that the operator's role lacks. If lends is set, they grow as cases show more.
@@ -46,12 +49,15 @@ type entry struct {
 	steps trial.Case
 	order trial.Order
 	once  sync.Once
+	// begun is set once it is on its way. If that is as another's sequel, asSequel gets the chain up to its edit.
+	begun    bool
+	asSequel chan *trial.Recording
 	// packed is the recording, in a twentieth of the memory.
 	packed []byte
 }
 
 func newStore() *store {
-	return &store{entries: map[caseKey]*entry{}, secrets: secrets{}}
+	return &store{entries: map[caseKey]*entry{}, sequels: sequels{waiting: map[caseKey][]*entry{}}, secrets: secrets{}}
 }
 
 // expect announces a case that will be asked for, and returns its entry.
@@ -59,7 +65,7 @@ func (s *store) expect(of *subject, steps trial.Case) *entry {
 	order := of.order(steps, of.quick)
 	keys := make([]caseKey, len(order.Case))
 	for i := range keys {
-		keys[i] = keyOf([]any{order.Resource, order.Case[:i+1]})
+		keys[i] = keyOfCase(trial.Order{Resource: order.Resource, Case: order.Case[:i+1]})
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -70,14 +76,18 @@ func (s *store) expect(of *subject, steps trial.Case) *entry {
 			s.entries[key] = e
 		}
 	}
-	return s.entries[keys[len(keys)-1]]
+	known := s.entries[keys[len(keys)-1]]
+	if known == e && s.entries[keys[0]] != e && isPlainEdit(steps) {
+		s.sequels.waiting[keys[0]] = append(s.sequels.waiting[keys[0]], e)
+	}
+	return known
 }
 
 func (s *store) shared(ctx context.Context, of *subject, steps trial.Case) *trial.Recording {
 	e := s.expect(of, steps)
 	var recording *trial.Recording
 	e.once.Do(func() {
-		recording = s.anew(ctx, e.order)
+		recording = s.record(ctx, of, e)
 		var encoded bytes.Buffer
 		if gob.NewEncoder(&encoded).Encode(recording) == nil {
 			e.packed = bytes.Clone(s2.Encode(nil, encoded.Bytes()))

@@ -60,12 +60,17 @@ func (s *subject) order(c trial.Case, pace trial.Pace) trial.Order {
 	return trial.Order{Case: c, Pace: pace, Resource: s.Ref, Canary: s.canary}
 }
 
-func (c *Campaign) lab(ctx context.Context, s *subject) check.Lab {
+// known is the subject with all the noise that has been learned by now.
+func (s *subject) known() *check.Subject {
 	known := s.Subject
 	if noise := s.learned.Load(); noise != nil {
 		known.Noise = *noise
 	}
-	return check.Lab{Subject: &known, Quick: sideBySide(func(steps trial.Case) *trial.Recording {
+	return &known
+}
+
+func (c *Campaign) lab(ctx context.Context, s *subject) check.Lab {
+	return check.Lab{Subject: s.known(), Quick: sideBySide(func(steps trial.Case) *trial.Recording {
 		return c.store.shared(ctx, s, steps)
 	})}
 }

@@ -14,7 +14,7 @@ import (
 const (
 	leastPerCore, mostPerCore = 3, 8
 	// awakePerCore is how many worlds that have work to do keep a core busy.
-	awakePerCore = 2
+	awakePerCore = 3
 )
 
 func mostWorlds() int {

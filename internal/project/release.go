@@ -19,10 +19,12 @@ import (
 func (p *Project) release(config ReleaseConfig, manifests []manifest) (trial.Release, error) {
 	release := trial.Release{Args: config.Args, Env: config.Env}
 	var deployments []appsv1.Deployment
+	var unbuilt error
 	for _, m := range manifests {
 		release.Manifests = append(release.Manifests, m.encoded())
 		if m.unbuilt != nil {
 			p.Notes = append(p.Notes, "A folder's files are applied as they are, since "+m.unbuilt.Error())
+			unbuilt = m.unbuilt
 		}
 		if m.GetKind() == "Deployment" {
 			var deployment appsv1.Deployment
@@ -42,7 +44,7 @@ func (p *Project) release(config ReleaseConfig, manifests []manifest) (trial.Rel
 
 	deployment, err := choose(deployments, func(d appsv1.Deployment) string { return d.Name }, config.Deployment, "deployment")
 	if err != nil {
-		return release, err
+		return release, cmp.Or(unbuilt, err) // its patches look like more Deployments
 	}
 	template := deployment.Spec.Template
 	container, err := choose(template.Spec.Containers, func(c corev1.Container) string { return c.Name },

@@ -187,6 +187,19 @@ func TestAFolderWhoseKustomizationDoesNotBuildIsReadAsItIs(t *testing.T) {
 	}
 }
 
+func TestPatchesOfAKustomizationThatDoesNotBuildAreNoChoiceOfDeployments(t *testing.T) {
+	const deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: operator}}"
+	_, err := load(t, files{
+		ConfigName:                   withInstall("install.yaml, default"),
+		"default/kustomization.yaml": "resources: [gone.yaml]",
+		"default/proxy-patch.yaml":   deployment,
+		"default/config-patch.yaml":  deployment,
+	})
+	if err == nil || !strings.Contains(err.Error(), "does not build") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestThePreviousReleaseOfACommand(t *testing.T) {
 	script := strings.Replace(config, "operator: manager", "operator: src\ncommand: [ruby, main.rb]", 1)
 	t.Chdir(t.TempDir())

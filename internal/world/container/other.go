@@ -4,7 +4,12 @@ package container
 
 import "errors"
 
-func running(int) bool { return false }
+// threads cannot be looked at here.
+type threads struct{}
+
+func (*threads) running(int) bool { return false }
+
+func (*threads) close() {}
 
 // Isolate needs Linux.
 func Isolate(string, string) (Runtime, error) {

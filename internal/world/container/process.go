@@ -17,6 +17,10 @@ import (
 type Process struct {
 	cmd  *exec.Cmd
 	done chan struct{}
+
+	mu      sync.Mutex
+	threads threads
+	ended   bool
 }
 
 // Start runs cmd, with its output going to log.
@@ -43,6 +47,10 @@ func Start(cmd *exec.Cmd, log *Log, sweeper *janitor.Janitor) (*Process, error) 
 		defer read.Close()
 		_ = cmd.Wait()
 		release()
+		p.mu.Lock()
+		p.ended = true
+		p.threads.close()
+		p.mu.Unlock()
 		select { // its last words are what explains a crash
 		case <-drained:
 		case <-time.After(time.Second):
@@ -71,7 +79,11 @@ func (p *Process) Kill() {
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
 // Running reports whether the process is on a core or waiting for one, where the system tells.
-func (p *Process) Running() bool { return running(p.PID()) }
+func (p *Process) Running() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return !p.ended && p.threads.running(p.PID())
+}
 
 const (
 	maxLogLines = 1000
