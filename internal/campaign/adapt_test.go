@@ -34,3 +34,14 @@ func TestATimerThatOnlyOneSpecSetsOffIsOutlasted(t *testing.T) {
 		t.Errorf("want the ConfigMap that stays, got %+v", finding)
 	}
 }
+
+func TestEditsThatATimerBringsAreNotAllConfirmed(t *testing.T) {
+	result := run(t, campaignOf(Options{}, manyFields...), func(w *world, _ trial.Pace) {
+		if w.Index == 0 || w.Step.Verb != trial.Apply {
+			copies(w)
+		}
+	})
+	if len(result.Findings) > 0 || len(result.Flaky) == 0 || len(result.Flaky) > len(manyFields)/2 || result.Judged["update"] != result.Cases {
+		t.Errorf("got %s", trialtest.JSON(result))
+	}
+}

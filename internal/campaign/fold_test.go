@@ -97,3 +97,18 @@ func TestACrashThatLosesALabelIsNoPartOfALabelThatIsStale(t *testing.T) {
 		t.Errorf("got %s", trialtest.JSON(result.Findings))
 	}
 }
+
+func TestKeysThatAreNeverRemovedAreOneFinding(t *testing.T) {
+	finding := onlyFinding(t, run(t, campaignOf(Options{}, "tier", "team"), func(w *world, _ trial.Pace) {
+		merge := func(child, part, name string) {
+			if w.Sync(child, ""); w.Spec(name) != nil {
+				w.Sync(child, "metadata: {"+part+": {?: ?}}", name, w.Spec(name))
+			}
+		}
+		merge("Service web", "labels", "tier")
+		merge("ConfigMap c", "annotations", "team")
+	}))
+	if len(finding.Fields) != 2 || len(finding.Objects) != 2 {
+		t.Errorf("got %+v", finding)
+	}
+}

@@ -26,6 +26,8 @@ type subject struct {
 	unfinished bool
 	// waitsInVain counts the cases that a longer wait did not finish.
 	waitsInVain atomic.Int32
+	// falseAlarms counts the suspicions that patience showed to be nothing.
+	falseAlarms atomic.Int32
 	// learned replaces Noise once the run has shown more of it.
 	learned atomic.Pointer[compare.Noise]
 }
@@ -60,9 +62,11 @@ func (s *subject) order(c trial.Case, pace trial.Pace) trial.Order {
 	return trial.Order{Case: c, Pace: pace, Resource: s.Ref, Canary: s.canary}
 }
 
-// known is the subject with all the noise that has been learned by now.
+// known is the subject with all that has been learned by now.
 func (s *subject) known() *check.Subject {
+	const several = 3
 	known := s.Subject
+	known.Dawdles = s.falseAlarms.Load() >= several
 	if noise := s.learned.Load(); noise != nil {
 		known.Noise = *noise
 	}

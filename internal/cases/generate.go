@@ -41,7 +41,7 @@ func Generate(schema *apiextensionsv1.JSONSchemaProps, sample field.Object, opts
 			continue
 		}
 		untried := whyNotTry(s, in)
-		if plan.Fields = append(plan.Fields, Field{Name: s.name, Untried: untried}); untried == "" {
+		if plan.Fields = append(plan.Fields, Field{Name: s.name, Untried: untried, Fixed: s.isDescribedAsFixed()}); untried == "" {
 			trials, places = append(trials, g.try(s)), append(places, len(plan.Fields)-1)
 		}
 	}

@@ -39,6 +39,8 @@ type Field struct {
 	Untried string
 	// Partly says why it has fewer edits than it could, if so.
 	Partly string
+	// Fixed is true if its description, or that of an object around it, says that it cannot be changed.
+	Fixed bool
 }
 
 // Action is what an Edit does to its field, or to one key or item of it.

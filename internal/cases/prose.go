@@ -58,6 +58,16 @@ func describedDefault(description string) string {
 	return ""
 }
 
+var saysFixed = regexp.MustCompile(`(?i)\b(cannot|can't|can not|must not|may not) be (updated|changed|modified|edited)|\b(is|are) immutable\b|^immutable\b|` +
+	`\bonly (be )?(set|used|applied|applies|takes? effect) (at|on|during|when) (\w+ ){0,3}(creation|creating|created|bootstrap)`)
+
+// isDescribedAsFixed goes by the author's words. Kubernetes' own, in an embedded type, are about the child.
+func (s *site) isDescribedAsFixed() bool {
+	return slices.ContainsFunc(s.lineage(), func(at *site) bool {
+		return at.name != "spec" && !at.isInner() && saysFixed.MatchString(strings.Join(strings.Fields(at.schema.Description), " "))
+	})
+}
+
 var (
 	versionName = regexp.MustCompile(`(?i)(image|tag|version)$`)
 	lastVersion = regexp.MustCompile(`^((?:.*:)?v?(?:\d+\.)+)(\d+)([^:/@]*)$`)

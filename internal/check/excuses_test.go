@@ -3,6 +3,7 @@ package check
 import (
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -13,6 +14,17 @@ func TestARefusalNeedsNoParticularWords(t *testing.T) {
 	} {
 		op := staleAnd(isEdit, says("conditions: [{"+condition+"}]"))
 		expect(t, update.Judge(labOf(op, tierEdit.Before, tierEdit), editExperiment(tierEdit)), "refused")
+	}
+}
+
+func TestAFieldThatIsDescribedAsFixedMayBeIgnored(t *testing.T) {
+	for want, op := range map[string]operator{
+		"refused: its description":    stale,
+		"error: rejects the operator": staleAnd(isEdit, func(w *world) { w.Invalid("Service web", "field is immutable") }),
+	} {
+		lab := labOf(op, tierEdit.Before, tierEdit)
+		lab.Plan.Fields = []cases.Field{{Name: tierEdit.Field, Fixed: true}}
+		expect(t, update.Judge(lab, editExperiment(tierEdit)), want)
 	}
 }
 

@@ -120,12 +120,24 @@ func planForeign(lab Lab) (experiments []Experiment, _ string) {
 		for _, key := range s.workloads {
 			if workload := children[key]; workload != nil {
 				replicas, _ := replicasOf(workload).(int64)
+				if hasCount(lab.stored(created), replicas) { // another field gives it
+					continue
+				}
 				scale.Patches = append(scale.Patches, patchOf(workload.Ref, replicasField, replicas+1))
 			}
 		}
-		experiments = append(experiments, Experiment{Field: s.Field, Root: s.Root, Aspect: autoscaled, Steps: trial.Case{apply(unset), scale, prod}})
+		if len(scale.Patches) > 0 {
+			experiments = append(experiments, Experiment{Field: s.Field, Root: s.Root, Aspect: autoscaled, Steps: trial.Case{apply(unset), scale, prod}})
+		}
 	}
 	return experiments, ""
+}
+
+func hasCount(resource field.Object, count int64) bool {
+	return slices.ContainsFunc(field.Changes(nil, resource), func(path field.Path) bool {
+		content, _ := field.Get(resource, path)
+		return content == count && path[0].Key == "spec" && namesCount.MatchString(path.String())
+	})
 }
 
 func judgeForeign(lab Lab, e Experiment) Verdict {

@@ -45,6 +45,8 @@ func TestReplicasAreAnAutoscalersOnlyWhereUnset(t *testing.T) {
 		{"undone", scales(forces), "warning: spec.replicas: want 2, got 1"},
 		{"a default in the spec", scales(both(forces, func(w *world) { w.Sync(shop, "spec: {replicas: 1}") })), "pass"},
 	}, replicasEdit)
+	overriding := editOf("spec.replicas", "clusterSize: 1, replicas: 2", "clusterSize: 1, replicas: 3")
+	expectAll(t, foreign, []scenario{{"another field gives the count", scales(forces), "pass"}}, overriding)
 	described := replicasEdit
 	described.HasDefault = true
 	expectAll(t, foreign, []scenario{{"a default in the description", scales(forces), "pass"}}, described)

@@ -27,6 +27,8 @@ type Subject struct {
 	Noise    compare.Noise
 	// Means is the cheapest prod that the operator answers.
 	Means trial.Means
+	// Dawdles is set once several suspicions have come to nothing, as when a timer brings the rest of each edit.
+	Dawdles bool
 	// First is set for one sample, which also answers for the children that no sample owns.
 	First bool
 	// Unrestricted is set if the operator runs as cluster-admin for want of a role.
@@ -45,6 +47,8 @@ type Lab struct {
 	Quick Recorder
 	// Patient is set for a confirmation. It runs each case anew, in a new process, with long waits.
 	Patient Recorder
+	// prodding is set for a quick second look, which ends each case with a prod.
+	prodding bool
 }
 
 func (l Lab) confirming() bool { return l.Patient != nil }
@@ -107,19 +111,19 @@ func sortedKeys[V any](all ...map[string]V) (keys []string) {
 	return slices.Compact(keys)
 }
 
-// thorough adds, in a confirmation, the prod that must come before saying "never".
+// thorough adds, in a confirmation or a second look, the prod that must come before saying "never".
 func (l Lab) thorough(c trial.Case) trial.Case {
-	if !l.confirming() {
+	if !l.confirming() && !l.prodding {
 		return c
 	}
-	return append(slices.Clone(c), trial.Step{Verb: trial.Prod})
+	return append(slices.Clone(c), l.prod())
 }
 
 // references creates a resource afresh. A confirmation does so twice, since one
 // create can differ by chance, and has each reconciled again, as an edited one was.
 func (l Lab) references(resource field.Object) []*trial.Recording {
 	if !l.confirming() {
-		return l.Quick(Create(resource))
+		return l.Quick(l.thorough(Create(resource)))
 	}
 	return l.Patient(l.createAndProd(resource), l.createAndProd(resource))
 }

@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
@@ -40,6 +41,14 @@ or an event: a refusal is no bug.`,
 }
 
 func judgeUpdate(lab Lab, e Experiment) Verdict {
+	verdict := judgeEdit(lab, e)
+	if lab.prodding = lab.Dawdles && !lab.confirming(); lab.prodding && (verdict.Outcome == Suspect || verdict.Outcome == Blocked) {
+		return judgeEdit(lab, e) // it costs a tenth of a confirmation
+	}
+	return verdict
+}
+
+func judgeEdit(lab Lab, e Experiment) Verdict {
 	const editStep = 1
 	edited, fresh := lab.recordEdit(e)
 	if verdict, bad := unusable(edited); bad {
@@ -93,7 +102,29 @@ func judgeUpdate(lab Lab, e Experiment) Verdict {
 	if verdict, excused := lab.halfBuilt(e, fresh[0], edit.Fresh[0]); excused {
 		return verdict
 	}
-	return suspect(staleSuspicion(differences, rejections(change...), severity))
+	rejected := rejections(change...)
+	if len(rejected) == 0 && slices.ContainsFunc(lab.Plan.Fields, func(f cases.Field) bool { return f.Name == e.Field && f.Fixed }) {
+		return verdictf(Refused, "its description says that it cannot be changed")
+	}
+	s := staleSuspicion(differences, rejected, severity)
+	if len(rejected) == 0 && severity == Error && lab.onlyAddsKeys(e, differences[0]) {
+		s.Cause, s.Message = "keys stay", "A label or an annotation that an edit takes out of the spec stays on the child, though one that it adds arrives."
+	}
+	return suspect(s)
+}
+
+// onlyAddsKeys tells a label or an annotation that is merged and never removed from one that is not updated at all.
+// One helper mostly merges them for every kind of child, so that is one cause.
+func (l Lab) onlyAddsKeys(e Experiment, stays compare.Difference) bool {
+	if stays.Want != nil || !strings.HasSuffix(stays.Area, "metadata.labels") && !strings.HasSuffix(stays.Area, "metadata.annotations") {
+		return false
+	}
+	back := trial.Case{e.Steps[1], e.Steps[0]}
+	arrives := func(recording *trial.Recording) bool {
+		child := compare.StateOf(recording)[stays.Key]
+		return child != nil && child.Leaves()[stays.Path].Value != nil
+	}
+	return arrives(l.Quick(back)[0]) || l.confirming() && arrives(l.record(l.thorough(back)))
 }
 
 // owed are the differences that the resource answers for. A child that only
@@ -119,11 +150,10 @@ func (l Lab) owed(edited *trial.Recording, edit compare.Edit) []compare.Differen
 // recordEdit also returns the references, if it could run them alongside. In a
 // confirmation the quick recording foretells what will be stored, so that the long waits overlap.
 func (l Lab) recordEdit(e Experiment) (edited *trial.Recording, fresh []*trial.Recording) {
-	quick := l.Quick(e.Steps)[0]
 	if !l.confirming() {
-		return quick, nil
+		return l.record(l.thorough(e.Steps)), nil
 	}
-	foretold := withMetadataOf(e.last(), l.stored(quick))
+	foretold := withMetadataOf(e.last(), l.stored(l.Quick(e.Steps)[0]))
 	all := l.Patient(l.thorough(e.Steps), l.createAndProd(foretold), l.createAndProd(foretold))
 	if !reflect.DeepEqual(foretold, withMetadataOf(e.last(), l.stored(all[0]))) {
 		return all[0], nil

@@ -79,7 +79,7 @@ func TestUpdate(t *testing.T) {
 		}, "pass"},
 		{"a key is never taken out", func(w *world) {
 			w.Sync("Service web", "metadata: {labels: {?: here}}", fmt.Sprint("is-gold-", isGold(w)))
-		}, "error: takes out of the spec stays in metadata.labels"},
+		}, "error: takes out of the spec stays on the child, though one that it adds arrives"},
 
 		{"refused by a webhook", staleAnd(isEdit, ends(trial.Rejected, "tier is immutable")), "refused: tier is immutable"},
 		{"the webhook is down", staleAnd(isEdit, ends(trial.Rejected, "failed calling webhook")), "inconclusive"},

@@ -76,8 +76,8 @@ func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differe
 		if want == got || !leaf.Optional && blank(want) && blank(got) || n.Masks(key, path, leaf) {
 			continue
 		}
-		// A stamp that only a new child has tells when something was done to it, unless the user wrote a time.
-		if want == anyTime && !slices.ContainsFunc(edit.New, timestamp.MatchString) {
+		// A stamp that only one of the two has tells when something was done to it, unless the user wrote a time.
+		if (want == anyTime || got == anyTime) && !slices.ContainsFunc(slices.Concat(edit.Old, edit.New), timestamp.MatchString) {
 			continue
 		}
 		var old any

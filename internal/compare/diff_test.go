@@ -35,6 +35,7 @@ func TestOnlyWhatCanBeTracedToTheEditDiffers(t *testing.T) {
 		{"a counter of edits", "edits: '1'", "edits: '2'", "edits: '1'", ""},
 		{"a last-applied copy", "last-applied: before", "last-applied: before", "last-applied: after", ""},
 		{"an empty annotation", "a: ''", "a: ''", "", ""},
+		{"a stamp that is kept, to spare the pods a restart", "next: '2031-04-17T08:30:00Z'", "next: '2031-04-17T08:30:00Z'", "", ""},
 		{"the stamp of a create", "", "", "created: '2031-04-17T08:30:00Z'", ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
