@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/check"
@@ -43,5 +44,20 @@ func TestEditsThatATimerBringsAreNotAllConfirmed(t *testing.T) {
 	})
 	if len(result.Findings) > 0 || len(result.Flaky) == 0 || len(result.Flaky) > len(manyFields)/2 || result.Judged["update"] != result.Cases {
 		t.Errorf("got %s", trialtest.JSON(result))
+	}
+}
+
+func TestASampleThatAlwaysFailsPassesNothing(t *testing.T) {
+	const failure = `{"level":"error","msg":"Reconciler error","error":"open plugins: no such file"}`
+	for name, lasts := range map[string]bool{"for ever": true, "at first": false} {
+		result := run(t, campaignOf(Options{}, "tier"), func(w *world, _ trial.Pace) {
+			if w.PutOnce("ServiceAccount web", "metadata: {}"); lasts || w.Index == 0 {
+				w.Log(strings.Repeat(failure+"\n", 3))
+			}
+		})
+		noted := len(result.Notes) == 1 && strings.Contains(result.Notes[0], `"open plugins: no such file"`)
+		if noted != lasts || (result.Judged["update"] == 0) != lasts {
+			t.Errorf("an error %s gives %s", name, trialtest.JSON(result))
+		}
 	}
 }

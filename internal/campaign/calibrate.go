@@ -40,7 +40,10 @@ func (c *Campaign) calibrate(ctx context.Context) error {
 	}
 	c.store.outlast = c.outlast
 	for _, s := range c.subjects {
-		if s.unfinished {
+		if s.failure != "" {
+			c.result.Notes = append(c.result.Notes, fmt.Sprintf(
+				"The operator keeps failing on %s, so it may be only half built: %q. Does it need something that the samples lack, or a file from its image?", s.Ref, c.Mask(s.failure)))
+		} else if s.unfinished {
 			c.result.Notes = append(c.result.Notes, fmt.Sprintf(
 				"The status of %s never says that it is done, so it may be only half built. Does it need something that the samples lack?", s.Ref))
 		}
@@ -82,7 +85,9 @@ func (c *Campaign) learn(ctx context.Context, s *subject) error {
 	if step.End == trial.Settled {
 		c.choosePace(s, record, step.Pause)
 	}
-	s.unfinished = s.unfinished && s.Unfinished(prodded)
+	var fails bool
+	s.failure, fails = s.Failure(prodded)
+	s.unfinished = fails || s.unfinished && s.Unfinished(prodded)
 	s.patient = s.quick
 	s.patient.Quiet, s.patient.NewProcess, s.patient.Swift = max(leastPatience, waiting.Quiet*3/2), true, false
 	return nil

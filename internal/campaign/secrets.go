@@ -73,10 +73,10 @@ func (c *Campaign) Mask(text string) string {
 	return text
 }
 
-// isName spares what a Secret merely repeats, such as the namespace, a sample's name or its application's.
+// isName spares what a Secret merely repeats, such as the namespace, or the name of a sample, its application or a Service.
 func (c *Campaign) isName(value string) bool {
-	return value == "default" || slices.ContainsFunc(c.subjects, func(s *subject) bool {
-		return value == s.Ref.Name || value == s.Ref.Namespace || slices.Contains(strings.Split(s.Ref.GroupKind().Group, "."), value)
+	return value == "default" || c.store.names[value] || slices.ContainsFunc(c.subjects, func(s *subject) bool {
+		return value == s.Ref.Name || value == s.Ref.Namespace || strings.Contains(s.Ref.GroupKind().Group, value)
 	})
 }
 

@@ -23,9 +23,12 @@ func TestASecretIsMaskedHoweverItIsSpelled(t *testing.T) {
 
 func TestTheNameOfTheApplicationIsNoSecret(t *testing.T) {
 	c := campaignOf(Options{}, "tier")
-	c.store.secrets.add(trialtest.JSON(trialtest.Object("Secret s", "stringData: {provider: example}")))
-	if got := c.Mask("stores.example.com"); got != "stores.example.com" {
-		t.Errorf("the API group is shown as %s", got)
+	run(t, c, func(w *world, _ trial.Pace) {
+		w.Sync("Service shop-primary", "")
+		w.Sync("Secret s", "stringData: {provider: example, user: exampl, host: shop-primary, password: hunter22}")
+	})
+	if got := c.Mask("stores.example.com shop-primary hunter22"); got != "stores.example.com shop-primary "+masked {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -39,6 +39,8 @@ type store struct {
 	sequels sequels
 	spent   Spent
 	secrets secrets
+	// names are those of the Services seen.
+	names map[string]bool
 	// lent are the permissions that the operator's role lacks. If lends is set, they grow as cases show more.
 	lent  []string
 	lends bool
@@ -57,7 +59,7 @@ type entry struct {
 }
 
 func newStore() *store {
-	return &store{entries: map[caseKey]*entry{}, sequels: sequels{waiting: map[caseKey][]*entry{}}, secrets: secrets{}}
+	return &store{entries: map[caseKey]*entry{}, sequels: sequels{waiting: map[caseKey][]*entry{}}, secrets: secrets{}, names: map[string]bool{}}
 }
 
 // expect announces a case that will be asked for, and returns its entry.
@@ -160,8 +162,11 @@ func (s *store) anew(ctx context.Context, order trial.Order) *trial.Recording {
 	for _, step := range recording.Steps {
 		s.spent.Busy += step.Busy
 		for _, version := range step.Versions {
-			if version.Ref.Kind == "Secret" {
+			switch version.Ref.Kind {
+			case "Secret":
 				s.secrets.add(version.Object)
+			case "Service":
+				s.names[version.Ref.Name] = true
 			}
 		}
 	}

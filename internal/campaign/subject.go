@@ -22,8 +22,9 @@ type subject struct {
 	canary *trial.Step
 	// dials are where the operator looks for the sample's application.
 	dials []string
-	// unfinished is set if the sample's status never says that it is done.
+	// unfinished is set if the sample's status never says that it is done, or the operator keeps logging failure for it.
 	unfinished bool
+	failure    string
 	// waitsInVain counts the cases that a longer wait did not finish.
 	waitsInVain atomic.Int32
 	// falseAlarms counts the suspicions that patience showed to be nothing.

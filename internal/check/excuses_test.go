@@ -17,6 +17,13 @@ func TestARefusalNeedsNoParticularWords(t *testing.T) {
 	}
 }
 
+func TestAWarningThatCameTooEarlyStillTellsTheUser(t *testing.T) {
+	lab := labOf(staleAnd(func(w *world) bool { return w.Spec("tier") != nil }, func(w *world) {
+		w.Put("Event e", "type: Warning, reason: ImmutableField, message: a change of tier is ignored")
+	}), store(""))
+	expect(t, update.Judge(lab, editExperiment(tierEdit)), "refused: a change of tier is ignored")
+}
+
 func TestAFieldThatIsDescribedAsFixedMayBeIgnored(t *testing.T) {
 	for want, op := range map[string]operator{
 		"refused: its description":    stale,

@@ -85,9 +85,10 @@ func (l Lab) objections(recording *trial.Recording, from int) (said []string) {
 	return said
 }
 
-// newObjection is one that came with the given step or later, and that the sample does not get.
+// newObjection is one that the sample does not get, and that was not in the status before the given step.
+// An earlier event counts, since a client holds back one that it has sent often.
 func (l Lab) newObjection(recording *trial.Recording, from int) (string, bool) {
-	return first(news(l.objections(recording, from), l.objections(recording.Until(from), 0), l.objections(l.Baseline, 0)))
+	return first(news(l.objections(recording, 0), l.objections(recording.Until(from), from), l.objections(l.Baseline, 0)))
 }
 
 func warning(version trial.Version) (text string, warns bool) {
@@ -154,13 +155,38 @@ func logLines(pattern *regexp.Regexp, steps ...trial.StepRecord) (lines []string
 	return lines
 }
 
+// lasting is how often an error must be logged to be no accident.
+const lasting = 3
+
 // lastingError returns an error that the operator logged again and again, and not for the sample.
 func (l Lab) lastingError(steps ...trial.StepRecord) (line string, found bool) {
 	times := map[string]int{}
 	for _, line := range news(logLines(errorLine, steps...), logLines(errorLine, l.Baseline.Steps...)) {
-		const lasting = 3
 		if times[gist(line)]++; times[gist(line)] == lasting && !racing.MatchString(line) && !dialLine.MatchString(line) {
 			return errorIn(line), true
+		}
+	}
+	return "", false
+}
+
+// Failure returns the error with which the operator ends every reconcile of the
+// sample, both in a long wait and after many prods, though it dials nothing.
+func (s *Subject) Failure(prodded *trial.Recording) (message string, fails bool) {
+	if len(Dials(slices.Concat(s.Baseline.Steps, prodded.Steps)...)) > 0 {
+		return "", false
+	}
+	errorsIn := func(steps []trial.StepRecord) (messages []string) {
+		for _, line := range logLines(errorLevel, steps...) {
+			if !racing.MatchString(line) {
+				messages = append(messages, errorIn(line))
+			}
+		}
+		return messages
+	}
+	times, late := map[string]int{}, errorsIn(prodded.Steps[len(prodded.Steps)/2:])
+	for _, message := range errorsIn(s.Baseline.Steps) {
+		if times[gist(message)]++; times[gist(message)] == lasting && len(news([]string{message}, late)) == 0 {
+			return message, true
 		}
 	}
 	return "", false
