@@ -61,3 +61,15 @@ func TestASampleThatAlwaysFailsPassesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestASampleThatWaitsForItsApplicationIsJudgedAsFarAsItGot(t *testing.T) {
+	result := run(t, campaignOf(Options{Checks: must(check.Named("update", "deletion"))}, "tier"), func(w *world, _ trial.Pace) {
+		if w.Own("Store shop", "Service web", ""); w.Get("Store shop") != nil {
+			w.Status("phase: Pending")
+			w.Record.Dials = []string{"web:8000"}
+		}
+	})
+	if result.Judged["update"] > 0 || result.Judged["deletion"] == 0 {
+		t.Errorf("got %s", trialtest.JSON(result))
+	}
+}

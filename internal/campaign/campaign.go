@@ -141,7 +141,7 @@ func (c *Campaign) judge(ctx context.Context, j *job) {
 		case ctx.Err() != nil:
 		case verdict.Suspicion != nil:
 			c.confirm(ctx, suspicion{job: j, check: chk, experiment: j.experiments[i], Suspicion: verdict.Suspicion})
-		case j.subject.unfinished && verdict.Outcome == check.Pass && !verdict.Effect && !chk.Passive:
+		case verdict.Outcome == check.Pass && !verdict.Effect && !chk.Passive && j.subject.doubts(j.experiments[i]):
 			c.decide(j, chk, check.Verdict{Outcome: check.Inconclusive, Reason: "nothing changed, and the sample may be only half built"})
 		default:
 			c.decide(j, chk, verdict)

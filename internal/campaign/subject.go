@@ -50,6 +50,12 @@ func newSubject(sample project.Sample, options cases.Options) (*subject, error) 
 	}}, nil
 }
 
+// doubts reports whether a pass with no effect may only mean that the sample is half built. One that
+// waits for its application is as built as it will ever be, so only an edit is in doubt there.
+func (s *subject) doubts(e check.Experiment) bool {
+	return s.unfinished && (len(s.dials) == 0 || e.IsEdit())
+}
+
 // order makes the first apply in each namespace bring the sample's prerequisites, and each apply what its values name.
 func (s *subject) order(c trial.Case, pace trial.Pace) trial.Order {
 	c = slices.Clone(c)

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -41,6 +43,14 @@ func (l Lab) blocked(recording *trial.Recording, from int, resource field.Object
 		}
 	}
 	return "", false
+}
+
+// blockedBy leaves out the address of a pod, which differs in each case.
+func blockedBy(address string) Verdict {
+	if dialled, err := netip.ParseAddrPort(address); err == nil && trial.PodRange.Contains(dialled.Addr()) {
+		address = fmt.Sprint("a pod, on port ", dialled.Port())
+	}
+	return verdictf(Blocked, "the operator first needs an answer from %s", address)
 }
 
 func hosts(addresses []string) (names []string) {
@@ -92,7 +102,7 @@ func (l Lab) getsPastDial(kind string, change []trial.StepRecord) bool {
 // excuse gives the verdict for differences, from the given step on, that the operator waits to mend or has objected to.
 func (l Lab) excuse(recording *trial.Recording, from int, resource field.Object, differences []compare.Difference) (Verdict, bool) {
 	if address, is := l.blocked(recording, from, resource, differences); is {
-		return verdictf(Blocked, "the operator first needs an answer from %s", address), true
+		return blockedBy(address), true
 	}
 	if objection, found := l.newObjection(recording, from); found && len(differences) > 0 {
 		return verdictf(Refused, "%s", objection), true

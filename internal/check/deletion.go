@@ -99,7 +99,7 @@ func judgeDeletion(lab Lab, e Experiment) Verdict {
 	}
 	if lab.stored(deleted) != nil {
 		if address, found := first(Dials(deleted.Steps[deleteStep:]...)); found {
-			return verdictf(Blocked, "the operator first needs an answer from %s", address)
+			return blockedBy(address)
 		}
 		if objection, found := lab.newObjection(deleted, deleteStep); found && protects.MatchString(objection) {
 			return verdictf(Refused, "%s", objection)

@@ -142,12 +142,12 @@ func judgeRestart(lab Lab, e Experiment) Verdict {
 		return verdict
 	}
 	if address, found := first(news(hosts(Dials(recordings[0].Steps...)), hosts(Dials(recordings[1].Steps...)))); found {
-		return verdictf(Blocked, "the operator first needs an answer from %s", address)
+		return blockedBy(address)
 	}
-	lead := differences[0]
+	lead := leadOf(differences)
 	if lab.confirming() { // a crash meets many races, and a finding has to replay
 		again := lab.unlikeEnd(lab.record(all[0]), recordings[1:])
-		if len(again) == 0 || again[0].Ref.Kind != lead.Ref.Kind || again[0].Area != lead.Area {
+		if len(again) == 0 || leadOf(again).Ref.Kind != lead.Ref.Kind || leadOf(again).Area != lead.Area {
 			return verdictf(Inconclusive, "each run of it ends in another way")
 		}
 	}
@@ -169,6 +169,11 @@ func judgeRestart(lab Lab, e Experiment) Verdict {
 	}
 	s.Message = "After a crash or a failed write, " + s.Message
 	return suspect(s)
+}
+
+// leadOf prefers a whole object that is missing or left, which says more than any field.
+func leadOf(differences []compare.Difference) compare.Difference {
+	return differences[max(0, slices.IndexFunc(differences, func(d compare.Difference) bool { return d.Path == "" }))]
 }
 
 // struckVerdict is a pass, if the recordings can be used and the first one's fault met its write.

@@ -146,7 +146,7 @@ func judgeRollback(lab Lab, e Experiment) Verdict {
 		return suspect(s)
 	}
 	if address, found := first(Dials(recording.Steps[goodStep:]...)); found {
-		return verdictf(Blocked, "the operator first needs an answer from %s", address)
+		return blockedBy(address)
 	}
 	s.Cause, s.Message = "not replaced", "After a spec that cannot run, the good one is applied, and the stuck pod is never replaced."
 	s.Fix = "Replace a pod of an old revision that is not ready, without waiting for it."

@@ -94,7 +94,7 @@ func judgeEdit(lab Lab, e Experiment) Verdict {
 
 	change := edited.Steps[editStep:]
 	if address, is := lab.blocked(edited, editStep, e.last(), differences); is {
-		return verdictf(Blocked, "the operator first needs an answer from %s", address)
+		return blockedBy(address)
 	}
 	if objects {
 		return verdictf(Refused, "%s", objection)

@@ -95,6 +95,7 @@ func TestUpdate(t *testing.T) {
 
 		{"a new dial", staleAnd(isEdit, dials), "blocked: shop-client:2181"},
 		{"a dial known only from the log", staleAnd(isEdit, func(w *world) { w.Log("dial tcp 240.0.0.7:2181: connect: connection refused") }), "blocked: 240.0.0.7:2181"},
+		{"a dial of a pod", staleAnd(isEdit, func(w *world) { w.Record.Dials = []string{"241.0.0.7:8000"} }), "blocked: from a pod, on port 8000"},
 		{"an exec that fails", staleAnd(isEdit, func(w *world) {
 			w.Record.Requests = append(w.Record.Requests, trial.Request{Verb: "create", Resource: "pods", Subresource: "exec", Code: 500})
 		}), "blocked: its pods by exec"},

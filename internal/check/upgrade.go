@@ -80,7 +80,7 @@ func judgeUpgrade(lab Lab, e Experiment) Verdict {
 	differences := lab.Noise.Differences(compare.Edit{Before: old, After: compare.StateOf(upgraded), Fresh: statesOf(fresh)})
 	if len(differences) > 0 {
 		if address, is := lab.blocked(upgraded, upgradeStep, lab.Sample, differences); is {
-			return verdictf(Blocked, "the operator first needs an answer from %s", address)
+			return blockedBy(address)
 		}
 	}
 	if rejected := rejections(upgraded.Steps[upgradeStep:]...); len(rejected) > 0 && len(rejections(fresh[0].Steps...)) == 0 {

@@ -2,12 +2,16 @@ package trial
 
 import (
 	"encoding/json"
+	"net/netip"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // KubernetesVersion is the Kubernetes that is linked in. A test keeps it equal to go.mod.
 const KubernetesVersion = "v1.37.2"
+
+// PodRange has the addresses of pods and load balancers.
+var PodRange = netip.MustParsePrefix("241.0.0.0/8")
 
 // EmulationEnv, which workers inherit, has the older Kubernetes that their API servers emulate, such as 1.35.
 const EmulationEnv = "SEATRIAL_EMULATION"

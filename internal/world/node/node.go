@@ -162,7 +162,7 @@ func follow[T interface{ DeepCopy() T }](ctx context.Context, informer cache.Sha
 	}, err
 }
 
-// addresses hands out 241.0.0.0/8, for pods and load balancers.
+// addresses hands out [trial.PodRange].
 type addresses struct {
 	mu   sync.Mutex
 	last netip.Addr
@@ -172,7 +172,7 @@ func (a *addresses) next() string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !a.last.IsValid() {
-		a.last = netip.MustParseAddr("241.0.0.0")
+		a.last = trial.PodRange.Addr()
 	}
 	a.last = a.last.Next()
 	return a.last.String()
