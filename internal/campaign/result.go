@@ -163,9 +163,10 @@ func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 			if key := (fieldKey{s.Ref.Kind, f.Name}); !listed[key] {
 				listed[key] = true
 				reach, reason := reachOf(verdicts[key])
-				if reach == Untried {
+				switch reach {
+				case Untried:
 					reason = cmp.Or(f.Untried, stopped, "no chosen check edits it")
-				} else if reach == NoEffect {
+				case NoEffect:
 					reason = cmp.Or(reason, f.Partly)
 				}
 				result.Coverage = append(result.Coverage, Coverage{Kind: key.kind, Field: key.name, Reach: reach, Reason: c.Mask(reason)})
