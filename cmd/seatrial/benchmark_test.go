@@ -36,31 +36,46 @@ func benchRun(b *testing.B, more ...string) (perCase float64, run *command) {
 		args = []string{projectDir(b, flawedConfig(b, "--bug=stale-annotations"))}
 	}
 	run = seatrial(b, b.TempDir(), slices.Concat([]string{"run", "--fail-on", "never"}, args, more)...).expect(exitPassed)
+	return run.report().Summary.WallSeconds / judgedIn(run), run
+}
+
+func judgedIn(run *command) float64 {
 	s := run.report().Summary
-	return s.WallSeconds / float64(s.Cases-s.Refused-s.Inconclusive), run
+	return float64(s.Cases - s.Refused - s.Inconclusive)
+}
+
+// peakBytes is that of the largest process in a run's tree, which is a worker.
+func peakBytes(run *command) float64 {
+	peak := float64(run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS == "linux" {
+		peak *= 1024
+	}
+	return peak
 }
 
 // BenchmarkRun says how fast a run is, and where its worlds' time goes. With a field in SEATRIAL_BENCH_FIELD,
 // it is set beside waiting for 45 s of silence after each step, which must give that field the same verdict.
+// With a shard in SEATRIAL_BENCH_SHARD, such as 1/10, it is set beside that part of itself.
 func BenchmarkRun(b *testing.B) {
 	for b.Loop() {
 		perCase, run := benchRun(b)
 		r := run.report()
 		s := r.Summary
-		// The peak of a process tree is that of its largest member, which is a worker.
-		peak := float64(run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-		if runtime.GOOS == "linux" {
-			peak *= 1024
-		}
 		for unit, figure := range map[string]float64{
-			"judged": float64(s.Cases - s.Refused - s.Inconclusive), "findings": float64(len(r.Findings)), "s/judged": perCase,
-			"workers": float64(s.Workers), "MB/worker": peak / 1e6, "s-to-first-finding": s.FirstFindingSeconds,
+			"judged": judgedIn(run), "findings": float64(len(r.Findings)), "s/judged": perCase,
+			"workers": float64(s.Workers), "MB/worker": peakBytes(run) / 1e6, "s-to-first-finding": s.FirstFindingSeconds,
 			"s-busy": s.BusySeconds, "s-settling": s.SettlingSeconds, "s-confirming": s.ConfirmingSeconds, "s-starting": s.StartingSeconds,
 		} {
 			b.ReportMetric(figure, unit)
 		}
 		b.Log("\n" + run.output.String())
 
+		if shard := os.Getenv("SEATRIAL_BENCH_SHARD"); shard != "" {
+			perCaseOfPart, part := benchRun(b, "--shard="+shard)
+			b.ReportMetric(judgedIn(run)/judgedIn(part), "times-the-cases")
+			b.ReportMetric(perCase/perCaseOfPart, "times-the-s/judged")
+			b.ReportMetric(peakBytes(run)/peakBytes(part), "times-the-memory")
+		}
 		if field := os.Getenv("SEATRIAL_BENCH_FIELD"); field != "" {
 			waiting, slow := benchRun(b, "--quiet=45s", "--workers=2", "--focus="+field)
 			if got, want := verdictOn(field, r), verdictOn(field, slow.report()); got != want {
