@@ -68,13 +68,18 @@ func (s *store) record(ctx context.Context, of *subject, e *entry) *trial.Record
 		steps = append(steps, sequel.steps[1])
 	}
 	recording := s.anew(ctx, of.order(steps, of.quick))
+	// A chain that is cut short has had no longer wait, and no proof that silence was an answer.
+	holds := func(n int) bool {
+		return recording.Broken == "" && (len(recording.Steps) <= n || recording.Last().End == trial.Settled ||
+			sendsRequest(recording.Steps[n-1]) && !of.EndedTooSoon(steps[:n], recording.Until(n)))
+	}
 	for i, sequel := range chain {
-		if n := len(e.steps) + i + 1; recording.Broken == "" && len(recording.Steps) >= n {
+		if n := len(e.steps) + i + 1; len(recording.Steps) >= n && holds(n) {
 			sequel.asSequel <- recording.Until(n)
 		}
 		close(sequel.asSequel)
 	}
-	if recording.Broken != "" { // a sequel may be to blame
+	if !holds(len(e.steps)) {
 		return s.anew(ctx, e.order)
 	}
 	return recording.Until(len(e.steps))

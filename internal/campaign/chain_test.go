@@ -79,3 +79,34 @@ func TestAnOperatorThatLeavesTracesIsNotChainedForLong(t *testing.T) {
 		t.Errorf("%d sequels used and %d wasted, for %s", s.used, s.wasted, trialtest.JSON(result))
 	}
 }
+
+func TestAMarkThatOnlyUpdatesLeaveKeepsAnEditFromBeingASequel(t *testing.T) {
+	c := campaignOf(Options{}, manyFields...)
+	run(t, c, func(w *world, _ trial.Pace) {
+		if copies(w); w.Index > 0 && w.Step.Verb == trial.Apply {
+			w.Sync("ConfigMap c", "metadata: {annotations: {last-applied: ?}}", fmt.Sprint(w.Index))
+		}
+	})
+	if s := c.store.sequels; s.used > 0 || s.wasted == 0 {
+		t.Errorf("%d sequels used and %d wasted", s.used, s.wasted)
+	}
+}
+
+func TestAChainThatIsCutShortStillOutlastsATimer(t *testing.T) {
+	result := run(t, campaignOf(Options{}, manyFields...), func(w *world, pace trial.Pace) {
+		copies(w)
+		w.Status("phase: Ready")
+		switch {
+		case w.Index > 1 && w.Step.Verb == trial.Apply && pace.Quiet < outlastingQuiet:
+			w.Record.End = trial.Rejected
+		case w.Spec("f0") == nil:
+		case pace.Quiet < outlastingQuiet:
+			w.Status("phase: Pending")
+		default:
+			w.PutOnce("Service late", "")
+		}
+	})
+	if finding := onlyFinding(t, result); !slices.Equal(finding.Fields, []string{"spec.f0"}) {
+		t.Errorf("got %+v", finding)
+	}
+}

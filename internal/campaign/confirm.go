@@ -61,7 +61,9 @@ func (c *Campaign) confirm(ctx context.Context, s suspicion) {
 		c.mu.Unlock()
 		confirmed, verdict := c.reproduce(ctx, s, isFirst)
 		if verdict.Outcome == check.Pass {
-			s.job.subject.falseAlarms.Add(1)
+			if s.experiment.IsEdit() {
+				s.job.subject.falseAlarms.Add(1)
+			}
 			c.learnMoreNoise(ctx, s.job.subject)
 		}
 		c.mu.Lock()

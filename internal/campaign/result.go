@@ -166,7 +166,7 @@ func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 				switch reach {
 				case Untried:
 					reason = cmp.Or(f.Untried, stopped, "no chosen check edits it")
-				case NoEffect:
+				case NoEffect, Effect:
 					reason = cmp.Or(reason, f.Partly)
 				}
 				result.Coverage = append(result.Coverage, Coverage{Kind: key.kind, Field: key.name, Reach: reach, Reason: c.Mask(reason)})

@@ -27,7 +27,7 @@ type subject struct {
 	failure    string
 	// waitsInVain counts the cases that a longer wait did not finish.
 	waitsInVain atomic.Int32
-	// falseAlarms counts the suspicions that patience showed to be nothing.
+	// falseAlarms counts the suspicions of edits that patience showed to be nothing.
 	falseAlarms atomic.Int32
 	// learned replaces Noise once the run has shown more of it.
 	learned atomic.Pointer[compare.Noise]

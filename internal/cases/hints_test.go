@@ -64,10 +64,12 @@ func TestADefaultInTheDescription(t *testing.T) {
 func TestADescriptionMaySayThatAFieldIsFixed(t *testing.T) {
 	for description, want := range map[string]bool{
 		"The policy. This cannot be\nupdated on an existing cluster.": true,
-		"Immutable.":                          true,
-		"Only used when the store is created": true,
-		"It can be changed at any time.":      false,
-		"Makes the ConfigMaps immutable.":     false,
+		"Immutable.":                            true,
+		"Only used when the store is created":   true,
+		"It can be changed at any time.":        false,
+		"Image pull policy. Cannot be updated.": false,
+		"Its size cannot be changed.":           false,
+		"Makes the ConfigMaps immutable.":       false,
 	} {
 		group := props{Type: "object", Description: description, Properties: properties{"policy": {Type: "string"}}}
 		plan := mustGenerate(t, resourceSchema(props{Type: "object", Properties: properties{"pods": group}}), resource(t, "{}"), Options{})

@@ -58,13 +58,20 @@ func describedDefault(description string) string {
 	return ""
 }
 
-var saysFixed = regexp.MustCompile(`(?i)\b(cannot|can't|can not|must not|may not) be (updated|changed|modified|edited)|\b(is|are) immutable\b|^immutable\b|` +
-	`\bonly (be )?(set|used|applied|applies|takes? effect) (at|on|during|when) (\w+ ){0,3}(creation|creating|created|bootstrap)`)
+const fixedWords = `((cannot|can't|can not|must not|may not) be (updated|changed|modified|edited)|(is|are) immutable|` +
+	`(is |can )?only (be )?(set|used|applied|applies|takes? effect) (at|on|during|when) (\w+ ){0,3}(creation|creating|created|bootstrap))`
 
-// isDescribedAsFixed goes by the author's words. Kubernetes' own, in an embedded type, are about the child.
+var (
+	saysFixed = regexp.MustCompile(`(?i)^immutable\b|\b` + fixedWords)
+	// Of an object, other sentences may be about only one of its members.
+	saysWholeIsFixed = regexp.MustCompile(`(?i)(^|\. )(immutable\b|(it |this( \w+)? )?` + fixedWords + `)`)
+)
+
+// isDescribedAsFixed goes by the author's words. Kubernetes' own are about the child, and are often pasted.
 func (s *site) isDescribedAsFixed() bool {
 	return slices.ContainsFunc(s.lineage(), func(at *site) bool {
-		return at.name != "spec" && !at.isInner() && saysFixed.MatchString(strings.Join(strings.Fields(at.schema.Description), " "))
+		text := strings.ReplaceAll(strings.Join(strings.Fields(at.schema.Description), " "), "Cannot be updated.", "")
+		return at.name != "spec" && !at.isInner() && (at == s && saysFixed.MatchString(text) || saysWholeIsFixed.MatchString(text))
 	})
 }
 

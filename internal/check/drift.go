@@ -95,7 +95,7 @@ func judgeDrift(lab Lab, e Experiment) Verdict {
 	if len(d.never) == 0 {
 		return suspect(Suspicion{
 			Cause: "late", Severity: Warning, AnyField: true, Objects: evidenceOf(d.late),
-			Message: "A child that is deleted or edited by hand is repaired only when something else causes a reconcile.",
+			Message: "A child that is deleted or edited by hand is not repaired until something else, such as a timer, causes a reconcile.",
 			Fix:     "Watch each kind of child, with Owns or the kit's child.Syncer.Watch, and let its changes through the predicates.",
 		})
 	}

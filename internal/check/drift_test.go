@@ -14,7 +14,7 @@ func TestDrift(t *testing.T) {
 		{"deleted for good", once, "error: A deleted Service never comes back"},
 		{"only the ports are copied", both(stalePorts, func(w *world) { w.Sync("Service web", "spec: {ports: [{port: 80, targetPort: 8080}]}") }), "error: spec.selector.app: want shop, got edited-by-hand"},
 		{"an image stays", func(w *world) { w.PutOnce("Deployment app", webWorkload, 1, "app:1") }, "error: want app:1, got edited-by-hand"},
-		{"late", both(once, on(trial.Prod, serves)), "warning: only when something else causes a reconcile"},
+		{"late", both(once, on(trial.Prod, serves)), "warning: until something else, such as a timer, causes a reconcile"},
 		{"a generated password", both(serves, when(atFirst, generates("Secret login"))), "pass"},
 		{"a Secret that follows from the spec", when(atFirst, func(w *world) { w.Put("Secret login", "data: {user: ?}", []byte("admin")) }), "error: A deleted Secret"},
 		{"a Job and a claim", both(serves, when(atFirst, func(w *world) { w.Put("Job setup", ""); w.Put("PersistentVolumeClaim data", "") })), "pass"},
@@ -47,5 +47,5 @@ func TestARetryThatComesByChanceHidesNoLateRepair(t *testing.T) {
 		}
 	})
 	experiments, _ := drift.Plan(lab)
-	expect(t, drift.Judge(lab, experiments[0]), "warning: only when something else")
+	expect(t, drift.Judge(lab, experiments[0]), "warning: until something else")
 }

@@ -17,11 +17,16 @@ func TestARefusalNeedsNoParticularWords(t *testing.T) {
 	}
 }
 
-func TestAWarningThatCameTooEarlyStillTellsTheUser(t *testing.T) {
-	lab := labOf(staleAnd(func(w *world) bool { return w.Spec("tier") != nil }, func(w *world) {
-		w.Put("Event e", "type: Warning, reason: ImmutableField, message: a change of tier is ignored")
-	}), store(""))
-	expect(t, update.Judge(lab, editExperiment(tierEdit)), "refused: a change of tier is ignored")
+func TestAWarningFromBeforeAnEditCountsIfItComesAgain(t *testing.T) {
+	for want, warns := range map[string]func(*world) bool{
+		"refused: a change of tier is ignored": func(w *world) bool { return w.Spec("tier") != nil },
+		"error":                                func(w *world) bool { return w.Spec("tier") == "silver" },
+	} {
+		lab := labOf(staleAnd(warns, func(w *world) {
+			w.Put("Event e", "type: Warning, reason: ImmutableField, message: a change of tier is ignored, count: ?", w.Index)
+		}), store("tier: null"))
+		expect(t, update.Judge(lab, editExperiment(tierEdit)), want)
+	}
 }
 
 func TestAFieldThatIsDescribedAsFixedMayBeIgnored(t *testing.T) {

@@ -20,7 +20,16 @@ func (s *Subject) EndsLike(edited, created *trial.Recording) bool {
 		pods := survivors(r).pods()
 		running := pods.where(func(o *object) bool { return isReady(o.pod()) })
 		spec, _ := field.Get(s.stored(r), field.Keys("spec"))
-		return []any{spec, len(pods), len(running), s.Unfinished(r), len(lab.objections(r, len(r.Steps)))}
+		// A last-applied copy or a hash is masked, and yet decides what the operator does next.
+		var marks []string
+		for key, child := range compare.StateOf(r) {
+			metadata := metadataOf(child.Object())
+			for _, name := range sortedKeys(metadata.Labels, metadata.Annotations) {
+				marks = append(marks, key.Kind+" "+name)
+			}
+		}
+		slices.Sort(marks)
+		return []any{spec, marks, len(pods), len(running), s.Unfinished(r), len(lab.objections(r, len(r.Steps)))}
 	}
 	return reflect.DeepEqual(standing(edited), standing(created)) && !s.Noise.Differ(compare.StateOf(edited), compare.StateOf(created))
 }

@@ -85,10 +85,14 @@ func (l Lab) objections(recording *trial.Recording, from int) (said []string) {
 	return said
 }
 
-// newObjection is one that the sample does not get, and that was not in the status before the given step.
-// An earlier event counts, since a client holds back one that it has sent often.
+// newObjection is one that came with the given step or later, and that the sample does not get.
 func (l Lab) newObjection(recording *trial.Recording, from int) (string, bool) {
-	return first(news(l.objections(recording, 0), l.objections(recording.Until(from), from), l.objections(l.Baseline, 0)))
+	return first(news(l.objections(recording, from), l.objections(recording.Until(from), 0), l.objections(l.Baseline, 0)))
+}
+
+// objectionToEdit also counts an event that the operator had sent before the edit, if it sends it again.
+func (l Lab) objectionToEdit(recording *trial.Recording, edit int) (string, bool) {
+	return first(news(l.objections(recording, edit), l.objections(recording.Until(edit), edit), l.objections(l.Baseline, 0)))
 }
 
 func warning(version trial.Version) (text string, warns bool) {

@@ -42,7 +42,9 @@ or an event: a refusal is no bug.`,
 
 func judgeUpdate(lab Lab, e Experiment) Verdict {
 	verdict := judgeEdit(lab, e)
-	if lab.prodding = lab.Dawdles && !lab.confirming(); lab.prodding && (verdict.Outcome == Suspect || verdict.Outcome == Blocked) {
+	// A predicate that drops a change of metadata is a bug that the prod would hide.
+	lab.prodding = lab.Dawdles && !lab.confirming() && !strings.HasPrefix(e.Field, "metadata.")
+	if lab.prodding && (verdict.Outcome == Suspect || verdict.Outcome == Blocked) {
 		return judgeEdit(lab, e) // it costs a tenth of a confirmation
 	}
 	return verdict
@@ -84,7 +86,7 @@ func judgeEdit(lab Lab, e Experiment) Verdict {
 			differences = lab.owed(waited, edit)
 		}
 	}
-	objection, objects := lab.newObjection(edited, editStep)
+	objection, objects := lab.objectionToEdit(edited, editStep)
 	if len(differences) == 0 && (effect || !objects) {
 		if s := lab.staleConfig(edited, editStep, edit.Before, edit.After); s != nil && !objects && !lab.triesToReload(edited, editStep, e.last(), s) {
 			return suspect(*s)
@@ -116,7 +118,7 @@ func judgeEdit(lab Lab, e Experiment) Verdict {
 // onlyAddsKeys tells a label or an annotation that is merged and never removed from one that is not updated at all.
 // One helper mostly merges them for every kind of child, so that is one cause.
 func (l Lab) onlyAddsKeys(e Experiment, stays compare.Difference) bool {
-	if stays.Want != nil || !strings.HasSuffix(stays.Area, "metadata.labels") && !strings.HasSuffix(stays.Area, "metadata.annotations") {
+	if stays.Want != nil || !e.IsEdit() || !strings.HasSuffix(stays.Area, "metadata.labels") && !strings.HasSuffix(stays.Area, "metadata.annotations") {
 		return false
 	}
 	back := trial.Case{e.Steps[1], e.Steps[0]}
@@ -253,7 +255,7 @@ func staleSuspicion(differences []compare.Difference, rejected []trial.Request, 
 	case immutable[s.Cause]:
 		s.Message = fmt.Sprintf("An edit never reaches %s of the %s, and nothing tells the user.", lead.Area, kinds)
 		s.Fix = "Kubernetes does not let that change. Replace the child, or refuse the edit with a CEL rule (self == oldSelf) or a condition."
-	case lead.Want == nil:
+	case lead.Want == nil || lead.Defaulted:
 		s.Message = fmt.Sprintf("What an edit takes out of the spec stays in %s of the %s.", lead.Area, kinds)
 		s.Fix = "Remove what you set before and no longer want, and keep what others put there. Server-side apply does, and so does the kit's child.Syncer.Sync."
 	default:

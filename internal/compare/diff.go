@@ -16,6 +16,8 @@ type Difference struct {
 	Path, Area string
 	// Want and Got are nil for absent, and [Exists] for a whole object or item.
 	Want, Got any
+	// Defaulted is set if Want is not the operator's, but what the API server fills in.
+	Defaulted bool
 }
 
 // Exists is the value of an object or a list item that is there.
@@ -92,7 +94,7 @@ func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differe
 			oldStays = oldStays || got != nil && got == old
 		}
 		if newMissing && fresh.Sent(path) || oldStays && after.Sent(path) {
-			difference := Difference{Key: key, Ref: after.Ref, Path: path, Area: leaf.Area, Want: want, Got: got}
+			difference := Difference{Key: key, Ref: after.Ref, Path: path, Area: leaf.Area, Want: want, Got: got, Defaulted: want != nil && !fresh.Sent(path)}
 			differences = append(differences, difference.widened(fresh.Leaves(), after.Leaves()))
 		}
 	}
@@ -107,10 +109,10 @@ func (d Difference) widened(wanted, found Leaves) Difference {
 		}
 		switch item := d.Path[:end+1]; {
 		case !found.hasUnder(item):
-			d.Path, d.Want, d.Got = item, Exists, nil
+			d.Path, d.Want, d.Got, d.Defaulted = item, Exists, nil, false
 			return d
 		case !wanted.hasUnder(item):
-			d.Path, d.Want, d.Got = item, nil, Exists
+			d.Path, d.Want, d.Got, d.Defaulted = item, nil, Exists, false
 			return d
 		}
 	}
