@@ -46,6 +46,7 @@ func newNearStorage(etcd *etcdserver.EtcdServer) *nearStorage {
 func (n *nearStorage) client() *kubernetes.Client {
 	client := &kubernetes.Client{Client: v3client.New(n.etcd)}
 	client.KV, client.Kubernetes = clientv3.NewKVFromKVClient(n.kv, client.Client), client
+	client.Lease = leasesInTurn{client.Lease, &n.kv.writing}
 	return client
 }
 
@@ -118,4 +119,17 @@ func (m *loneMember) Txn(ctx context.Context, request *pb.TxnRequest, opts ...gr
 	// etcd panics if a write's context ends halfway.
 	response, _, err := txn.Txn(context.WithoutCancel(ctx), m.etcd.Logger(), request, true, m.etcd.KV(), nil, false)
 	return response, err
+}
+
+// leasesInTurn keeps a grant apart from the writes that pass raft by. It takes the
+// lessor's lock and then the backend's, and a write takes them the other way round.
+type leasesInTurn struct {
+	clientv3.Lease
+	writing *sync.Mutex
+}
+
+func (l leasesInTurn) Grant(ctx context.Context, ttl int64) (*clientv3.LeaseGrantResponse, error) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	return l.Lease.Grant(context.WithoutCancel(ctx), ttl) // raft goes on with it after its caller has left
 }
