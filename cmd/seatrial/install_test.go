@@ -7,7 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	utilversion "k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/trial"
 )
 
 func read(t *testing.T, path ...string) string {
@@ -84,4 +87,11 @@ func TestWaysOfInstalling(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheOldestKubernetesThatCanBeEmulated(t *testing.T) {
+	t.Parallel()
+	linked := utilversion.MustParse(trial.KubernetesVersion)
+	oldest := utilversion.MajorMinor(linked.Major(), linked.Minor()-3).String()
+	seatrial(t, projectDir(t, flawedConfig(t)), "run", "--checks", "update", "--focus", "spec.logLevel", "--workers", "2", "--kubernetes-version", oldest).expect(exitPassed)
 }

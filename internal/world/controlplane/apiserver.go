@@ -39,7 +39,9 @@ var apiServerFlags = []string{
 	"--authorization-mode=RBAC",
 	"--allow-privileged",
 	"--enable-priority-and-fairness=false",
-	"--feature-gates=APIResponseCompression=false,WatchListCompression=false",
+	"--feature-gates=APIResponseCompression=false",
+	// It has no peers, and would announce itself to them with leases that bypass leasesInTurn.
+	"--feature-gates=UnknownVersionInteroperabilityProxy=false",
 	// No node has such an address, so exec and logs fail at once, and ask no name server.
 	"--kubelet-preferred-address-types=ExternalDNS",
 	"--endpoint-reconciler-type=none",
@@ -103,7 +105,7 @@ func apiServerConfig(ctx context.Context, listener net.Listener) (*app.Config, e
 	for _, set := range settings.Flags().FlagSets {
 		flags.AddFlagSet(set)
 	}
-	if err := flags.Parse(slices.Concat(apiServerFlags, emulationFlags())); err != nil {
+	if err := flags.Parse(slices.Concat(apiServerFlags, versionFlags())); err != nil {
 		return nil, err
 	}
 	address := listener.Addr().(*net.TCPAddr)

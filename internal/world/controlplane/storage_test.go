@@ -1,10 +1,14 @@
 package controlplane
 
 import (
+	"context"
+	"net"
 	"testing"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/seatrial/seatrial/internal/world/gate"
 )
 
 func TestALeaseIsGrantedAmidWrites(t *testing.T) {
@@ -45,4 +49,26 @@ func TestALeaseIsGrantedAmidWrites(t *testing.T) {
 		}
 	}
 	etcd.Stop()
+}
+
+// A client of etcd's socket is out of reach of the lock that keeps grants and writes apart.
+func TestTheAPIServerTakesNoLeaseOfItsOwn(t *testing.T) {
+	t.Chdir(t.TempDir())
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The server's end would end the process.
+	if _, err := Start(context.WithoutCancel(t.Context()), Options{Dir: ".", Listener: listener, Gate: gate.New()}); err != nil {
+		t.Fatal(err)
+	}
+	client, err := clientv3.New(clientv3.Config{Endpoints: []string{etcdURL.String()}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	time.Sleep(2 * time.Second) // its hooks go on after it is ready
+	if granted, err := client.Leases(t.Context()); err != nil || len(granted.Leases) > 0 {
+		t.Errorf("got %v and %v", granted, err)
+	}
 }

@@ -26,9 +26,9 @@ func (v linkedVersion) Info() *version.Info {
 	return &info
 }
 
-func emulationFlags() []string {
+func versionFlags() []string {
 	if older := os.Getenv(trial.EmulationEnv); older != "" {
 		return []string{"--emulated-version=" + older}
 	}
-	return nil
+	return []string{"--feature-gates=WatchListCompression=false"} // an older release refuses to hear of it
 }
