@@ -66,7 +66,7 @@ func TestTheAPIServerTakesNoLeaseOfItsOwn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer client.Close()
+	defer func() { _ = client.Close() }()
 	time.Sleep(2 * time.Second) // its hooks go on after it is ready
 	if granted, err := client.Leases(t.Context()); err != nil || len(granted.Leases) > 0 {
 		t.Errorf("got %v and %v", granted, err)
