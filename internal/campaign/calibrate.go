@@ -85,9 +85,10 @@ func (c *Campaign) learn(ctx context.Context, s *subject) error {
 	if step.End == trial.Settled {
 		c.choosePace(s, record, step.Pause)
 	}
-	var fails bool
-	s.failure, fails = s.Failure(prodded)
-	s.unfinished = fails || s.unfinished && s.Unfinished(prodded)
+	if len(s.dials) == 0 {
+		s.failure = s.Failure(prodded)
+	}
+	s.unfinished = s.failure != "" || s.unfinished && s.Unfinished(prodded)
 	s.patient = s.quick
 	s.patient.Quiet, s.patient.NewProcess, s.patient.Swift = max(leastPatience, waiting.Quiet*3/2), true, false
 	return nil
@@ -141,8 +142,9 @@ func (c *Campaign) choosePace(s *subject, record func(trial.Case, trial.Pace) *t
 // cheapestProd returns the first means to which the operator reacts twice with a request,
 // or else with a line of log. That proves less, since another of its controllers may be retrying.
 func cheapestProd(create trial.Case, record func(trial.Case, trial.Pace) *trial.Recording) (trial.Means, *trial.Recording) {
+	const rounds = 2
 	steps := slices.Clone(create)
-	for range 2 {
+	for range rounds {
 		for _, means := range trial.CheapMeans {
 			steps = append(steps, trial.Step{Verb: trial.Prod, Means: means})
 		}
@@ -151,19 +153,24 @@ func cheapestProd(create trial.Case, record func(trial.Case, trial.Pace) *trial.
 	if len(recording.Steps) < len(steps) {
 		return trial.Restart, recording
 	}
-	for _, reacts := range []func(trial.StepRecord) bool{sendsRequest, logs} {
-		answered := func(step trial.StepRecord) bool { return reacts(step) && !spreads(step) }
-		for i, means := range trial.CheapMeans {
-			if answered(recording.Steps[1+i]) && answered(recording.Steps[1+i+len(trial.CheapMeans)]) {
+	times := func(means trial.Means, holds func(trial.StepRecord) bool) (n int) {
+		for i, step := range steps {
+			if step.Means == means && holds(recording.Steps[i]) {
+				n++
+			}
+		}
+		return n
+	}
+	for _, reacts := range []func(trial.StepRecord) bool{trial.StepRecord.HasAnswer, logs} {
+		for _, means := range trial.CheapMeans {
+			// What sees a touch sees an annotation too, so an answer to the touch alone was a retry.
+			byChance := means == trial.Touch && times(trial.Annotation, reacts) < rounds
+			if times(means, reacts) == rounds && times(means, spreads) == 0 && !byChance {
 				return means, recording
 			}
 		}
 	}
 	return trial.Restart, recording
-}
-
-func sendsRequest(step trial.StepRecord) bool {
-	return slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return !r.KeepsLead() })
 }
 
 func logs(step trial.StepRecord) bool { return len(step.Log) > 0 }

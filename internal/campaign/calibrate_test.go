@@ -14,7 +14,17 @@ func TestCheapestProd(t *testing.T) {
 		want     trial.Means
 	}{
 		"it answers none": {func(*world) {}, trial.Restart},
-		"it only logs":    {func(w *world) { w.Log("reconciling") }, trial.Annotation},
+		"it only logs":    {func(w *world) { w.Log("reconciling") }, trial.Touch},
+		"it filters out a touch": {func(w *world) {
+			if w.Step.Means == trial.Annotation {
+				w.Put("Service web", "")
+			}
+		}, trial.Annotation},
+		"a retry falls on each touch": {func(w *world) {
+			if w.Step.Means == trial.Touch || w.Step.Means == trial.DecoyService {
+				w.Put("Service web", "")
+			}
+		}, trial.DecoyService},
 		"another controller keeps logging": {func(w *world) {
 			if w.Log("the pod is not ready"); w.Step.Means == trial.DecoyService {
 				w.Put("Service web", "")

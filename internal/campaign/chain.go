@@ -71,7 +71,7 @@ func (s *store) record(ctx context.Context, of *subject, e *entry) *trial.Record
 	// A chain that is cut short has had no longer wait, and no proof that silence was an answer.
 	holds := func(n int) bool {
 		return recording.Broken == "" && (len(recording.Steps) <= n || recording.Last().End == trial.Settled ||
-			sendsRequest(recording.Steps[n-1]) && !of.EndedTooSoon(steps[:n], recording.Until(n)))
+			recording.Steps[n-1].HasAnswer() && !of.EndedTooSoon(steps[:n], recording.Until(n)))
 	}
 	for i, sequel := range chain {
 		if n := len(e.steps) + i + 1; len(recording.Steps) >= n && holds(n) {

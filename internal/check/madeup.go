@@ -25,7 +25,7 @@ func judgeMadeUp(lab Lab, e Experiment) Verdict {
 	if !bad {
 		return Verdict{Outcome: Pass}
 	}
-	if objection, found := first(news(lab.objections(recording, 0), lab.objections(lab.Baseline, 0))); found {
+	if objection, found := lab.objectionToCreate(recording); found {
 		return verdictf(Refused, "%s", objection)
 	}
 	return suspect(Suspicion{

@@ -16,13 +16,13 @@ func (s *Subject) EndsLike(edited, created *trial.Recording) bool {
 	if _, bad := unusable(edited, created); bad || len(rejections(edited.Last())) > 0 {
 		return false
 	}
-	standing := func(r *trial.Recording) any {
+	standing := func(r *trial.Recording, children compare.State) any {
 		pods := survivors(r).pods()
 		running := pods.where(func(o *object) bool { return isReady(o.pod()) })
 		spec, _ := field.Get(s.stored(r), field.Keys("spec"))
 		// A last-applied copy or a hash is masked, and yet decides what the operator does next.
 		var marks []string
-		for key, child := range compare.StateOf(r) {
+		for key, child := range children {
 			metadata := metadataOf(child.Object())
 			for _, name := range sortedKeys(metadata.Labels, metadata.Annotations) {
 				marks = append(marks, key.Kind+" "+name)
@@ -31,7 +31,8 @@ func (s *Subject) EndsLike(edited, created *trial.Recording) bool {
 		slices.Sort(marks)
 		return []any{spec, marks, len(pods), len(running), s.Unfinished(r), len(lab.objections(r, len(r.Steps)))}
 	}
-	return reflect.DeepEqual(standing(edited), standing(created)) && !s.Noise.Differ(compare.StateOf(edited), compare.StateOf(created))
+	got, want := compare.StateOf(edited), compare.StateOf(created)
+	return reflect.DeepEqual(standing(edited, got), standing(created, want)) && !s.Noise.Differ(got, want)
 }
 
 // AsCreate is a create's step with the objects of edits that end like it. Their events are those of the create.

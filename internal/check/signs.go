@@ -90,6 +90,11 @@ func (l Lab) newObjection(recording *trial.Recording, from int) (string, bool) {
 	return first(news(l.objections(recording, from), l.objections(recording.Until(from), 0), l.objections(l.Baseline, 0)))
 }
 
+// objectionToCreate is one that a whole recording has, and the sample does not get.
+func (l Lab) objectionToCreate(recording *trial.Recording) (string, bool) {
+	return first(news(l.objections(recording, 0), l.objections(l.Baseline, 0)))
+}
+
 // objectionToEdit also counts an event that the operator had sent before the edit, if it sends it again.
 func (l Lab) objectionToEdit(recording *trial.Recording, edit int) (string, bool) {
 	return first(news(l.objections(recording, edit), l.objections(recording.Until(edit), edit), l.objections(l.Baseline, 0)))
@@ -159,14 +164,22 @@ func logLines(pattern *regexp.Regexp, steps ...trial.StepRecord) (lines []string
 	return lines
 }
 
-// lasting is how often an error must be logged to be no accident.
-const lasting = 3
+// repeated returns the texts that are said too often to be an accident, in the order in which that shows.
+func repeated(texts []string) (lasting []string) {
+	const often = 3
+	times := map[string]int{}
+	for _, text := range texts {
+		if times[gist(text)]++; times[gist(text)] == often {
+			lasting = append(lasting, text)
+		}
+	}
+	return lasting
+}
 
 // lastingError returns an error that the operator logged again and again, and not for the sample.
 func (l Lab) lastingError(steps ...trial.StepRecord) (line string, found bool) {
-	times := map[string]int{}
-	for _, line := range news(logLines(errorLine, steps...), logLines(errorLine, l.Baseline.Steps...)) {
-		if times[gist(line)]++; times[gist(line)] == lasting && !racing.MatchString(line) && !dialLine.MatchString(line) {
+	for _, line := range repeated(news(logLines(errorLine, steps...), logLines(errorLine, l.Baseline.Steps...))) {
+		if !racing.MatchString(line) && !dialLine.MatchString(line) {
 			return errorIn(line), true
 		}
 	}
@@ -174,11 +187,8 @@ func (l Lab) lastingError(steps ...trial.StepRecord) (line string, found bool) {
 }
 
 // Failure returns the error with which the operator ends every reconcile of the
-// sample, both in a long wait and after many prods, though it dials nothing.
-func (s *Subject) Failure(prodded *trial.Recording) (message string, fails bool) {
-	if len(Dials(slices.Concat(s.Baseline.Steps, prodded.Steps)...)) > 0 {
-		return "", false
-	}
+// sample, both in a long wait and after many prods, or "".
+func (s *Subject) Failure(prodded *trial.Recording) string {
 	errorsIn := func(steps []trial.StepRecord) (messages []string) {
 		for _, line := range logLines(errorLevel, steps...) {
 			if !racing.MatchString(line) {
@@ -187,13 +197,13 @@ func (s *Subject) Failure(prodded *trial.Recording) (message string, fails bool)
 		}
 		return messages
 	}
-	times, late := map[string]int{}, errorsIn(prodded.Steps[len(prodded.Steps)/2:])
-	for _, message := range errorsIn(s.Baseline.Steps) {
-		if times[gist(message)]++; times[gist(message)] == lasting && len(news([]string{message}, late)) == 0 {
-			return message, true
+	late := errorsIn(prodded.Steps[len(prodded.Steps)/2:])
+	for _, message := range repeated(errorsIn(s.Baseline.Steps)) {
+		if len(news([]string{message}, late)) == 0 {
+			return message
 		}
 	}
-	return "", false
+	return ""
 }
 
 var loggedError = regexp.MustCompile(`"?err(?:or)?"?[=:] ?"((?:[^"\\]|\\.)*)"`)

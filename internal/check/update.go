@@ -214,7 +214,7 @@ func (l Lab) halfBuilt(e Experiment, fresh *trial.Recording, children compare.St
 	if line, found := l.lastingError(fresh.Steps...); found {
 		return verdictf(Inconclusive, "the operator fails on a fresh resource with that spec too: %s", line), true
 	}
-	if objection, found := first(news(l.objections(fresh, 0), l.objections(l.Baseline, 0))); found {
+	if objection, found := l.objectionToCreate(fresh); found {
 		return verdictf(Refused, "%s", objection), true
 	}
 	fewer := len(children) < len(l.Children)

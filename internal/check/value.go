@@ -128,7 +128,7 @@ func judgeValue(lab Lab, e Experiment) Verdict {
 	if message, bad := lab.badValue(recording.Steps...); bad {
 		return verdictf(Refused, "the value is not valid in a child: %s", message)
 	}
-	if objection, found := first(news(lab.objections(recording, 0), lab.objections(lab.Baseline, 0))); found {
+	if objection, found := lab.objectionToCreate(recording); found {
 		return verdictf(Refused, "%s", objection)
 	}
 	written, _ := field.Get(e.last(), e.Probe.Path)

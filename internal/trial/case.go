@@ -114,9 +114,11 @@ func (c Case) Upgrades() bool {
 // Means is a way to make an operator reconcile.
 type Means string
 
-// A decoy is a child that comes and goes at once. Operators that filter out
+// A touch gives the resource a new version, with nothing in it that an operator copies to its children, as
+// many do with annotations. A decoy is a child that comes and goes at once. Operators that filter out
 // changes of metadata still see that.
 const (
+	Touch            Means = "touch"
 	Annotation       Means = "annotation"
 	DecoyService     Means = "decoy-service"
 	DecoyConfigMap   Means = "decoy-configmap"
@@ -134,9 +136,9 @@ func (m Means) Thorough() int {
 }
 
 // CheapMeans are those worth trying before a restart, the cheapest first.
-var CheapMeans = []Means{Annotation, DecoyConfigMap, DecoyService, DecoyDeployment, DecoyStatefulSet}
+var CheapMeans = []Means{Touch, Annotation, DecoyConfigMap, DecoyService, DecoyDeployment, DecoyStatefulSet}
 
-// ProdMark is the annotation, and the name of the decoy, that a prod leaves.
+// ProdMark is what a prod leaves: as an annotation, in generateName, or as the name of a decoy.
 const ProdMark = "seatrial-prod"
 
 // Unobtainable in the name of an image keeps it from being pulled. No node has it in a label either.

@@ -2,6 +2,8 @@ package trial
 
 import (
 	"encoding/json"
+	"net/http"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -66,6 +68,11 @@ func (r Request) IsChatter() bool { return r.Resource == "leases" || r.Resource 
 // KeepsLead reports whether the request is one of those that a leader sends even while it hangs.
 func (r Request) KeepsLead() bool { return r.Resource == "leases" }
 
+// IsDeniedList reports whether the request is one that a client's cache repeats for ever.
+func (r Request) IsDeniedList() bool {
+	return r.Code == http.StatusForbidden && (r.Verb == "list" || r.Verb == "watch")
+}
+
 // Target is what the request asks, apart from how it went.
 func (r Request) Target() string {
 	return r.Verb + " " + r.Resource + "." + r.Group + "/" + r.Subresource + " " + r.Namespace + "/" + r.Name
@@ -104,6 +111,11 @@ type StepRecord struct {
 	// Busy is the time to the last write that changed anything.
 	Busy time.Duration
 	Took time.Duration
+}
+
+// HasAnswer reports whether the operator sent anything that one which hangs would not.
+func (s StepRecord) HasAnswer() bool {
+	return slices.ContainsFunc(s.Requests, func(r Request) bool { return !r.KeepsLead() && !r.IsDeniedList() })
 }
 
 // A Recording is what became of a case.

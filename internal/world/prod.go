@@ -44,6 +44,12 @@ func (r *run) prodUntilDry(ctx context.Context, means trial.Means, dry int, wait
 	return trial.Settled, nil
 }
 
+// An object that exists has no use for its generateName, which may still be changed.
+var prodPatches = map[trial.Means]string{
+	trial.Touch:      `{"metadata": {"generateName": "%s-%d"}}`,
+	trial.Annotation: `{"metadata": {"annotations": {%q: "%d"}}}`,
+}
+
 // Decoys start no pods and hold no data.
 var decoys = map[trial.Means]string{
 	trial.DecoyConfigMap:   `"apiVersion": "v1", "kind": "ConfigMap"`,
@@ -74,8 +80,8 @@ func (r *run) prodResource(ctx context.Context, ref trial.Ref, means trial.Means
 	if err != nil {
 		return err
 	}
-	if means == trial.Annotation {
-		mark := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "%d"}}}`, trial.ProdMark, time.Now().UnixNano())
+	if patch, marks := prodPatches[means]; marks {
+		mark := fmt.Appendf(nil, patch, trial.ProdMark, time.Now().UnixNano())
 		_, err := resource.Patch(ctx, ref.Name, types.MergePatchType, mark, metav1.PatchOptions{})
 		return ignoreGone(err)
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
@@ -34,7 +33,7 @@ func (w *world) record(ctx context.Context, order trial.Order) *trial.Recording 
 		recording.Kept, err = w.keep()
 	}
 	// The case before may have hung the operator, and this one only found out.
-	if errors.Is(err, errHung) && len(recording.Steps) > 0 && silent(recording.Steps[0]) {
+	if errors.Is(err, errHung) && len(recording.Steps) > 0 && !recording.Steps[0].HasAnswer() {
 		recording, err = w.attempt(ctx, order)
 	}
 	if err != nil {
@@ -83,7 +82,7 @@ func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recordin
 	last := recording.Last()
 	// A client's cache waits for ever for a list that is forbidden, and so does the reconcile that asked.
 	denial, stuck := deniedList(recording)
-	if stuck && failure == nil && silent(last) && order.Case[len(recording.Steps)-1].Verb == trial.Apply && last.End == trial.Settled {
+	if stuck && failure == nil && !last.HasAnswer() && order.Case[len(recording.Steps)-1].Verb == trial.Apply && last.End == trial.Settled {
 		failure = fmt.Errorf("the operator gives no answer, and may be stuck on its role: %s", denial)
 	}
 	if last.End == trial.Restless || last.End == trial.Crashed || failure != nil || stuck {
@@ -95,23 +94,15 @@ func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recordin
 	if err := errors.Join(failure, r.purge(ctx)); err != nil {
 		return recording, err
 	}
-	if last.End == trial.Settled && order.Canary != nil && (silent(last) || order.Pace.NewProcess) {
+	if last.End == trial.Settled && order.Canary != nil && (!last.HasAnswer() || order.Pace.NewProcess) {
 		return recording, r.proveAlive(ctx)
 	}
 	return recording, nil
 }
 
-func silent(step trial.StepRecord) bool {
-	return !slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return !r.KeepsLead() && !isDeniedList(r) })
-}
-
-func isDeniedList(r trial.Request) bool {
-	return r.Code == http.StatusForbidden && (r.Verb == "list" || r.Verb == "watch")
-}
-
 func deniedList(recording *trial.Recording) (message string, denied bool) {
 	for _, step := range recording.Steps {
-		if i := slices.IndexFunc(step.Requests, isDeniedList); i >= 0 {
+		if i := slices.IndexFunc(step.Requests, trial.Request.IsDeniedList); i >= 0 {
 			return step.Requests[i].Error, true
 		}
 	}
