@@ -136,6 +136,28 @@ func TestCorrectOperatorHasNoFinding(t *testing.T) {
 	}
 }
 
+func TestWhatIsDoneOnPurposeIsNoFinding(t *testing.T) {
+	t.Parallel()
+	args := []string{"run", filepath.Join(examples, "quirky"), "--fail-on", "warning", "--workers", "2"}
+	if !full {
+		args = append(args, "--checks", "update,foreign")
+	}
+	r := seatrial(t, t.TempDir(), args...).expect(exitPassed).report()
+	// A field that was not tried would be silent too.
+	for field, reason := range map[string]string{
+		"spec.capacity": "its description", "spec.storageClassName": "ClassKept",
+		"spec.restartTomorrow": "", "spec.tills.replicas": "", "spec.runners.replicas": "", "metadata.annotations": "",
+	} {
+		want := campaign.Effect
+		if reason != "" {
+			want = campaign.Refused
+		}
+		if got := coverageOf(r, field); got.Outcome != want || !strings.Contains(got.Reason, reason) {
+			t.Errorf("%s is %q (%s), want %q (%s)", field, got.Outcome, got.Reason, want, reason)
+		}
+	}
+}
+
 func keepCoresBusy(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	t.Cleanup(stop)

@@ -11,7 +11,7 @@ type bug string
 const (
 	// For the check update.
 	staleAnnotations  bug = "stale-annotations"  // the Service gets its annotations on create only
-	stickyAnnotations bug = "sticky-annotations" // they are added and changed, and never removed
+	stickyAnnotations bug = "sticky-annotations" // they and its labels are added and changed, and never removed
 	staleWelcome      bug = "stale-welcome"      // the child that comes after the warm-up is never updated
 	backupLeft        bug = "backup-left"        // the CronJob stays when backups are switched off
 	silentResize      bug = "silent-resize"      // a new storage size is ignored without a word

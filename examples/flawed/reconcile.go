@@ -16,6 +16,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/seatrial/seatrial/examples/internal/byhand"
 )
 
 type reconciler struct {
@@ -69,7 +71,7 @@ func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request) (again
 		return 0, err
 	}
 
-	before := viaJSON(depot)
+	before := byhand.Copy(depot)
 	applied, err := r.syncChildren(ctx, depot)
 	if err != nil {
 		return 0, err
@@ -96,7 +98,7 @@ func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request) (again
 
 // writeDefaults is an oddity: the spec that is stored is more than the user wrote.
 func (r *reconciler) writeDefaults(ctx context.Context, depot *Depot) error {
-	before := viaJSON(depot)
+	before := byhand.Copy(depot)
 	controllerutil.AddFinalizer(depot, finalizer)
 	if depot.Spec.Replicas == nil {
 		depot.Spec.Replicas = ptr.To[int32](1)

@@ -95,6 +95,11 @@ func (r *reconciler) syncService(ctx context.Context, depot *Depot) error {
 			}
 		}
 	}
+	if r.bug == stickyAnnotations {
+		labels := maps.Collect(maps.All(found.Labels))
+		maps.Copy(labels, service.Labels)
+		service.Labels = labels
+	}
 	if r.bug == staleAnnotations {
 		clear(service.Annotations)
 	}

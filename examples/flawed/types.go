@@ -1,13 +1,13 @@
 package main
 
 import (
-	"encoding/json"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/seatrial/seatrial/examples/internal/byhand"
 )
 
 // A Depot is a made-up storage service. deploy/crd.yaml describes its fields.
@@ -63,18 +63,10 @@ type DepotList struct {
 }
 
 // DeepCopyObject implements runtime.Object.
-func (d *Depot) DeepCopyObject() runtime.Object { return viaJSON(d) }
+func (d *Depot) DeepCopyObject() runtime.Object { return byhand.Copy(d) }
 
 // DeepCopyObject implements runtime.Object.
-func (l *DepotList) DeepCopyObject() runtime.Object { return viaJSON(l) }
-
-// viaJSON is slow, and spares this example a code generator.
-func viaJSON[T any](original *T) *T {
-	encoded, _ := json.Marshal(original)
-	copied := new(T)
-	_ = json.Unmarshal(encoded, copied)
-	return copied
-}
+func (l *DepotList) DeepCopyObject() runtime.Object { return byhand.Copy(l) }
 
 func addToScheme(scheme *runtime.Scheme) {
 	version := schema.GroupVersion{Group: "flawed.example.com", Version: "v1"}

@@ -1,0 +1,6 @@
+apiVersion: quirky.example.com/v1
+kind: Kiosk
+metadata:
+  name: corner
+spec:
+  size: 2

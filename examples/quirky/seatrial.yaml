@@ -1,0 +1,4 @@
+version: 1
+install: [deploy]
+operator: .
+samples: [sample.yaml]
