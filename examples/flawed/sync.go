@@ -44,7 +44,7 @@ func (r *reconciler) syncChildren(ctx context.Context, depot *Depot) (workloads,
 		r.apply(ctx, depot, r.config(depot)),
 		r.syncService(ctx, depot),
 		r.syncServers(ctx, depot, servers, found),
-		r.apply(ctx, depot, applied.agent),
+		r.syncAgent(ctx, depot, applied.agent, found),
 		r.syncBackup(ctx, depot),
 	)
 }
@@ -67,6 +67,14 @@ func (r *reconciler) syncServers(ctx context.Context, depot *Depot, servers, fou
 		return nil
 	}
 	return r.apply(ctx, depot, servers)
+}
+
+// syncAgent, with ordered pods, waits its turn behind a rollout of the servers. That is no second bug.
+func (r *reconciler) syncAgent(ctx context.Context, depot *Depot, agent client.Object, servers *appsv1.StatefulSet) error {
+	if r.bug == orderedPods && servers.Status.ReadyReplicas < servers.Status.Replicas && servers.Generation > 1 {
+		return nil
+	}
+	return r.apply(ctx, depot, agent)
 }
 
 func (r *reconciler) syncService(ctx context.Context, depot *Depot) error {

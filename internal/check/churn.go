@@ -98,11 +98,21 @@ func reviewChurn(lab Lab, seen Seen) (experiments []Experiment) {
 		}
 		changes := field.Changes(e.resources()[0], e.last())
 		if len(changes) > 0 && slices.ContainsFunc(histories(recording, 1, len(steps)), func(h history) bool { return len(h.versions) >= many }) {
-			name := changes[0].String()
+			name := lab.fieldAt(changes[0])
 			experiments = append(experiments, lab.restAfter(cases.Edit{Field: name, Root: name, Before: e.resources()[0], After: e.last()}))
 		}
 	}
 	return experiments
+}
+
+// fieldAt is the field of the plan that holds a path, so that no finding is named after a key that seatrial made up.
+func (l Lab) fieldAt(path field.Path) string {
+	for end := len(path); end > 0; end-- {
+		if name := path[:end].String(); slices.ContainsFunc(l.Plan.Fields, func(f cases.Field) bool { return f.Name == name }) {
+			return name
+		}
+	}
+	return path.String()
 }
 
 func judgeChurn(lab Lab, e Experiment) Verdict {

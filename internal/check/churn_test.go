@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/cases"
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -60,5 +62,13 @@ func TestChurnFollowsUpAnEditWithManyWrites(t *testing.T) {
 	}
 	if experiments := churn.Review(lab, seenIn(when(isEdit, spins), steps[:1], steps)); len(experiments) != 1 || experiments[0].Field != "spec.tier" || experiments[0].Aspect != atRest {
 		t.Errorf("many writes give %v", experiments)
+	}
+}
+
+func TestChurnNamesTheFieldAndNotAMadeUpKey(t *testing.T) {
+	lab := wholeLab(serves)
+	lab.Plan.Fields = []cases.Field{{Name: "metadata.annotations"}}
+	if got := lab.fieldAt(field.Keys("metadata", "annotations", "example.com/key")); got != "metadata.annotations" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -126,9 +126,21 @@ func judgeRollback(lab Lab, e Experiment) Verdict {
 			}
 		}
 	}
+	// An operator that updates its workloads in turn is right to hold the others back behind such a pod.
+	awaited := stuck.where(func(pod *object) bool {
+		root := all.root(pod)
+		return root != nil && root.Ref.Kind == "StatefulSet" && !strings.Contains(string(root.Object), `"OnDelete"`) &&
+			!slices.ContainsFunc(notPutBack, func(d compare.Difference) bool { return d.Ref.Is(root.Ref) })
+	})
+	if len(awaited) > 0 {
+		return suspect(Suspicion{
+			Cause: "StatefulSet waits", Severity: Warning, AnyField: true, Objects: []Evidence{pending(awaited[0])},
+			Message: "The operator puts the good template back, but Kubernetes' own StatefulSet controller waits for ever on the pod that never got ready.",
+			Fix:     "Set podManagementPolicy: Parallel, or delete a pod that is not ready and not of the update revision.",
+		})
+	}
 	s := Suspicion{
-		Cause: "not put back", Severity: Error, AnyField: true, Signs: signsOf(notPutBack),
-		Objects: append(evidenceOf(notPutBack), Evidence{Ref: stuck[0].Ref, Path: "status.phase", Want: string(corev1.PodRunning), Got: string(corev1.PodPending)}),
+		Cause: "not put back", Severity: Error, AnyField: true, Signs: signsOf(notPutBack), Objects: append(evidenceOf(notPutBack), pending(stuck[0])),
 		Message: "After a spec that cannot run, the good one is never applied, and a pod stays stuck.",
 		Fix:     "Always apply the newest spec, also while a rollout has not ended. The kit's child.Syncer.Sync does.",
 	}
@@ -138,17 +150,14 @@ func judgeRollback(lab Lab, e Experiment) Verdict {
 		}
 		return suspect(s)
 	}
-	root := all.root(stuck[0])
-	if root != nil && root.Ref.Kind == "StatefulSet" && !strings.Contains(string(root.Object), `"OnDelete"`) {
-		s.Cause, s.Severity = "StatefulSet waits", Warning
-		s.Message = "The operator puts the good template back, but Kubernetes' own StatefulSet controller waits for ever on the pod that never got ready."
-		s.Fix = "Set podManagementPolicy: Parallel, or delete a pod that is not ready and not of the update revision."
-		return suspect(s)
-	}
 	if address, found := first(Dials(recording.Steps[goodStep:]...)); found {
 		return blockedBy(address)
 	}
 	s.Cause, s.Message = "not replaced", "After a spec that cannot run, the good one is applied, and the stuck pod is never replaced."
 	s.Fix = "Replace a pod of an old revision that is not ready, without waiting for it."
 	return suspect(s)
+}
+
+func pending(pod *object) Evidence {
+	return Evidence{Ref: pod.Ref, Path: "status.phase", Want: string(corev1.PodRunning), Got: string(corev1.PodPending)}
 }

@@ -17,6 +17,7 @@ func TestRollback(t *testing.T) {
 		{"correct", runs("Deployment app"), "pass"},
 		{"it waits for the bad rollout", waits, "error: want app:2, got app-does-not-exist:2"},
 		{"the StatefulSet waits", runs("StatefulSet app"), "warning: Kubernetes' own StatefulSet controller"},
+		{"a second workload waits its turn behind it", both(when(func(w *world) bool { return !stuck(w) }, runs("Deployment next")), runs("StatefulSet app")), "warning: Kubernetes' own StatefulSet"},
 		{"it deletes the stuck pod", both(when(stuck, func(w *world) { w.Remove("Pod app-0") }), runs("StatefulSet app")), "pass"},
 		{"it heals on a timer", both(waits, on(trial.Prod, runs("Deployment app"))), "pass"},
 		{"it replaces pods itself, and not this one", onDelete, "error: the stuck pod is never replaced"},

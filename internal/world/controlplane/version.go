@@ -30,5 +30,6 @@ func versionFlags() []string {
 	if older := os.Getenv(trial.EmulationEnv); older != "" {
 		return []string{"--emulated-version=" + older}
 	}
-	return []string{"--feature-gates=WatchListCompression=false"} // an older release refuses to hear of it
+	// An older release refuses to hear of these. The condition Unused on claims is a sixth of all writes in a case with StatefulSets.
+	return []string{"--feature-gates=WatchListCompression=false", "--feature-gates=PersistentVolumeClaimUnusedSinceTime=false"}
 }
