@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
@@ -55,8 +57,23 @@ func planValue(lab Lab) (experiments []Experiment, _ string) {
 			experiments = append(experiments, Experiment{Field: name, Root: root, Aspect: aspect, Probe: probe, Steps: Create(resource)})
 		}
 	}
-	for _, s := range lab.Plan.Scalars {
-		add(s.Field, s.Root, zero, s.Path, s.Marked, s.Zero)
+	// A number of the author's that is 0 goes wrong more often than anything else, and is the quickest to confirm.
+	scalars := slices.SortedStableFunc(slices.Values(lab.Plan.Scalars), func(a, b cases.Scalar) int { return cmp.Compare(len(a.Path), len(b.Path)) })
+	isNumber := func(s cases.Scalar) bool {
+		marker, _ := field.Get(s.Marked, s.Path)
+		_, is := marker.(int64)
+		return is
+	}
+	for _, s := range scalars {
+		if isNumber(s) {
+			add(s.Field, s.Root, zero, s.Path, s.Marked, s.Zero)
+		}
+	}
+	experiments = append(experiments, planMadeUp(lab)...)
+	for _, s := range scalars {
+		if !isNumber(s) {
+			add(s.Field, s.Root, zero, s.Path, s.Marked, s.Zero)
+		}
 		add(s.Field, s.Root, absent, s.Path, s.Marked, s.Absent)
 		add(s.Field, s.Root, large, s.Path, s.Marked, s.Large)
 	}
@@ -71,7 +88,7 @@ func planValue(lab Lab) (experiments []Experiment, _ string) {
 			}
 		}
 	}
-	return append(planMadeUp(lab), experiments...), ""
+	return experiments, ""
 }
 
 // longList returns the outermost list of several items that the changes lead through.
@@ -111,7 +128,13 @@ func judgeValue(lab Lab, e Experiment) Verdict {
 	if isBool && e.Aspect == absent { // false is as good a default as true
 		return Verdict{}
 	}
-	marking := lab.record(Create(marked))
+	var marking, recording *trial.Recording
+	if lab.confirming() { // the long waits overlap
+		both := lab.Patient(Create(marked), lab.thorough(e.Steps))
+		marking, recording = both[0], both[1]
+	} else {
+		marking = lab.record(Create(marked))
+	}
 	if _, bad := unusable(marking); bad {
 		return Verdict{}
 	}
@@ -121,7 +144,9 @@ func judgeValue(lab Lab, e Experiment) Verdict {
 		return Verdict{}
 	}
 
-	recording := lab.record(lab.thorough(e.Steps))
+	if recording == nil {
+		recording = lab.record(lab.thorough(e.Steps))
+	}
 	if verdict, bad := unusable(recording); bad {
 		return verdict
 	}
