@@ -109,8 +109,12 @@ func judgeEdit(lab Lab, e Experiment) Verdict {
 		return verdictf(Refused, "its description says that it cannot be changed")
 	}
 	s := staleSuspicion(differences, rejected, severity)
-	if len(rejected) == 0 && severity == Error && lab.onlyAddsKeys(e, differences[0]) {
+	switch {
+	case len(rejected) > 0 || severity != Error:
+	case lab.onlyAddsKeys(e, differences[0]):
 		s.Cause, s.Message = "keys stay", "A label or an annotation that an edit takes out of the spec stays on the child, though one that it adds arrives."
+	case e.takesOutOfOverlay(differences[0]):
+		s.Cause, s.Message = "overlay stays", "What an edit takes out of an override for a child stays in that child."
 	}
 	return suspect(s)
 }
@@ -127,6 +131,18 @@ func (l Lab) onlyAddsKeys(e Experiment, stays compare.Difference) bool {
 		return child != nil && child.Leaves()[stays.Path].Value != nil
 	}
 	return arrives(l.Quick(back)[0]) || l.confirming() && arrives(l.record(l.thorough(back)))
+}
+
+// takesOutOfOverlay reports whether the edit removes a field from a part of the spec that has the child's own
+// layout. Such a part is laid over the child as a whole, so all of its fields that stay have one cause.
+func (e Experiment) takesOutOfOverlay(stays compare.Difference) bool {
+	if stays.Want != nil && !stays.Defaulted || !strings.HasPrefix(stays.Area, "spec.") || immutable[stays.Ref.Kind+" "+stays.Area] {
+		return false
+	}
+	return slices.ContainsFunc(field.Changes(e.resources()[0], e.last()), func(path field.Path) bool {
+		_, kept := field.Get(e.last(), path)
+		return !kept && strings.Contains(path.String(), "."+stays.Area)
+	})
 }
 
 // owed are the differences that the resource answers for. A child that only

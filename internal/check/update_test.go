@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -159,5 +160,27 @@ func TestUpdateTellsEffectFromNone(t *testing.T) {
 	lab := labOf(follows, tierEdit.Before)
 	if !update.Judge(lab, editExperiment(tierEdit)).Effect || update.Judge(lab, editExperiment(editOf("spec.note", "", "note: x"))).Effect {
 		t.Error("the tier has an effect, and the note has none")
+	}
+}
+
+func TestWhatStaysOfAnOverrideHasOneCause(t *testing.T) {
+	lays := func(from, member string) operator {
+		return func(w *world) {
+			if w.Sync("Deployment app", "spec: {replicas: 1}"); w.Spec(from+member) != nil {
+				w.Sync("Deployment app", "spec: {"+member+": ?}", w.Spec(from+member))
+			}
+		}
+	}
+	const overlay = "error: takes out of an override for a child"
+	for name, test := range map[string]struct {
+		operator operator
+		edit     cases.Edit
+		want     string
+	}{
+		"a field of it":   {lays("override.spec.", "minReadySeconds"), editOf("spec.override", "override: {spec: {minReadySeconds: 7}}", "tier: gold"), overlay},
+		"another":         {lays("override.spec.", "revisionHistoryLimit"), editOf("spec.override", "override: {spec: {revisionHistoryLimit: 7}}", "tier: gold"), overlay},
+		"a field of ours": {lays("", "minReadySeconds"), editOf("spec.minReadySeconds", "minReadySeconds: 7", "tier: gold"), "error: stays in spec.minReadySeconds"},
+	} {
+		t.Run(name, func(t *testing.T) { expect(t, worst(update, wholeLab(test.operator, test.edit)), test.want) })
 	}
 }
