@@ -60,7 +60,11 @@ func (l Lab) createAndDelete(resource field.Object) trial.Case {
 }
 
 func judgePanic(lab Lab, e Experiment) Verdict {
-	recording := lab.record(e.Steps)
+	steps := e.Steps
+	if e.Aspect == elsewhere { // a retry or a timer may have brought the reconcile that crashed, and need not come again
+		steps = lab.thorough(steps)
+	}
+	recording := lab.record(steps)
 	found, panicked := panicIn(recording)
 	if !panicked {
 		if verdict, bad := unusable(recording); bad {
@@ -70,7 +74,7 @@ func judgePanic(lab Lab, e Experiment) Verdict {
 	}
 	ofSample, _ := panicIn(lab.Quick(lab.createAndDelete(lab.Sample))[0])
 	s := Suspicion{
-		Cause: found.cause(), Severity: Error, Log: found.log, Scene: e.Steps[:found.step+1], AnyField: ofSample.cause() == found.cause(),
+		Cause: found.cause(), Severity: Error, Log: found.log, Scene: steps[:found.step+1], AnyField: ofSample.cause() == found.cause(),
 		Message: "A reconcile panics",
 		Fix:     "Handle this input, or keep it out with the schema: a default, a required field or a CEL rule.",
 	}
@@ -80,7 +84,7 @@ func judgePanic(lab Lab, e Experiment) Verdict {
 	if found.function != "" {
 		s.Message += " in " + found.function[strings.LastIndex(found.function, "/")+1:]
 	}
-	if e.Steps[found.step].Verb == trial.Delete {
+	if steps[found.step].Verb == trial.Delete {
 		s.Message += ", when the resource is deleted"
 	}
 	s.Message += ": " + found.message

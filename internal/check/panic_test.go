@@ -66,3 +66,13 @@ func TestAPanicOnTheSampleBlamesNoField(t *testing.T) {
 		t.Error("AnyField must be set just if the sample panics too")
 	}
 }
+
+func TestACrashThatARetryBroughtIsConfirmedWithAProd(t *testing.T) {
+	crashes := func(w *world) { w.Log("panic: no tag") }
+	steps := trial.Case{apply(store("")), {Verb: trial.Tamper}}
+	experiments := panics.Review(wholeLab(serves), seenIn(on(trial.Tamper, crashes), steps))
+	if len(experiments) != 1 {
+		t.Fatalf("want one crash to follow up, got %v", experiments)
+	}
+	expect(t, panics.Judge(wholeLab(on(trial.Prod, crashes)), experiments[0]), "error: no tag")
+}
