@@ -136,7 +136,7 @@ func (c *Campaign) stopped(ctx context.Context) (why string) {
 
 func (c *Campaign) judge(ctx context.Context, j *job) {
 	for i, chk := range j.checks {
-		verdict := chk.Judge(c.lab(ctx, j.subject), j.experiments[i])
+		verdict := c.firstVerdict(ctx, j.subject, chk, j.experiments[i])
 		switch {
 		case ctx.Err() != nil:
 		case verdict.Suspicion != nil:
@@ -147,6 +147,28 @@ func (c *Campaign) judge(ctx context.Context, j *job) {
 			c.decide(j, chk, verdict)
 		}
 	}
+}
+
+// Some operators do next to nothing without their application.
+const mostDoubtsInVain = 12
+
+// firstVerdict is that of a quick lab, except where haste could hide a bug. A step that ends in
+// mid-reconcile looks like one that a failed dial cut short, so being blocked is doubted until it is usual.
+func (c *Campaign) firstVerdict(ctx context.Context, s *subject, chk *check.Check, e check.Experiment) check.Verdict {
+	if chk.Patient {
+		return chk.Judge(c.patientLab(ctx, s), e)
+	}
+	verdict := chk.Judge(c.lab(ctx, s), e)
+	if verdict.Outcome != check.Blocked {
+		return verdict
+	}
+	if s.trulyBlocked.Add(1) <= mostDoubtsInVain {
+		verdict = chk.Judge(c.patientLab(ctx, s), e)
+	}
+	if verdict.Outcome != check.Blocked {
+		s.trulyBlocked.Add(-1)
+	}
+	return verdict
 }
 
 func (c *Campaign) decide(j *job, chk *check.Check, verdict check.Verdict) {

@@ -319,3 +319,50 @@ func TestReplay(t *testing.T) {
 		t.Error("a replay whose steps no longer apply must not pass")
 	}
 }
+
+// blockedCheck is blocked in a quick lab, and gives this verdict in a patient one.
+func blockedCheck(patient func() check.Verdict) []*check.Check {
+	chk := *must(check.Named("update"))[0]
+	chk.Judge = func(lab check.Lab, _ check.Experiment) check.Verdict {
+		if lab.Patient != nil {
+			return patient()
+		}
+		return check.Verdict{Outcome: check.Blocked}
+	}
+	return []*check.Check{&chk}
+}
+
+func TestWhatOnlyHasteBlocksIsJudged(t *testing.T) {
+	checks := blockedCheck(func() check.Verdict {
+		return check.Verdict{Outcome: check.Suspect, Suspicion: &check.Suspicion{Cause: "stale", Severity: check.Error}}
+	})
+	if result := run(t, campaignOf(Options{Checks: checks}, strings.Split("abcdefghij", "")...), correct); len(result.Findings) != 1 || result.Inconclusive > 0 {
+		t.Errorf("got %s", trialtest.JSON(result))
+	}
+}
+
+func TestBeingBlockedIsDoubtedOnlySoOften(t *testing.T) {
+	var doubts atomic.Int32
+	checks := blockedCheck(func() check.Verdict {
+		doubts.Add(1)
+		return check.Verdict{Outcome: check.Blocked}
+	})
+	result := run(t, campaignOf(Options{Checks: checks}, strings.Split("abcdefghij", "")...), correct)
+	if doubts.Load() != mostDoubtsInVain || result.Inconclusive <= mostDoubtsInVain {
+		t.Errorf("%d of %d blocked cases were doubted", doubts.Load(), result.Inconclusive)
+	}
+}
+
+func TestHarmToANeighbourThatComesSlowlyIsFound(t *testing.T) {
+	result := run(t, campaignOf(Options{Checks: must(check.Named("isolation"))}, "tier"), func(w *world, pace trial.Pace) {
+		for _, store := range w.All("Store") {
+			w.Own(store, fmt.Sprintf("Service %.40s-web", strings.TrimPrefix(store, "Store ")), labels, "a", "b")
+		}
+		if w.Step.Verb == trial.Delete && pace.Quiet >= leastPatience {
+			w.Remove("Service bystander-web")
+		}
+	})
+	if f := onlyFinding(t, result); !strings.Contains(f.Message, "deletes a Service") {
+		t.Errorf("got %s", f.Message)
+	}
+}

@@ -27,6 +27,8 @@ type subject struct {
 	failure    string
 	// waitsInVain counts the cases that a longer wait did not finish.
 	waitsInVain atomic.Int32
+	// trulyBlocked counts the cases that are blocked by a failed dial, unless patience has shown otherwise.
+	trulyBlocked atomic.Int32
 	// falseAlarms counts the suspicions of edits that patience showed to be nothing.
 	falseAlarms atomic.Int32
 	// learned replaces Noise once the run has shown more of it.

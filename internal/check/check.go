@@ -23,6 +23,8 @@ type Check struct {
 	Passive bool
 	// Whole is set if the check is about a resource as a whole, and so has nothing to say under a focus.
 	Whole bool
+	// Patient is set if each bug has only one case that meets it, and a step that ended too soon would pass that.
+	Patient bool
 	// OfRestless is set if it can judge an operator that never comes to rest.
 	OfRestless bool
 	// Lends is set if it reports what the operator's role lacks, so that the other checks may run with that lent.

@@ -23,6 +23,7 @@ import (
 var isolation = &Check{
 	Name:    "isolation",
 	Whole:   true,
+	Patient: true,
 	Promise: "Two resources never touch each other's objects, and a long name works or is refused.",
 	Doc: `The sample gets a neighbour: in its namespace, with a name that begins like its
 own, and under its very name in another namespace. It is then edited and deleted,
