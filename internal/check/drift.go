@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/compare"
@@ -122,7 +123,7 @@ func (l Lab) driftIn(steps trial.Case, recording *trial.Recording) (d drifting) 
 			for _, damage := range l.damage(key, before[key], recording.Steps[i]) {
 				if d.tried = true; remains(damage, prodded) {
 					d.never = append(d.never, damage)
-				} else if remains(damage, alone) {
+				} else if remains(damage, alone) && !lostRace(damage.Ref, recording.Steps[i]) {
 					d.late = append(d.late, damage)
 				}
 			}
@@ -149,6 +150,11 @@ func (l Lab) damage(key compare.Key, child *compare.Child, step trial.StepRecord
 		}
 	}
 	return damage
+}
+
+// lostRace reports whether a repair came at once and met a conflict. Its retry may be far off, after many failed dials.
+func lostRace(child trial.Ref, step trial.StepRecord) bool {
+	return slices.ContainsFunc(step.Requests, func(r trial.Request) bool { return r.Code == http.StatusConflict && isAbout(r, child) })
 }
 
 func remains(damage compare.Difference, state compare.State) bool {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"net/http"
 	"slices"
 	"testing"
 
@@ -15,6 +16,7 @@ func TestDrift(t *testing.T) {
 		{"only the ports are copied", both(stalePorts, func(w *world) { w.Sync("Service web", "spec: {ports: [{port: 80, targetPort: 8080}]}") }), "error: spec.selector.app: want shop, got edited-by-hand"},
 		{"an image stays", func(w *world) { w.PutOnce("Deployment app", webWorkload, 1, "app:1") }, "error: want app:1, got edited-by-hand"},
 		{"late", both(once, on(trial.Prod, serves)), "warning: until something else, such as a timer, causes a reconcile"},
+		{"on time, but it loses a conflict", both(once, on(trial.Prod, serves), on(trial.Tamper, conflicts)), "pass"},
 		{"a generated password", both(serves, when(atFirst, generates("Secret login"))), "pass"},
 		{"a Secret that follows from the spec", when(atFirst, func(w *world) { w.Put("Secret login", "data: {user: ?}", []byte("admin")) }), "error: A deleted Secret"},
 		{"a Job and a claim", both(serves, when(atFirst, func(w *world) { w.Put("Job setup", ""); w.Put("PersistentVolumeClaim data", "") })), "pass"},
@@ -23,6 +25,10 @@ func TestDrift(t *testing.T) {
 		{"refused", both(once, when(later, says(refusesAll))), "refused: not allowed now"},
 		{"a crash", both(once, on(trial.Tamper, ends(trial.Crashed, "exit status 2"))), "inconclusive: crashed"},
 	})
+}
+
+func conflicts(w *world) {
+	w.Record.Requests = append(w.Record.Requests, trial.Request{Verb: "update", Resource: "services", Name: "web", Code: http.StatusConflict})
 }
 
 func stalePorts(w *world) { w.PutOnce("Service web", webService, "silver") }
