@@ -163,8 +163,8 @@ func histories(recording *trial.Recording, from, rest int) (all []history) {
 				continue
 			}
 			meta, series := metadataOf(v.Object), v.Ref
-			if meta.GenerateName != "" && !strings.HasPrefix(meta.GenerateName, trial.ProdMark) {
-				series.Name = meta.GenerateName
+			if prefix := trial.NamePrefix(meta.GenerateName); prefix != "" {
+				series.Name = prefix
 			}
 			if trial.IsLeaderLock(v) || !v.Created && !v.Deleted && len(field.Changes(contentOf(before), contentOf(v))) == 0 {
 				continue

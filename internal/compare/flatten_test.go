@@ -97,6 +97,13 @@ func TestStateHasOnlyWhatTheOperatorMadeAndLeft(t *testing.T) {
 	}
 }
 
+func TestAChildThatCopiesAProdKeepsItsName(t *testing.T) {
+	state := stateAfter(func(w *trialtest.World) { w.Put("Service web", "metadata: {generateName: ?}", trial.ProdMark+"-1") })
+	if state[Key{Kind: "Service", Name: "web"}] == nil {
+		t.Errorf("got %v", state.Keys())
+	}
+}
+
 func anyValue(depth int) *rapid.Generator[any] {
 	kinds := []*rapid.Generator[any]{
 		rapid.String().AsAny(), rapid.Int64().AsAny(), rapid.Bool().AsAny(), rapid.Just[any](nil),

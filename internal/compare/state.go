@@ -72,8 +72,8 @@ func StateOf(recording *trial.Recording) State {
 			continue
 		}
 		key := Key{child.Ref.Kind, child.Ref.Namespace, child.Ref.Name}
-		if object.GenerateName != "" {
-			key.Name = distinct(object.GenerateName+"*", seen)
+		if prefix := trial.NamePrefix(object.GenerateName); prefix != "" {
+			key.Name = distinct(prefix+"*", seen)
 		}
 		child.Leaves = sync.OnceValue(func() Leaves { return flatten(child.Ref, child.Object()) })
 		child.sent = sync.OnceValue(child.sentLeaves)

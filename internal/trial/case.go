@@ -4,6 +4,7 @@ package trial
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -140,6 +141,14 @@ var CheapMeans = []Means{Touch, Annotation, DecoyConfigMap, DecoyService, DecoyD
 
 // ProdMark is what a prod leaves: as an annotation, in generateName, or as the name of a decoy.
 const ProdMark = "seatrial-prod"
+
+// NamePrefix is an object's generateName, unless that is a prod's, which the operator has copied.
+func NamePrefix(generateName string) string {
+	if strings.HasPrefix(generateName, ProdMark) {
+		return ""
+	}
+	return generateName
+}
 
 // Unobtainable in the name of an image keeps it from being pulled. No node has it in a label either.
 const Unobtainable = "does-not-exist"
