@@ -24,6 +24,9 @@ func (l Lab) blocked(recording *trial.Recording, from int, resource field.Object
 	}
 	atRest := l.Quick(l.createAndProd(resource))[0].Steps
 	known, lines := hosts(Dials(atRest...)), logLines(dialLine, change...)
+	if makesPods(change) {
+		lines = slices.DeleteFunc(lines, nowhere.MatchString)
+	}
 	// If the change moves the application's address, a retry that was under way still names the old one.
 	if earlier := hosts(Dials(recording.Steps[:from]...)); len(news(known, earlier)) > 0 {
 		for _, old := range news(earlier, known) {
@@ -43,6 +46,12 @@ func (l Lab) blocked(recording *trial.Recording, from int, resource field.Object
 		}
 	}
 	return "", false
+}
+
+func makesPods(steps []trial.StepRecord) bool {
+	return slices.ContainsFunc(steps, func(step trial.StepRecord) bool {
+		return slices.ContainsFunc(step.Versions, func(v trial.Version) bool { return v.Created && v.Ref.Kind == "Pod" })
+	})
 }
 
 // blockedBy leaves out the address of a pod, which differs in each case.

@@ -134,7 +134,7 @@ func judgeRollback(lab Lab, e Experiment) Verdict {
 	})
 	if len(awaited) > 0 {
 		return suspect(Suspicion{
-			Cause: "StatefulSet waits", Severity: Warning, AnyField: true, Objects: []Evidence{pending(awaited[0])},
+			Cause: "StatefulSet waits", Severity: Warning, AnyField: true, Objects: append([]Evidence{pending(awaited[0])}, evidenceOf(notPutBack)...),
 			Message: "The operator puts the good template back, but Kubernetes' own StatefulSet controller waits for ever on the pod that never got ready.",
 			Fix:     "Set podManagementPolicy: Parallel, or delete a pod that is not ready and not of the update revision.",
 		})

@@ -22,6 +22,8 @@ var (
 	troubled    = regexp.MustCompile(`(?i)degraded|stalled|blocked`)
 	errorLine   = regexp.MustCompile(`(?i)\berror\b|^E\d{4} |\bfailed\b`)
 	dialLine    = regexp.MustCompile(`(?i)dial (tcp|udp)|no such host|connection refused|i/o timeout|no route to host|network is unreachable|lookup \S+( on \S+)?:|name or service not known|no preferred addresses`)
+	// nowhere is the dial of a pod that is too new to have an address.
+	nowhere = regexp.MustCompile(`dial (tcp|udp) :\d`)
 	// protects is a refusal to delete, as opposed to a failure to.
 	protects = regexp.MustCompile(`(?i)protect|in use|still (used|referenced)|refus|not allowed|prevent|blocked`)
 	// collides is the failure to make a child that another resource has.
