@@ -155,18 +155,14 @@ const mostDoubtsInVain = 12
 // firstVerdict is that of a quick lab, except where haste could hide a bug. A step that ends in
 // mid-reconcile looks like one that a failed dial cut short, so being blocked is doubted until it is usual.
 func (c *Campaign) firstVerdict(ctx context.Context, s *subject, chk *check.Check, e check.Experiment) check.Verdict {
-	if chk.Patient {
-		return chk.Judge(c.patientLab(ctx, s), e)
-	}
-	verdict := chk.Judge(c.lab(ctx, s), e)
-	if verdict.Outcome != check.Blocked {
-		return verdict
-	}
-	if s.trulyBlocked.Add(1) <= mostDoubtsInVain {
+	verdict := chk.Judge(c.lab(ctx, s), e) // for a patient check too: the reviews see only quick cases
+	switch {
+	case chk.Patient && verdict.Suspicion == nil:
 		verdict = chk.Judge(c.patientLab(ctx, s), e)
-	}
-	if verdict.Outcome != check.Blocked {
-		s.trulyBlocked.Add(-1)
+	case verdict.Outcome == check.Blocked && s.trulyBlocked.Load() < mostDoubtsInVain:
+		if verdict = chk.Judge(c.patientLab(ctx, s), e); verdict.Outcome == check.Blocked {
+			s.trulyBlocked.Add(1)
+		}
 	}
 	return verdict
 }
