@@ -95,12 +95,12 @@ func printReplays(cmd *cobra.Command, id string, all []campaign.Replayed) {
 	case all[0].Finding != nil:
 		report.NewPrinter(cmd.OutOrStdout()).Finding(report.FindingOf(all[0].Finding))
 		if len(all) > 1 {
-			same := slices.DeleteFunc(slices.Clone(all), func(r campaign.Replayed) bool { return r.Finding == nil || r.Finding.ID != id })
+			same := slices.DeleteFunc(slices.Clone(all), func(r campaign.Replayed) bool { return r.Finding == nil || !report.FindingOf(r.Finding).Is(id) })
 			cmd.Printf("\n%s showed in %d of %d replays.\n", report.Plain(id), len(same), len(all))
 			for _, r := range all {
 				if r.Finding == nil {
 					cmd.Println(report.Plain("One did not show it: " + cmp.Or(r.Verdict.Reason, "nothing went wrong")))
-				} else if r.Finding.ID != id {
+				} else if !report.FindingOf(r.Finding).Is(id) {
 					cmd.Println(report.Plain("One showed " + r.Finding.ID + ": " + r.Finding.Message))
 				}
 			}

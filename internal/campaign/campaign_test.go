@@ -366,3 +366,38 @@ func TestHarmToANeighbourThatComesSlowlyIsFound(t *testing.T) {
 		t.Errorf("got %s", f.Message)
 	}
 }
+
+func TestACrashOverANeighbourIsFound(t *testing.T) {
+	result := run(t, campaignOf(Options{Checks: must(check.Named("isolation", "panic"))}, "tier"), func(w *world, _ trial.Pace) {
+		for _, store := range w.All("Store") {
+			w.Own(store, fmt.Sprintf("Service %.40s-web", strings.TrimPrefix(store, "Store ")), labels, "a", "b")
+		}
+		if w.Get("Store bystander") != nil {
+			w.Record.End, w.Record.Reason = trial.Crashed, "exit status 2"
+		}
+	})
+	if f := onlyFinding(t, result); f.Check != "panic" {
+		t.Errorf("got %s", f.Message)
+	}
+}
+
+func TestAFindingKeepsTheIDsThatItsPartsHad(t *testing.T) {
+	causing := func(suspicion func(field string) check.Suspicion) []*Finding {
+		chk := *must(check.Named("update"))[0]
+		chk.Judge = func(_ check.Lab, e check.Experiment) check.Verdict {
+			return check.Verdict{Outcome: check.Suspect, Suspicion: new(suspicion(e.Field))}
+		}
+		return run(t, campaignOf(Options{Checks: []*check.Check{&chk}}, "tier", "team"), correct).Findings
+	}
+	var former []string
+	for _, f := range causing(func(field string) check.Suspicion { return check.Suspicion{Cause: "stale " + field} }) {
+		former = append(former, f.ID)
+	}
+	slices.Sort(former)
+	joined := causing(func(field string) check.Suspicion {
+		return check.Suspicion{Cause: "stale", FormerCause: "stale " + field}
+	})
+	if len(former) < 2 || len(joined) != 1 || !slices.Equal(joined[0].FormerIDs, former) {
+		t.Errorf("got %s, want one finding with %v", trialtest.JSON(joined), former)
+	}
+}

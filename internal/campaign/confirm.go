@@ -53,7 +53,7 @@ func (c *Campaign) confirm(ctx context.Context, s suspicion) {
 		s, group.waiting = group.waiting[0], group.waiting[1:]
 		like := likeness{s.experiment.Field, s.Message}
 		if finding := cmp.Or(group.finding, group.others[like]); finding != nil {
-			finding.addField(s)
+			finding.add(s.job.subject, s)
 			s.job.verdicts[s.check] = check.Verdict{Outcome: check.Suspect, Effect: true}
 			continue
 		}
@@ -151,7 +151,7 @@ func (c *Campaign) conclude(s suspicion, verdict check.Verdict) *Finding {
 		}
 	}
 	finding.Signs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(finding.Signs, made.Signs))))
-	finding.addField(s)
+	finding.add(s.job.subject, s)
 	return finding
 }
 
@@ -167,7 +167,12 @@ func (c *Campaign) findingOf(chk *check.Check, s *subject, e check.Experiment, s
 	return finding
 }
 
-func (f *Finding) addField(s suspicion) {
+// add has the finding speak for one more suspicion.
+func (f *Finding) add(of *subject, s suspicion) {
+	if former := *s.Suspicion; former.FormerCause != "" {
+		former.Cause = former.FormerCause
+		f.FormerIDs = slices.Compact(slices.Sorted(slices.Values(append(f.FormerIDs, idOf(s.check, of, &former)))))
+	}
 	if name := s.experiment.Field; name != "" && !s.AnyField && !slices.Contains(f.Fields, name) {
 		f.Fields = append(f.Fields, name)
 		slices.Sort(f.Fields)

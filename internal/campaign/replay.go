@@ -39,7 +39,7 @@ func (c *Campaign) Replay(ctx context.Context, worlds Worlds, chk *check.Check, 
 			verdict.Reason = c.Mask(verdict.Reason)
 			if all[i].Verdict = verdict; verdict.Suspicion != nil {
 				all[i].Finding = c.findingOf(chk, s, e, verdict.Suspicion)
-				all[i].Finding.addField(suspicion{experiment: e, Suspicion: verdict.Suspicion})
+				all[i].Finding.add(s, suspicion{check: chk, experiment: e, Suspicion: verdict.Suspicion})
 				all[i].Scene = c.sceneOf(s, e, verdict.Suspicion)
 			}
 		})

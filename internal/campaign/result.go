@@ -39,6 +39,7 @@ type Spent struct {
 // A Finding is one confirmed cause.
 type Finding struct {
 	ID           string
+	FormerIDs    []string
 	Check        string
 	Severity     check.Severity
 	Message, Fix string

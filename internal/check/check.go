@@ -125,8 +125,10 @@ const (
 // A Suspicion becomes a finding once it is confirmed.
 type Suspicion struct {
 	// Cause is the same for suspicions that one fix would cure, and from run to run.
-	Cause    string
-	Severity Severity
+	Cause string
+	// FormerCause is what an earlier release took for the cause. Users may have stored its id.
+	FormerCause string
+	Severity    Severity
 	// Message names no field, since a finding may gather several.
 	Message string
 	Fix     string

@@ -113,36 +113,11 @@ func judgeEdit(lab Lab, e Experiment) Verdict {
 	case len(rejected) > 0 || severity != Error:
 	case lab.onlyAddsKeys(e, differences[0]):
 		s.Cause, s.Message = "keys stay", "A label or an annotation that an edit takes out of the spec stays on the child, though one that it adds arrives."
-	case e.takesOutOfOverlay(differences[0]):
+	case lab.onlyAddsOverlay(e, differences[0]):
+		s.FormerCause = s.Cause
 		s.Cause, s.Message = "overlay stays", "What an edit takes out of an override for a child stays in that child."
 	}
 	return suspect(s)
-}
-
-// onlyAddsKeys tells a label or an annotation that is merged and never removed from one that is not updated at all.
-// One helper mostly merges them for every kind of child, so that is one cause.
-func (l Lab) onlyAddsKeys(e Experiment, stays compare.Difference) bool {
-	if stays.Want != nil || !e.IsEdit() || !strings.HasSuffix(stays.Area, "metadata.labels") && !strings.HasSuffix(stays.Area, "metadata.annotations") {
-		return false
-	}
-	back := trial.Case{e.Steps[1], e.Steps[0]}
-	arrives := func(recording *trial.Recording) bool {
-		child := compare.StateOf(recording)[stays.Key]
-		return child != nil && child.Leaves()[stays.Path].Value != nil
-	}
-	return arrives(l.Quick(back)[0]) || l.confirming() && arrives(l.record(l.thorough(back)))
-}
-
-// takesOutOfOverlay reports whether the edit removes a field from a part of the spec that has the child's own
-// layout. Such a part is laid over the child as a whole, so all of its fields that stay have one cause.
-func (e Experiment) takesOutOfOverlay(stays compare.Difference) bool {
-	if stays.Want != nil && !stays.Defaulted || !strings.HasPrefix(stays.Area, "spec.") || immutable[stays.Ref.Kind+" "+stays.Area] {
-		return false
-	}
-	return slices.ContainsFunc(field.Changes(e.resources()[0], e.last()), func(path field.Path) bool {
-		_, kept := field.Get(e.last(), path)
-		return !kept && strings.Contains(path.String(), "."+stays.Area)
-	})
 }
 
 // owed are the differences that the resource answers for. A child that only

@@ -2,10 +2,12 @@ package check
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/trial/trialtest"
 )
 
 const tierLabel = "metadata: {labels: {tier: ?}}"
@@ -107,6 +109,19 @@ func TestUpdate(t *testing.T) {
 				w.Log("checking its health: dial tcp 240.0.0.7:2181: connect: connection refused")
 			}
 		}), found},
+		{"a dial of a pod that has no address yet", staleAnd(always, func(w *world) {
+			w.Put("StatefulSet db", tierLabel, w.Spec("tier"))
+			if dials(w); isEdit(w) {
+				w.Write("statefulset-controller", trialtest.Object("Pod db-1", ""))
+				w.Log("dial tcp :2181: connect: connection refused")
+			}
+		}), found},
+		{"a dial of a host that stays unknown", staleAnd(always, func(w *world) {
+			w.Put("StatefulSet db", tierLabel, w.Spec("tier"))
+			if dials(w); isEdit(w) {
+				w.Log("dial tcp :2181: connect: connection refused")
+			}
+		}), "blocked: shop-client:2181"},
 		{"a dial after the work is done", staleAnd(always, func(w *world) {
 			w.Put("StatefulSet db", tierLabel, w.Spec("tier"))
 			dials(w)
@@ -177,8 +192,21 @@ func TestWhatStaysOfAnOverrideHasOneCause(t *testing.T) {
 		edit     cases.Edit
 		want     string
 	}{
-		"a field of it":   {lays("override.spec.", "minReadySeconds"), editOf("spec.override", "override: {spec: {minReadySeconds: 7}}", "tier: gold"), overlay},
-		"another":         {lays("override.spec.", "revisionHistoryLimit"), editOf("spec.override", "override: {spec: {revisionHistoryLimit: 7}}", "tier: gold"), overlay},
+		"a field of it": {lays("override.spec.", "minReadySeconds"), editOf("spec.override", "override: {spec: {minReadySeconds: 7}}", "tier: gold"), overlay},
+		"another":       {lays("override.spec.", "revisionHistoryLimit"), editOf("spec.override", "override: {spec: {revisionHistoryLimit: 7}}", "tier: gold"), overlay},
+		"one that is never updated": {func(w *world) {
+			if w.Step.Verb == trial.Apply && w.Get("Deployment app") == nil {
+				lays("override.spec.", "minReadySeconds")(w)
+			}
+		}, editOf("spec.override", "override: {spec: {minReadySeconds: 7}}", "tier: gold"), "error: stays in spec.minReadySeconds"},
+		"a container's": {func(w *world) {
+			const app = "spec: {template: {spec: {containers: [{name: app%s}]}}}"
+			if strings.Contains(fmt.Sprint(w.Spec("override")), "workingDir") {
+				w.Put("Deployment app", fmt.Sprintf(app, ", workingDir: /data"))
+			}
+			w.PutOnce("Deployment app", fmt.Sprintf(app, ""))
+		}, editOf("spec.override", "override: {spec: {template: {spec: {containers: [{name: app, workingDir: /data}]}}}}",
+			"override: {spec: {template: {spec: {containers: [{name: app}]}}}}"), overlay},
 		"a field of ours": {lays("", "minReadySeconds"), editOf("spec.minReadySeconds", "minReadySeconds: 7", "tier: gold"), "error: stays in spec.minReadySeconds"},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, worst(update, wholeLab(test.operator, test.edit)), test.want) })

@@ -16,8 +16,8 @@ type Accepted struct {
 func (r *Report) accept(reasons map[string]string) {
 	r.Accepted = []Accepted{}
 	for _, id := range slices.Sorted(maps.Keys(reasons)) {
-		i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.ID == id })
-		if i < 0 && r.Shard != nil { // only the merge can tell
+		i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Is(id) })
+		if i < 0 && (r.Shard != nil || r.has(id)) { // only the merge can tell, or it is accepted under another of its ids
 			continue
 		}
 		if i < 0 {

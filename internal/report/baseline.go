@@ -110,8 +110,9 @@ func (b *Baseline) Update(r *Report) error {
 func (r *Report) Compare(b *Baseline) {
 	c := Comparison{File: b.path, Known: []Finding{}, Fixed: []Entry{}, Unseen: []Unseen{}}
 	for _, e := range b.Findings {
-		i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.ID == e.ID })
+		i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Is(e.ID) })
 		switch reason := r.couldMiss(e); {
+		case slices.ContainsFunc(c.Known, func(f Finding) bool { return f.Is(e.ID) }): // under another of its ids
 		case i >= 0:
 			c.Known = append(c.Known, r.Findings[i])
 		case r.has(e.ID): // accepted
@@ -128,7 +129,7 @@ func (r *Report) Compare(b *Baseline) {
 }
 
 func (r *Report) has(id string) bool {
-	return slices.ContainsFunc(r.all(), func(f Finding) bool { return f.ID == id })
+	return slices.ContainsFunc(r.all(), func(f Finding) bool { return f.Is(id) })
 }
 
 // couldMiss says why the absence of a finding from this run proves nothing, if it does not.

@@ -32,6 +32,24 @@ func TestOnlyNewFindingsFail(t *testing.T) {
 	}
 }
 
+func TestTheIDsOfAnEarlierReleaseStillMatch(t *testing.T) {
+	joined := func() *Report {
+		r := mended()
+		r.Accepted, r.Notes = nil, nil
+		r.Findings = []Finding{{ID: "update-00000000", FormerIDs: []string{"update-11111111", "update-1a2b3c4d"}, Severity: check.Error}}
+		return r
+	}
+	r, b := joined(), must(ReadBaseline(frozenBaseline, false))
+	b.Findings = append(b.Findings, Entry{ID: "update-11111111"})
+	if r.Compare(b); r.Failed() || len(r.Baseline.Known) != 1 || len(r.Baseline.Fixed)+len(r.Baseline.Unseen) > 0 {
+		t.Errorf("with a baseline, got %+v", r.Baseline)
+	}
+	r = joined()
+	if r.accept(map[string]string{"update-11111111": "minor", "update-1a2b3c4d": "minor"}); r.Failed() || len(r.Accepted) != 1 || len(r.Notes) > 0 {
+		t.Errorf("accepted, got\n%s", printed(r))
+	}
+}
+
 func TestFixedIsSaidOnlyByARunThatCouldHaveSeenIt(t *testing.T) {
 	r := mended()
 	if r.Compare(must(ReadBaseline(frozenBaseline, false))); !strings.Contains(printed(r), "fixed update-1a2b3c4d") {

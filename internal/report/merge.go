@@ -37,7 +37,7 @@ func mergeFindings(findings []Finding) []Finding {
 			a.Location = b.Location
 		}
 		a.Fields, a.AlsoBreaks = union(a.Fields, b.Fields), union(a.AlsoBreaks, b.AlsoBreaks)
-		a.Signs = union(a.Signs, b.Signs)
+		a.Signs, a.FormerIDs = union(a.Signs, b.Signs), union(a.FormerIDs, b.FormerIDs)
 		slices.Sort(a.Fields)
 		a.Objects = join(a.Objects, b.Objects, func(o Object) [4]string { return [4]string{o.Kind, o.Namespace, o.Name, o.Path} }, former)
 		return a

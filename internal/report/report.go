@@ -92,6 +92,8 @@ type Finding struct {
 	Steps    []string       `json:"steps"`
 	Objects  []Object       `json:"objects"`
 	Log      []string       `json:"log,omitempty"`
+	// FormerIDs are those of the findings that an earlier release made of this one.
+	FormerIDs []string `json:"formerIds,omitempty"`
 	// AlsoBreaks are the other checks that the same cause trips.
 	AlsoBreaks []string `json:"alsoBreaks,omitempty"`
 	// Signs let a merge tell which findings of different shards have one cause.
@@ -100,6 +102,9 @@ type Finding struct {
 	Location source.Location `json:"location,omitzero"`
 	Timeline []TimedStep     `json:"timeline,omitempty"`
 }
+
+// Is reports whether an id that a user has stored means this finding.
+func (f Finding) Is(id string) bool { return f.ID == id || slices.Contains(f.FormerIDs, id) }
 
 // An Object is one thing wrong with one object. Want and Got are null for absent.
 type Object struct {
@@ -178,7 +183,7 @@ func FindingOf(f *campaign.Finding) Finding {
 	return Finding{
 		ID: f.ID, Check: f.Check, Severity: f.Severity, Kind: f.Sample.Kind, Message: f.Message, Fix: f.Fix,
 		Fields: append([]string{}, f.Fields...), Steps: append([]string{}, f.Steps...), Log: f.Log, AlsoBreaks: f.AlsoBreaks, Signs: f.Signs,
-		Timeline: timelineOf(f.Timeline),
+		FormerIDs: f.FormerIDs, Timeline: timelineOf(f.Timeline),
 		Objects: each(f.Objects, func(e check.Evidence) Object {
 			return Object{Kind: e.Ref.Kind, Namespace: e.Ref.Namespace, Name: e.Ref.Name, Path: e.Path, Want: e.Want, Got: e.Got}
 		}),
