@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
@@ -15,8 +16,8 @@ import (
 //
 // A failed dial alone proves nothing: some operators end every reconcile with
 // one, after all their work is done. It blocks if it is new, if the reconcile
-// ends sooner than it does at rest, or if no change ever gets past it.
-func (l Lab) blocked(recording *trial.Recording, from int, resource field.Object, differences []compare.Difference) (address string, is bool) {
+// ends sooner than it does at rest, or if no change ever gets past it. The likely edits are asked first.
+func (l Lab) blocked(recording *trial.Recording, from int, resource field.Object, differences []compare.Difference, likely ...cases.Edit) (address string, is bool) {
 	change := recording.Steps[from:]
 	dials := Dials(change...)
 	if len(dials) == 0 {
@@ -41,7 +42,7 @@ func (l Lab) blocked(recording *trial.Recording, from int, resource field.Object
 		return dials[0], true
 	}
 	for _, difference := range differences {
-		if ref := difference.Ref; !wroteTo(ref, change) && (rewrites(ref, atRest) || !l.getsPastDial(ref.Kind, change)) {
+		if ref := difference.Ref; !wroteTo(ref, change) && (rewrites(ref, atRest) || !l.getsPastDial(ref.Kind, change, likely...)) {
 			return dials[0], true
 		}
 	}
@@ -90,7 +91,7 @@ func rewrites(ref trial.Ref, steps []trial.StepRecord) bool {
 
 // getsPastDial looks for any edit that reached a child although a dial failed.
 // Operators ask their application before they touch its pods, so for a workload only its own kind is proof.
-func (l Lab) getsPastDial(kind string, change []trial.StepRecord) bool {
+func (l Lab) getsPastDial(kind string, change []trial.StepRecord, likely ...cases.Edit) bool {
 	reached := func(step trial.StepRecord) bool {
 		return len(Dials(step)) > 0 && slices.ContainsFunc(step.Versions, func(v trial.Version) bool {
 			return v.Writer == trial.Operator && !v.Created && !v.Ref.Is(l.Ref) && !trial.IsChatter(v.Ref.Kind) &&
@@ -100,7 +101,7 @@ func (l Lab) getsPastDial(kind string, change []trial.StepRecord) bool {
 	if slices.ContainsFunc(change, reached) {
 		return true
 	}
-	for _, recording := range l.tryEdits(l.Controls) {
+	for _, recording := range l.tryEdits(slices.Concat(likely, l.Controls)) {
 		if len(recording.Steps) > 1 && reached(recording.Last()) {
 			return true
 		}

@@ -1,6 +1,9 @@
 package check
 
 import (
+	"fmt"
+	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/cases"
@@ -63,5 +66,40 @@ func TestTheCauseOfAPanicLeavesOutTheInput(t *testing.T) {
 	}
 	if a, b := cause("size-bcdfg"), cause("size-hjkmn"); a != b || a != "main.f cannot parse" {
 		t.Errorf("the causes are %q and %q", a, b)
+	}
+}
+
+func TestAnotherEditOfTheFieldShowsThatADialIsNoObstacle(t *testing.T) {
+	set, remove := editOf("spec.tier", "", "tier: gold"), editOf("spec.tier", "tier: gold", "")
+	onlyAdds := func(w *world) {
+		if w.PutOnce("Service web", ""); isGold(w) {
+			follows(w)
+		}
+		dials(w)
+	}
+	for want, planned := range map[string][]cases.Edit{"error: stays": {set, remove}, "blocked": {remove}} {
+		lab := labOf(onlyAdds, set.Before, planned...)
+		lab.Controls = nil
+		expect(t, update.Judge(lab, editExperiment(remove)), want)
+	}
+}
+
+func TestEditsAreTriedInOrderAndInGrowingBatches(t *testing.T) {
+	var edits, tried []cases.Edit
+	for i := range 30 {
+		edits = append(edits, editOf(fmt.Sprint("spec.f", i), "", "tier: gold"))
+	}
+	var batches []int
+	lab := labOf(follows, store(""))
+	record := lab.Quick
+	lab.Quick = func(all ...trial.Case) []*trial.Recording {
+		batches = append(batches, len(all))
+		return record(all...)
+	}
+	for edit := range lab.tryEdits(edits) {
+		tried = append(tried, edit)
+	}
+	if !reflect.DeepEqual(tried, edits) || !slices.Equal(batches, []int{4, 8, 16, 2}) {
+		t.Errorf("it tried %d of %d edits, in batches of %v", len(tried), len(edits), batches)
 	}
 }

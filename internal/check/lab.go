@@ -172,12 +172,18 @@ func editExperiments(edits []cases.Edit) (experiments []Experiment) {
 	return experiments
 }
 
-// tryEdits records edits a few at a time, for a check that looks for one of a kind.
-// They cost nothing in a run that has the check update.
+func (l Lab) editsOf(name string) []cases.Edit {
+	return slices.DeleteFunc(slices.Clone(l.Plan.Edits), func(edit cases.Edit) bool { return edit.Field != name })
+}
+
+// tryEdits records edits a few at a time, for a check that looks for one of a kind. They cost nothing in
+// a run that has the check update. The batches grow, since many jobs may be waiting for the same ones.
 func (l Lab) tryEdits(edits []cases.Edit) iter.Seq2[cases.Edit, *trial.Recording] {
 	const few = 4
 	return func(yield func(cases.Edit, *trial.Recording) bool) {
-		for batch := range slices.Chunk(edits, few) {
+		for tried := 0; tried < len(edits); {
+			batch := edits[tried:min(2*tried+few, len(edits))]
+			tried += len(batch)
 			var steps []trial.Case
 			for _, e := range editExperiments(batch) {
 				steps = append(steps, e.Steps)

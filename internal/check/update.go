@@ -95,7 +95,7 @@ func judgeEdit(lab Lab, e Experiment) Verdict {
 	}
 
 	change := edited.Steps[editStep:]
-	if address, is := lab.blocked(edited, editStep, e.last(), differences); is {
+	if address, is := lab.blocked(edited, editStep, e.last(), differences, lab.editsOf(e.Field)...); is {
 		return blockedBy(address)
 	}
 	if objects {
