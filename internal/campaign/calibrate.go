@@ -129,7 +129,9 @@ func (c *Campaign) choosePace(s *subject, record func(trial.Case, trial.Pace) *t
 	if (needsProds || pause > worthProdding && s.Means != trial.Restart) && c.options.Quiet == 0 {
 		for prods := 1; prods <= s.Means.Thorough(); prods *= 2 {
 			prodding := trial.Pace{Quiet: leastQuiet, Means: s.Means, Prods: prods, Swift: s.quick.Swift}
-			if state := compare.StateOf(record(create, prodding)); len(state) >= len(s.Children) {
+			// A prod cuts a timer short, but not a sleep inside a reconcile, such as that between two tries of a dial.
+			hurried := record(create, prodding)
+			if state := compare.StateOf(hurried); len(state) >= len(s.Children) && !s.StopsHalfway(hurried) {
 				s.quick, states = prodding, append(states, state)
 				break
 			}

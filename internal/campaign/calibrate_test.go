@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"testing"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/trial"
@@ -35,5 +36,25 @@ func TestCheapestProd(t *testing.T) {
 		if got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}
+	}
+}
+
+func TestASleepThatNoProdCutsShortIsWaitedFor(t *testing.T) {
+	const sleep = 1500 * time.Millisecond
+	for condition, wantProds := range map[string]bool{"reason: NotFound, message: no instance has answered": false, "reason: Checking": true} {
+		c := campaignOf(Options{}, "tier")
+		result := run(t, c, func(w *world, pace trial.Pace) {
+			stale(w, pace)
+			if pace.Quiet < sleep {
+				w.Status("conditions: [{type: Consistent, status: 'False', " + condition + "}]")
+				return
+			}
+			w.Record.Pause = sleep
+			w.Status("conditions: [{type: Consistent, status: 'True'}]")
+		})
+		if pace := c.subjects[0].quick; pace.Prods > 0 != wantProds || result.Refused > 0 {
+			t.Errorf("with %q, the pace is %+v, and %d cases count as refused", condition, pace, result.Refused)
+		}
+		onlyFinding(t, result)
 	}
 }

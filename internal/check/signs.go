@@ -97,6 +97,12 @@ func (l Lab) objectionToCreate(recording *trial.Recording) (string, bool) {
 	return first(news(l.objections(recording, 0), l.objections(l.Baseline, 0)))
 }
 
+// StopsHalfway reports whether a create of the sample ended with an objection that a longer wait clears.
+func (s *Subject) StopsHalfway(create *trial.Recording) bool {
+	_, objects := Lab{Subject: s}.objectionToCreate(create)
+	return objects
+}
+
 // objectionToEdit also counts an event that the operator had sent before the edit, if it sends it again.
 func (l Lab) objectionToEdit(recording *trial.Recording, edit int) (string, bool) {
 	return first(news(l.objections(recording, edit), l.objections(recording.Until(edit), edit), l.objections(l.Baseline, 0)))
