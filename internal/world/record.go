@@ -143,7 +143,7 @@ func (r *run) execute(ctx context.Context, step trial.Step, first bool) (trial.S
 	}
 	if message, rejected := rejection(err); rejected && step.Verb != trial.Upgrade {
 		record.End, record.Reason = trial.Rejected, message
-		r.settle(waiting{quiet: r.Pace.Quiet}) // a webhook may have died of it
+		r.settle(waiting{quiet: min(r.Pace.Quiet, briefQuiet)}) // a webhook may have died of it
 	} else if err != nil && !errors.Is(err, errExited) {
 		return record, err
 	}
