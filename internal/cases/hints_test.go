@@ -66,6 +66,8 @@ func TestADescriptionMaySayThatAFieldIsFixed(t *testing.T) {
 		"The policy. This cannot be\nupdated on an existing cluster.": true,
 		"Immutable.":                            true,
 		"Only used when the store is created":   true,
+		"How to initialize a new database.":     true,
+		"A Service to bootstrap the clients.":   false,
 		"It can be changed at any time.":        false,
 		"Image pull policy. Cannot be updated.": false,
 		"Its size cannot be changed.":           false,

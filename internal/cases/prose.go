@@ -59,7 +59,8 @@ func describedDefault(description string) string {
 }
 
 const fixedWords = `((cannot|can't|can not|must not|may not) be (updated|changed|modified|edited)|(is|are) immutable|` +
-	`(is |can )?only (be )?(set|used|applied|applies|takes? effect) (at|on|during|when) (\w+ ){0,3}(creation|creating|created|bootstrap))`
+	`(is |can )?only (be )?(set|used|applied|applies|takes? effect) (at|on|during|when) (\w+ ){0,3}(creation|creating|created|bootstrap)|` +
+	`(\w+ ){1,2}to (bootstrap|initiali[sz]e) (this|the|a new) (cluster|database|instance))`
 
 var (
 	saysFixed = regexp.MustCompile(`(?i)^immutable\b|\b` + fixedWords)

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"net/netip"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -42,7 +43,7 @@ func (l Lab) blocked(recording *trial.Recording, from int, resource field.Object
 		return dials[0], true
 	}
 	for _, difference := range differences {
-		if ref := difference.Ref; !wroteTo(ref, change) && (rewrites(ref, atRest) || !l.getsPastDial(ref.Kind, change, likely...)) {
+		if ref := difference.Ref; !wroteTo(ref, change) && (rewrites(ref, atRest) || !l.getsPastDial(ref.Kind, difference.Area, recording, from, likely...)) {
 			return dials[0], true
 		}
 	}
@@ -72,8 +73,9 @@ func hosts(addresses []string) (names []string) {
 }
 
 func isAbout(request trial.Request, ref trial.Ref) bool {
-	singular := strings.ToLower(strings.TrimSuffix(ref.Kind, "y"))
-	return request.Name == ref.Name && request.Group == ref.GroupKind().Group && strings.HasPrefix(request.Resource, singular)
+	// A custom kind may have any plural, but a longer ending is another kind: roles and rolebindings.
+	ending, found := strings.CutPrefix(request.Resource, strings.ToLower(strings.TrimSuffix(ref.Kind, "y")))
+	return request.Name == ref.Name && request.Group == ref.GroupKind().Group && found && len(ending) <= len("ies")
 }
 
 func anyRequest(steps []trial.StepRecord, matches func(trial.Request) bool) bool {
@@ -89,24 +91,43 @@ func rewrites(ref trial.Ref, steps []trial.StepRecord) bool {
 	return anyRequest(steps, func(r trial.Request) bool { return r.Writes() && !r.Changed && r.Error == "" && isAbout(r, ref) })
 }
 
-// getsPastDial looks for any edit that reached a child although a dial failed.
-// Operators ask their application before they touch its pods, so for a workload only its own kind is proof.
-func (l Lab) getsPastDial(kind string, change []trial.StepRecord, likely ...cases.Edit) bool {
-	reached := func(step trial.StepRecord) bool {
-		return len(Dials(step)) > 0 && slices.ContainsFunc(step.Versions, func(v trial.Version) bool {
-			return v.Writer == trial.Operator && !v.Created && !v.Ref.Is(l.Ref) && !trial.IsChatter(v.Ref.Kind) &&
-				(v.Ref.Kind == kind || !isWorkload(kind) && isWorkload(v.Ref.Kind))
-		})
+// getsPastDial looks for any edit that reached such an area of a child although a dial failed. Operators ask
+// their application before they touch its pods, so for a workload only its own kind is proof. They may
+// well label pods and claims first, so a change of metadata is proof only for metadata.
+func (l Lab) getsPastDial(kind, area string, recording *trial.Recording, from int, likely ...cases.Edit) bool {
+	reached := func(recording *trial.Recording, from int) bool {
+		for i := from; i < len(recording.Steps); i++ {
+			if step := recording.Steps[i]; len(Dials(step)) > 0 && slices.ContainsFunc(step.Versions, func(v trial.Version) bool {
+				return v.Writer == trial.Operator && !v.Created && !v.Ref.Is(l.Ref) && !trial.IsChatter(v.Ref.Kind) &&
+					(v.Ref.Kind == kind || !isWorkload(kind) && isWorkload(v.Ref.Kind)) &&
+					(strings.HasPrefix(area, "metadata") || changesContent(v, recording.Until(i)))
+			}) {
+				return true
+			}
+		}
+		return false
 	}
-	if slices.ContainsFunc(change, reached) {
+	if reached(recording, from) {
 		return true
 	}
-	for _, recording := range l.tryEdits(slices.Concat(likely, l.Controls)) {
-		if len(recording.Steps) > 1 && reached(recording.Last()) {
+	for _, edited := range l.tryEdits(slices.Concat(likely, l.Controls)) {
+		if reached(edited, 1) {
 			return true
 		}
 	}
 	return false
+}
+
+// changesContent reports whether a version deletes an object that was there before, or changes more than its metadata and status.
+func changesContent(v trial.Version, before *trial.Recording) bool {
+	content := func(v trial.Version) field.Object {
+		object := decode(v.Object)
+		delete(object, "metadata")
+		delete(object, "status")
+		return object
+	}
+	earlier, found := before.Latest(v.Ref)
+	return found && (v.Deleted || !reflect.DeepEqual(content(earlier), content(v)))
 }
 
 // excuse gives the verdict for differences, from the given step on, that the operator waits to mend or has objected to.

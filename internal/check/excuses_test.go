@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -101,5 +102,34 @@ func TestEditsAreTriedInOrderAndInGrowingBatches(t *testing.T) {
 	}
 	if !reflect.DeepEqual(tried, edits) || !slices.Equal(batches, []int{4, 8, 16, 2}) {
 		t.Errorf("it tried %d of %d edits, in batches of %v", len(tried), len(edits), batches)
+	}
+}
+
+func TestALabelThatGetsPastADialSaysNothingOfTheSpec(t *testing.T) {
+	size := editOf("spec.size", "tier: silver, size: 1Gi", "tier: silver, size: 2Gi")
+	for want, follows := range map[string]string{
+		"blocked":              "metadata: {labels: {tier: ?}}, spec: {resources: {requests: {storage: ?}}}",
+		"error: never reaches": "spec: {volumeAttributesClassName: ?, resources: {requests: {storage: ?}}}",
+	} {
+		lab := labOf(func(w *world) {
+			storage := cmp.Or(w.Field("PersistentVolumeClaim data", "spec.resources.requests.storage"), w.Spec("size"), any("1Gi"))
+			w.Sync("PersistentVolumeClaim data", follows, w.Spec("tier"), storage)
+			dials(w)
+		}, size.Before, size, tierEdit)
+		expect(t, update.Judge(lab, editExperiment(size)), want)
+	}
+}
+
+func TestARequestIsAboutOnlyItsOwnKind(t *testing.T) {
+	plurals := map[string]string{
+		"Role": "roles", "RoleBinding": "rolebindings", "Service": "services", "ServiceAccount": "serviceaccounts",
+		"Endpoints": "endpoints", "Ingress": "ingresses", "NetworkPolicy": "networkpolicies", "Gateway": "gateways", "Redis": "redis",
+	}
+	for kind := range plurals {
+		for other, resource := range plurals {
+			if got := isAbout(trial.Request{Resource: resource, Name: "a"}, trial.Ref{Kind: kind, Name: "a"}); got != (kind == other) {
+				t.Errorf("a request for %s is about a %s: %v", resource, kind, got)
+			}
+		}
 	}
 }

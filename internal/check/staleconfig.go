@@ -154,5 +154,5 @@ func (l Lab) triesToReload(edited *trial.Recording, editStep int, resource field
 	if _, blocked := l.blocked(edited, editStep, resource, nil); blocked || anyRequest(change, func(r trial.Request) bool { return r.Subresource == "exec" }) && s.Severity == Warning {
 		return true
 	}
-	return len(Dials(change...)) > 0 && !l.getsPastDial(s.Objects[0].Ref.Kind, change)
+	return len(Dials(change...)) > 0 && !l.getsPastDial(s.Objects[0].Ref.Kind, "spec", edited, editStep)
 }
