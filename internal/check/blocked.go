@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
@@ -17,7 +19,8 @@ import (
 //
 // A failed dial alone proves nothing: some operators end every reconcile with
 // one, after all their work is done. It blocks if it is new, if the reconcile
-// ends sooner than it does at rest, or if no change ever gets past it. The likely edits are asked first.
+// ends sooner than it does at rest, or if no change ever gets past it.
+// The likely edits, such as the others of the same field, are asked first.
 func (l Lab) blocked(recording *trial.Recording, from int, resource field.Object, differences []compare.Difference, likely ...cases.Edit) (address string, is bool) {
 	change := recording.Steps[from:]
 	dials := Dials(change...)
@@ -43,7 +46,11 @@ func (l Lab) blocked(recording *trial.Recording, from int, resource field.Object
 		return dials[0], true
 	}
 	for _, difference := range differences {
-		if ref := difference.Ref; !wroteTo(ref, change) && (rewrites(ref, atRest) || !l.getsPastDial(ref.Kind, difference.Area, recording, from, likely...)) {
+		ref, written := difference.Ref, wroteTo(difference.Ref, change)
+		if written && (isMetadata(difference.Area) || !onlyMarks(ref, recording, from)) {
+			continue
+		}
+		if !written && rewrites(ref, atRest) || !l.getsPastDial(ref.Kind, difference.Area, recording, from, likely...) {
 			return dials[0], true
 		}
 	}
@@ -96,16 +103,9 @@ func rewrites(ref trial.Ref, steps []trial.StepRecord) bool {
 // well label pods and claims first, so a change of metadata is proof only for metadata.
 func (l Lab) getsPastDial(kind, area string, recording *trial.Recording, from int, likely ...cases.Edit) bool {
 	reached := func(recording *trial.Recording, from int) bool {
-		for i := from; i < len(recording.Steps); i++ {
-			if step := recording.Steps[i]; len(Dials(step)) > 0 && slices.ContainsFunc(step.Versions, func(v trial.Version) bool {
-				return v.Writer == trial.Operator && !v.Created && !v.Ref.Is(l.Ref) && !trial.IsChatter(v.Ref.Kind) &&
-					(v.Ref.Kind == kind || !isWorkload(kind) && isWorkload(v.Ref.Kind)) &&
-					(strings.HasPrefix(area, "metadata") || changesContent(v, recording.Until(i)))
-			}) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(operatorUpdates(recording, from), func(u childUpdate) bool {
+			return u.dialled && !u.Is(l.Ref) && (u.Kind == kind || !isWorkload(kind) && isWorkload(u.Kind)) && (u.content || isMetadata(area))
+		})
 	}
 	if reached(recording, from) {
 		return true
@@ -118,16 +118,48 @@ func (l Lab) getsPastDial(kind, area string, recording *trial.Recording, from in
 	return false
 }
 
-// changesContent reports whether a version deletes an object that was there before, or changes more than its metadata and status.
-func changesContent(v trial.Version, before *trial.Recording) bool {
-	content := func(v trial.Version) field.Object {
-		object := decode(v.Object)
-		delete(object, "metadata")
-		delete(object, "status")
-		return object
+func isMetadata(area string) bool { return strings.HasPrefix(area, "metadata") }
+
+// onlyMarks reports whether the operator changed an object's metadata, and tried no more than that.
+func onlyMarks(ref trial.Ref, recording *trial.Recording, from int) bool {
+	updates := slices.DeleteFunc(operatorUpdates(recording, from), func(u childUpdate) bool { return !u.Is(ref) })
+	return len(updates) > 0 && !slices.ContainsFunc(updates, func(u childUpdate) bool { return u.content }) &&
+		!anyRequest(recording.Steps[from:], func(r trial.Request) bool {
+			return r.Writes() && isAbout(r, ref) && r.Error != "" && !racing.MatchString(r.Error)
+		})
+}
+
+// A childUpdate is the operator's change to an object that was there before.
+type childUpdate struct {
+	trial.Ref
+	// content is set if it deletes the object, or changes more than its metadata and status.
+	content bool
+	// dialled is set if a dial failed in the same step.
+	dialled bool
+}
+
+func operatorUpdates(recording *trial.Recording, from int) (updates []childUpdate) {
+	latest := map[types.UID]trial.Version{}
+	for i, step := range recording.Steps {
+		dialled := i >= from && len(Dials(step)) > 0
+		for _, v := range step.Versions {
+			earlier, found := latest[v.UID]
+			latest[v.UID] = v
+			if i >= from && v.Writer == trial.Operator && !v.Created && !trial.IsChatter(v.Ref.Kind) {
+				content := found && (v.Deleted || !reflect.DeepEqual(substanceOf(earlier), substanceOf(v)))
+				updates = append(updates, childUpdate{v.Ref, content, dialled})
+			}
+		}
 	}
-	earlier, found := before.Latest(v.Ref)
-	return found && (v.Deleted || !reflect.DeepEqual(content(earlier), content(v)))
+	return updates
+}
+
+// substanceOf keeps, of an object's metadata, only that it is being deleted.
+func substanceOf(v trial.Version) field.Object {
+	object := decode(v.Object)
+	deleting, _ := field.Get(object, field.Keys("metadata", "deletionTimestamp"))
+	delete(object, "status")
+	return field.With(object, field.Keys("metadata"), deleting)
 }
 
 // excuse gives the verdict for differences, from the given step on, that the operator waits to mend or has objected to.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/trial/trialtest"
 )
 
 func TestARefusalNeedsNoParticularWords(t *testing.T) {
@@ -117,6 +118,42 @@ func TestALabelThatGetsPastADialSaysNothingOfTheSpec(t *testing.T) {
 			dials(w)
 		}, size.Before, size, tierEdit)
 		expect(t, update.Judge(lab, editExperiment(size)), want)
+	}
+}
+
+func TestAMarkFromTheEditItselfSaysNothingOfTheSpec(t *testing.T) {
+	size := editOf("spec.size", "tier: silver, size: 1Gi", "tier: silver, size: 2Gi")
+	for want, class := range map[string]func(*world) any{
+		"blocked":              func(*world) any { return "fast" },
+		"error: never reaches": func(w *world) any { return w.Spec("tier") },
+	} {
+		lab := labOf(func(w *world) {
+			asked := cmp.Or(w.Spec("size"), any("1Gi"))
+			w.Sync("PersistentVolumeClaim data", "metadata: {labels: {asked: ?}}, spec: {volumeAttributesClassName: ?, resources: {requests: {storage: ?}}}",
+				asked, class(w), cmp.Or(w.Field("PersistentVolumeClaim data", "spec.resources.requests.storage"), asked))
+			dials(w)
+		}, size.Before, size, tierEdit)
+		expect(t, update.Judge(lab, editExperiment(size)), want)
+	}
+}
+
+func TestAnUpdateIsComparedWithTheVersionJustBefore(t *testing.T) {
+	version := func(writer trial.Client, body string) trial.Version {
+		return trial.Version{Ref: trial.Ref{Kind: "Service", Name: "web"}, Writer: writer, Object: trialtest.JSON(trialtest.Object("Service web", body))}
+	}
+	const made, tampered = "spec: {type: ClusterIP}", "spec: {type: NodePort}"
+	for written, content := range map[string]bool{
+		made: true,
+		"metadata: {labels: {a: b}}, " + tampered:                            false,
+		"metadata: {deletionTimestamp: '2020-01-01T00:00:00Z'}, " + tampered: true,
+	} {
+		recording := &trial.Recording{Steps: []trial.StepRecord{
+			{Versions: []trial.Version{version(trial.Operator, made)}},
+			{Versions: []trial.Version{version(trial.User, tampered), version(trial.Operator, written)}},
+		}}
+		if updates := operatorUpdates(recording, 1); len(updates) != 1 || updates[0].content != content {
+			t.Errorf("%s gives %+v", written, updates)
+		}
 	}
 }
 
