@@ -80,3 +80,19 @@ func TestADescriptionMaySayThatAFieldIsFixed(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAFieldThatIsThereToBootstrapIsFixed(t *testing.T) {
+	for description, want := range map[string]bool{
+		"Instructions to bootstrap this cluster":                       true,
+		"The image that is used to initialize the database.":           false,
+		"Seconds to wait for the operator to initialize the instance.": false,
+		"Used to initialize the database connection pool.":             false,
+		"The pods. Use initContainers to initialize the database.":     false,
+	} {
+		schema := resourceSchema(props{Type: "object", Properties: properties{"start": {Type: "string", Description: description}}})
+		plan := mustGenerate(t, schema, resource(t, "{}"), Options{})
+		if got := plan.Fields[len(plan.Fields)-1]; got.Fixed != want {
+			t.Errorf("%q gives %+v", description, got)
+		}
+	}
+}

@@ -59,20 +59,21 @@ func describedDefault(description string) string {
 }
 
 const fixedWords = `((cannot|can't|can not|must not|may not) be (updated|changed|modified|edited)|(is|are) immutable|` +
-	`(is |can )?only (be )?(set|used|applied|applies|takes? effect) (at|on|during|when) (\w+ ){0,3}(creation|creating|created|bootstrap)|` +
-	`(\w+ ){1,2}to (bootstrap|initiali[sz]e) (this|the|a new) (cluster|database|instance))`
+	`(is |can )?only (be )?(set|used|applied|applies|takes? effect) (at|on|during|when) (\w+ ){0,3}(creation|creating|created|bootstrap))`
 
 var (
 	saysFixed = regexp.MustCompile(`(?i)^immutable\b|\b` + fixedWords)
 	// Of an object, other sentences may be about only one of its members.
 	saysWholeIsFixed = regexp.MustCompile(`(?i)(^|\. )(immutable\b|(it |this( \w+)? )?` + fixedWords + `)`)
+	// Only a first sentence that says no more counts, since the image that initializes a database may well be changed.
+	saysBootstraps = regexp.MustCompile(`(?i)^(\w+ ){1,2}to (bootstrap|initiali[sz]e) (this|the|a new) (cluster|database|instance)(\.|$)`)
 )
 
 // isDescribedAsFixed goes by the author's words. Kubernetes' own are about the child, and are often pasted.
 func (s *site) isDescribedAsFixed() bool {
 	return slices.ContainsFunc(s.lineage(), func(at *site) bool {
 		text := strings.ReplaceAll(strings.Join(strings.Fields(at.schema.Description), " "), "Cannot be updated.", "")
-		return at.name != "spec" && !at.isInner() && (at == s && saysFixed.MatchString(text) || saysWholeIsFixed.MatchString(text))
+		return at.name != "spec" && !at.isInner() && (at == s && saysFixed.MatchString(text) || saysWholeIsFixed.MatchString(text) || saysBootstraps.MatchString(text))
 	})
 }
 
