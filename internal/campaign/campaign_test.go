@@ -292,6 +292,22 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	}
 }
 
+func TestAReplayAsksTheOtherEditsOfAFieldThatItsPlanLacks(t *testing.T) {
+	onlyAdds := func(w *world, _ trial.Pace) {
+		if w.Own("Store shop", "Service web", ""); w.Spec("tier") != nil {
+			w.Own("Store shop", "Service web", "spec: {externalName: ?}", w.Spec("tier"))
+		}
+		w.Record.Dials = []string{"web:80"}
+	}
+	original := onlyFinding(t, run(t, campaignOf(Options{}, "tier"), onlyAdds))
+	c := campaignOf(Options{}, "tier")
+	c.subjects[0].Plan.Edits, c.subjects[0].Controls = nil, nil
+	all, err := c.Replay(t.Context(), script(onlyAdds), c.options.Checks[0], original.Sample, original.Experiment, 1)
+	if err != nil || all[0].Finding == nil {
+		t.Errorf("got %+v and %v", all, err)
+	}
+}
+
 func TestReplay(t *testing.T) {
 	original := onlyFinding(t, run(t, campaignOf(Options{}, "tier"), stale))
 	replay := func(s script) (*Finding, error) {

@@ -28,6 +28,7 @@ func (c *Campaign) Replay(ctx context.Context, worlds Worlds, chk *check.Check, 
 	}
 	s := c.subjects[i]
 	c.subjects, c.store.worlds = []*subject{s}, worlds
+	s.planEditsOf(e.Field)
 	if err := c.calibrate(ctx); err != nil {
 		return nil, err
 	}

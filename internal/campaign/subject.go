@@ -52,6 +52,17 @@ func newSubject(sample project.Sample, options cases.Options) (*subject, error) 
 	}}, nil
 }
 
+// planEditsOf adds the edits of a field for which the plan had no room, since a verdict on one may ask the others.
+func (s *subject) planEditsOf(name string) {
+	if name == "" || slices.ContainsFunc(s.Plan.Edits, func(edit cases.Edit) bool { return edit.Field == name }) {
+		return
+	}
+	// The schema may no longer have the field, and the steps can still be judged.
+	if focused, err := cases.Generate(s.sample.Schema, s.sample.Object, cases.Options{Focus: []string{name}}); err == nil {
+		s.Plan.Edits = append(s.Plan.Edits, focused.Edits...)
+	}
+}
+
 // doubts reports whether a pass with no effect may only mean that the sample is half built. One that
 // waits for its application is as built as it will ever be, so only an edit is in doubt there.
 func (s *subject) doubts(e check.Experiment) bool {
