@@ -13,6 +13,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/report"
 )
 
@@ -145,7 +146,7 @@ func TestWhatIsDoneOnPurposeIsNoFinding(t *testing.T) {
 	r := seatrial(t, t.TempDir(), args...).expect(exitPassed).report()
 	// A field that was not tried would be silent too.
 	for field, reason := range map[string]string{
-		"spec.capacity": "its description", "spec.storageClassName": "ClassKept",
+		"spec.capacity": "its description", "spec.stock": "its description", "spec.storageClassName": "ClassKept",
 		"spec.restartTomorrow": "", "spec.tills.replicas": "", "spec.runners.replicas": "", "metadata.annotations": "",
 	} {
 		want := campaign.Effect
@@ -155,6 +156,24 @@ func TestWhatIsDoneOnPurposeIsNoFinding(t *testing.T) {
 		if got := coverageOf(r, field); got.Outcome != want || !strings.Contains(got.Reason, reason) {
 			t.Errorf("%s is %q (%s), want %q (%s)", field, got.Outcome, got.Reason, want, reason)
 		}
+	}
+}
+
+func TestAResizeThatWaitsForTheApplicationIsNoFinding(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(examples, "quirky")
+	config := project.Config{
+		Version:       1,
+		ReleaseConfig: project.ReleaseConfig{Install: []string{filepath.Join(dir, "deploy")}, Operator: built(t, dir), Args: []string{"--ledger-only"}},
+		Samples:       []string{filepath.Join(dir, "sample.yaml")},
+	}
+	r := seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.ledger,metadata.labels", "--fail-on", "warning").
+		expect(exitPassed).report()
+	if got := coverageOf(r, "spec.ledger"); got.Outcome != campaign.Inconclusive || !strings.Contains(got.Reason, "corner.default.svc") {
+		t.Errorf("spec.ledger is %+v", got)
+	}
+	if got := coverageOf(r, "metadata.labels"); got.Outcome != campaign.Effect || r.Summary.Refused > 0 {
+		t.Errorf("metadata.labels is %+v, and %d cases count as refused", got, r.Summary.Refused)
 	}
 }
 

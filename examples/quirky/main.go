@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"flag"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,13 +19,19 @@ import (
 
 const name = "quirky"
 
-var api = schema.GroupVersion{Group: "quirky.example.com", Version: "v1"}
+var (
+	api        = schema.GroupVersion{Group: "quirky.example.com", Version: "v1"}
+	ledgerOnly = flag.Bool("ledger-only", false, "keep only a claim, whose size waits for the application; see ledger.go")
+)
 
 func main() {
 	operator.Operator{Name: name, API: api, Types: []runtime.Object{&Kiosk{}, &KioskList{}}, Setup: setup}.Main()
 }
 
 func setup(ctx context.Context, mgr ctrl.Manager) error {
+	if *ledgerOnly {
+		return setupLedger(mgr)
+	}
 	syncer, err := child.New(ctx, mgr, child.Options{
 		Name:  name,
 		Owner: &Kiosk{},

@@ -40,11 +40,13 @@ func runners(k *Kiosk) *appsv1.Deployment {
 
 // tills is given the StatefulSet that runs, which is empty at first.
 func tills(k *Kiosk, running *appsv1.StatefulSet) *appsv1.StatefulSet {
-	// The size is described as fixed, and a new one is ignored without a word. So is a new class, but see warnOfClass.
+	// The size is described as fixed, and the stock as what it starts from, so new ones are ignored without a word.
+	// So is a new class, but see warnOfClass.
 	claims := operator.DataClaim(cmp.Or(k.Spec.Capacity, "1Gi"))
 	claims[0].Spec.StorageClassName = k.Spec.StorageClassName
+	claims[0].Labels = map[string]string{"quirky.example.com/stock": cmp.Or(k.Spec.Stock, "none")}
 	if kept := running.Spec.VolumeClaimTemplates; len(kept) > 0 {
-		claims[0].Spec = kept[0].Spec
+		claims[0].Labels, claims[0].Spec = kept[0].Labels, kept[0].Spec
 	}
 	// The time stays once restarts are switched off, since to take it away would restart the pods.
 	pods, due := template(k, "till"), running.Spec.Template.Annotations[restartAt]

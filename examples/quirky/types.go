@@ -22,6 +22,8 @@ type KioskSpec struct {
 	Runners          Pool    `json:"runners,omitzero"`
 	Capacity         string  `json:"capacity,omitempty"`
 	StorageClassName *string `json:"storageClassName,omitempty"`
+	Stock            string  `json:"stock,omitempty"`
+	Ledger           string  `json:"ledger,omitempty"`
 	RestartTomorrow  bool    `json:"restartTomorrow,omitempty"`
 }
 

@@ -35,6 +35,8 @@ spec:
                     replicas: {type: integer, format: int32, minimum: 1, maximum: 3, description: Defaults to 1.}
                 capacity: {type: string, enum: [2Gi, 3Gi], description: The size of each volume. It cannot be changed.}
                 storageClassName: {type: string}
+                stock: {type: string, enum: [papers, sweets], description: The goods to initialize the database.}
+                ledger: {type: string, enum: [2Gi, 3Gi], description: The size of the ledger.}
                 restartTomorrow: {type: boolean}
             status:
               type: object
