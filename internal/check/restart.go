@@ -81,8 +81,9 @@ func planRestart(lab Lab) (experiments []Experiment, _ string) {
 	}
 	if reaches := lab.reaches(); len(reaches) > 0 {
 		// A new configuration and the pods that must read it are the two writes that most often belong together.
+		// A label of the resource may reach more children, and is no configuration.
 		i := slices.IndexFunc(reaches, func(r reach) bool {
-			return len(r.changed) > 1 && slices.ContainsFunc(r.changed, func(key compare.Key) bool { return isConfig(key.Kind) })
+			return !isMetadata(r.Field) && len(r.changed) > 1 && slices.ContainsFunc(r.changed, func(key compare.Key) bool { return isConfig(key.Kind) })
 		})
 		all = append(all, editExperiment(reaches[max(0, i)].Edit).Steps)
 	}

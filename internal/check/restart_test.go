@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -73,6 +74,22 @@ func TestRestartPlansEveryWriteAndEachMishap(t *testing.T) {
 	if want := "kill services 1, kill stores 1, kill stores 2, conflict stores 1, failure services 1, lost-reply services 1"; strings.Join(got, ", ") != want {
 		t.Errorf("got %q\nwant %s", got, want)
 	}
+}
+
+func TestRestartEditsTheConfigurationThoughALabelReachesMoreChildren(t *testing.T) {
+	label := editOf("metadata.labels", "tier: silver", "tier: silver")
+	label.After = field.With(label.After, field.Keys("metadata", "labels", "team"), "blue")
+	lab := labOf(func(w *world) {
+		team := w.Field(shop, "metadata.labels.team")
+		w.Own(shop, "Secret login", "metadata: {labels: {team: ?}}", team)
+		w.Own(shop, "Service web", "metadata: {labels: {team: ?}}", team)
+		w.Own(shop, "Deployment app", "metadata: {labels: {team: ?}}", team)
+		if w.Field("ConfigMap c", "data.tier") != w.Spec("tier") {
+			w.Own(shop, "ConfigMap c", "data: {tier: ?}", w.Spec("tier"))
+			w.Own(shop, "Deployment app", "spec: {template: {metadata: {annotations: {tier: ?}}}}", w.Spec("tier"))
+		}
+	}, tierEdit.Before, label, tierEdit)
+	expect(t, worst(restart, lab), "error: of the Deployment never ends")
 }
 
 func TestAFaultThatMeetsNoWriteIsNoPass(t *testing.T) {
