@@ -1,0 +1,137 @@
+package secret
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/field"
+)
+
+// Mask replaces every secret in text. A text can be masked again once more is known.
+func (s *Set) Mask(text string) string { return s.mask(text, &s.parts) }
+
+// MaskInputs also replaces the user's values that may yet turn up in a Secret. It is for a text that cannot be taken back.
+func (s *Set) MaskInputs(text string) string { return s.mask(text, &s.parts, &s.inputs) }
+
+func (s *Set) mask(text string, wanted ...*index) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.short[text] {
+		return Masked
+	}
+	return replace(text, search(text, func(text string) (found []match) {
+		for _, x := range wanted {
+			found = append(found, x.find(text)...)
+		}
+		return append(s.withoutSpared(text, found), s.quotedShort(text)...)
+	}))
+}
+
+func (s *Set) withoutSpared(text string, found []match) []match {
+	if len(found) == 0 {
+		return nil
+	}
+	spared := s.public.find(text)
+	return slices.DeleteFunc(found, func(m match) bool {
+		return s.public.has(m.value) || !looksGenerated(m.value) &&
+			slices.ContainsFunc(spared, func(around match) bool { return around.start <= m.start && m.end <= around.end })
+	})
+}
+
+// quotedShort finds the short credentials where quotes show that they are a whole value.
+func (s *Set) quotedShort(text string) (found []match) {
+	for value := range s.short {
+		quoted := `"` + value + `"`
+		for at := 0; len(value) >= shortestWhole; at += len(quoted) {
+			next := strings.Index(text[at:], quoted)
+			if next < 0 {
+				break
+			}
+			at += next
+			found = append(found, match{at + 1, at + 1 + len(value), value})
+		}
+	}
+	return found
+}
+
+// replace puts one mask over matches that overlap.
+func replace(text string, found []match) string {
+	if len(found) == 0 {
+		return text
+	}
+	slices.SortFunc(found, func(a, b match) int { return cmp.Compare(a.start, b.start) })
+	var safe strings.Builder
+	done := 0
+	for _, m := range found {
+		if m.start >= done {
+			safe.WriteString(text[done:m.start] + Masked)
+		}
+		done = max(done, m.end)
+	}
+	return safe.String() + text[done:]
+}
+
+// MaskAll masks a copy of each text.
+func (s *Set) MaskAll(texts []string) (safe []string) {
+	for _, text := range texts {
+		safe = append(safe, s.Mask(text))
+	}
+	return safe
+}
+
+// MaskValue masks a copy of a decoded JSON value. A number that is secret becomes a string.
+func (s *Set) MaskValue(value any) any {
+	return field.MapLeaves(value, func(_ field.Path, leaf any) any {
+		text := Text(leaf)
+		if safe := s.Mask(text); safe != text {
+			return safe
+		}
+		return leaf
+	})
+}
+
+// Text is a scalar as an operator would copy it into a Secret.
+func Text(leaf any) string {
+	if number, is := leaf.(float64); is {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return fmt.Sprint(leaf)
+}
+
+// MaskError returns err with its message masked.
+func (s *Set) MaskError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return maskedError{s.Mask(err.Error()), err}
+}
+
+type maskedError struct {
+	message string
+	cause   error
+}
+
+func (e maskedError) Error() string { return e.message }
+func (e maskedError) Unwrap() error { return e.cause }
+
+// Holds reports whether a whole value must be left out of a file. That includes those too short to mask in a text.
+func (s *Set) Holds(value string) bool {
+	if s.Mask(value) != value {
+		return true
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.values[value] && len(value) >= shortestWhole && len(value) < shortest && !isSwitch(value)
+}
+
+// HasSetting reports whether a secret file has this value under the key with which path ends.
+// It tells "alice wonderland" from the word "wonderland", where a line is shown as a key and a value.
+func (s *Set) HasSetting(path, value string) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	path, value = strings.TrimRight(path, `"]`), unquoted(value)
+	return !s.public.has(value) && slices.ContainsFunc(s.settings[value], func(key string) bool { return strings.HasSuffix(path, key) })
+}
