@@ -15,6 +15,7 @@ import (
 	"github.com/seatrial/seatrial/internal/discover"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/secret"
 )
 
 const madeSample = "seatrial-sample.yaml"
@@ -75,6 +76,13 @@ func initialise(cmd *cobra.Command, dir, fromActo string, flags project.Config) 
 		}
 		layout.Config.Samples = []string{sample}
 		said = append(said, "wrote "+filepath.Join(dir, madeSample)+" from the schema, since no sample was found")
+	}
+	known := project.SecretsOf(layout.Config)
+	if unusable == nil {
+		known = p.Secrets()
+	}
+	if safe, changed := layout.Config.WithoutSecrets(known); changed {
+		layout.Config, said = safe, append(said, "secret values of --set are written as "+secret.Masked+"; pass them to each run")
 	}
 	if err := create(file, layout.Commented(remarks)); err != nil {
 		return err

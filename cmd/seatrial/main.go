@@ -51,7 +51,7 @@ func execute() int {
 	}
 	root.SetOut(os.Stdout)
 	root.SetVersionTemplate("{{.Version}}\n")
-	root.AddCommand(runCommand(), initCommand(), schemaCommand(), mergeCommand(), replayCommand(), explainCommand(), clusterCommand(), versionCommand())
+	root.AddCommand(clearsOut(runCommand()), initCommand(), schemaCommand(), clearsOut(mergeCommand()), replayCommand(), explainCommand(), clusterCommand(), versionCommand())
 	var status exitStatus
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:

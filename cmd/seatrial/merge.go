@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -39,11 +38,8 @@ func merge(cmd *cobra.Command, dirs []string, g *gateFlags) error {
 	if err != nil {
 		return err
 	}
-	out, _ := os.Stat(g.out)
-	for _, dir := range dirs {
-		if shard, _ := os.Stat(dir); os.SameFile(shard, out) {
-			return fmt.Errorf("%s holds a shard, which the merge would overwrite; choose another folder with --out", g.out)
-		}
+	if isAmong(g.out, dirs) {
+		return fmt.Errorf("%s holds a shard, which the merge would overwrite; choose another folder with --out", g.out)
 	}
 	if err := report.Prepare(g.out); err != nil {
 		return err

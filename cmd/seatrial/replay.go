@@ -56,9 +56,9 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	p, err := project.Load(file.Project.Overridden(f.project.Resolved(".")))
+	p, err := file.Load(f.project.Resolved("."))
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	c, err := campaign.New(p, campaign.Options{Checks: checks, Lent: file.Lent})
 	if err != nil {

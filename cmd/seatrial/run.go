@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -100,12 +98,16 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	}
 
 	if f.trace {
-		file, err := os.Create(filepath.Join(f.out, "trace.txt"))
+		trace, err := report.NewTrace(f.out)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
-		c.OnRecording((&report.Trace{Out: file, Mask: c.Mask}).Add)
+		c.OnRecording(trace.Add)
+		defer func() {
+			if err := trace.Save(c.Mask); err != nil { // a trace that fails changes no verdict
+				cmd.PrintErrln("seatrial:", report.Plain(err.Error()))
+			}
+		}()
 	}
 
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()))
@@ -117,7 +119,7 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 			live.EndsIn(f.options.Budget)
 		}
 		result, err = c.Run(cmd.Context(), worlds, live)
-		run.Workers, run.Starting, run.Notes = worlds.Size(), worlds.Starting(), slices.Concat(p.Notes, worlds.Notes)
+		run.Workers, run.Starting, run.Notes = worlds.Size(), worlds.Starting(), p.Secrets().MaskAll(slices.Concat(p.Notes, worlds.Notes))
 		return err
 	})
 	live.Close()
@@ -134,7 +136,7 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	}
 	var unsaved error
 	for _, finding := range result.Findings {
-		unsaved = errors.Join(unsaved, report.SaveFinding(f.out, p.Config, finding))
+		unsaved = errors.Join(unsaved, report.SaveFinding(f.out, p, finding))
 	}
 	fmt.Fprintln(cmd.ErrOrStderr())
 	return f.conclude(cmd, report.New(result, run), unsaved)

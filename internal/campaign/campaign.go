@@ -61,9 +61,7 @@ type Campaign struct {
 // New makes the cases. It needs no world yet, so bad options cost no time.
 func New(p *project.Project, options Options) (*Campaign, error) {
 	c := &Campaign{options: options, store: newStore(), pending: map[string]*confirmation{}, findings: map[string]*Finding{}}
-	for _, manifest := range slices.Concat(p.Current.Manifests, p.Samples[0].Before, p.Samples[0].After) {
-		c.store.secrets.add(manifest)
-	}
+	c.store.secrets = secretsOf(p)
 	c.store.lent = options.Lent
 	c.store.lends = slices.ContainsFunc(options.Checks, func(chk *check.Check) bool { return chk.Lends })
 	var unfocused error
@@ -74,6 +72,7 @@ func New(p *project.Project, options Options) (*Campaign, error) {
 			continue
 		}
 		s.HasPrevious, s.First, s.Unrestricted = p.Previous != nil, len(c.subjects) == 0, p.Current.Unrestricted
+		c.store.secrets.spareFields(s)
 		c.subjects = append(c.subjects, s)
 	}
 	if len(c.subjects) == 0 {
@@ -82,7 +81,7 @@ func New(p *project.Project, options Options) (*Campaign, error) {
 	return c, nil
 }
 
-// OnRecording has hear called with every recording, from any goroutine, once [Campaign.Mask] knows its secrets.
+// OnRecording has hear called with every recording, from any goroutine. It is not masked.
 func (c *Campaign) OnRecording(hear func(trial.Order, *trial.Recording)) { c.store.recorded = hear }
 
 // A job is one case, and the checks that judge it.
@@ -97,7 +96,7 @@ type job struct {
 
 // Run returns what was found so far if ctx ends. An error means that nothing could be tested.
 func (c *Campaign) Run(ctx context.Context, worlds Worlds, observer Observer) (*Result, error) {
-	c.observer, c.store.worlds, c.began = observer, worlds, time.Now()
+	c.observer, c.store.worlds, c.began = maskedObserver{observer, c.store.secrets}, worlds, time.Now()
 	observer.Stage("learning the operator's pace")
 	if err := c.calibrate(ctx); err != nil && ctx.Err() == nil {
 		return nil, err
@@ -121,7 +120,7 @@ func (c *Campaign) Run(ctx context.Context, worlds Worlds, observer Observer) (*
 	}
 	c.result.Interrupted = ctx.Err() != nil
 	c.options.Shard.noteOthers(jobsOf(c.plans))
-	return c.sumUp(a.all, stopped), nil
+	return c.maskResult(c.sumUp(a.all, stopped)), nil
 }
 
 func (c *Campaign) stopped(ctx context.Context) (why string) {

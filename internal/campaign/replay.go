@@ -46,6 +46,9 @@ func (c *Campaign) Replay(ctx context.Context, worlds Worlds, chk *check.Check, 
 		})
 	}
 	running.Wait()
+	for _, r := range all {
+		c.maskFinding(r.Finding)
+	}
 	slices.SortStableFunc(all, func(a, b Replayed) int { return cmp.Compare(b.Verdict.Outcome, a.Verdict.Outcome) })
 	for _, r := range all {
 		if outcome := r.Verdict.Outcome; all[0].Finding == nil && (outcome == check.Inconclusive || outcome == check.Blocked) {
@@ -64,6 +67,7 @@ func (c *Campaign) sceneOf(s *subject, e check.Experiment, suspected *check.Susp
 		steps = e.Steps
 	}
 	order := s.order(steps, s.patient)
+	order.Secrets = c.store.secrets.Values()
 	if !steps[0].OwnRole {
 		order.Lent = c.store.loans()
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
-// A Result is what a run found. Secret values are masked in all of its texts.
+// A Result is what a run found. Secret values are masked in all of its texts, and not in a finding's Experiment.
 type Result struct {
 	Findings []*Finding
 	Flaky    []Flaky

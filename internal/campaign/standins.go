@@ -11,9 +11,16 @@ import (
 	"github.com/seatrial/seatrial/internal/world/pki"
 )
 
+const standInValue = "stand-in-value"
+
+var standInLogin = map[string]string{"username": "stand-in-user", "password": "stand-in-password", "token": "stand-in-token"}
+
 // usualSecret has the keys that operators take for granted. It is the same all through a run, since children may copy it.
 var usualSecret = sync.OnceValue(func() map[string][]byte {
-	data := map[string][]byte{"username": []byte("stand-in-user"), "password": []byte("stand-in-password"), "token": []byte("stand-in-token")}
+	data := map[string][]byte{}
+	for key, value := range standInLogin {
+		data[key] = []byte(value)
+	}
 	if authority, err := pki.NewAuthority(); err == nil {
 		data["ca.crt"] = authority.PEM
 		data["tls.crt"], data["tls.key"], _ = authority.Issue("stand-in", "stand-in.example.com") // without them, more cases are inconclusive
@@ -34,10 +41,10 @@ func standIns(resources []json.RawMessage) (objects []json.RawMessage) {
 				}
 			}
 			for _, key := range need.Keys {
-				if content := "stand-in-value"; need.Kind == "ConfigMap" {
-					data[key] = content
+				if need.Kind == "ConfigMap" {
+					data[key] = standInValue
 				} else if data[key] == nil {
-					data[key] = []byte(content)
+					data[key] = []byte(standInValue)
 				}
 			}
 			metadata := field.Object{"name": need.Name}

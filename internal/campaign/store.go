@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/secret"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -39,8 +40,6 @@ type store struct {
 	sequels sequels
 	spent   Spent
 	secrets secrets
-	// names are those of the Services seen.
-	names map[string]bool
 	// lent are the permissions that the operator's role lacks. If lends is set, they grow as cases show more.
 	lent  []string
 	lends bool
@@ -59,7 +58,7 @@ type entry struct {
 }
 
 func newStore() *store {
-	return &store{entries: map[caseKey]*entry{}, sequels: sequels{waiting: map[caseKey][]*entry{}}, secrets: secrets{}, names: map[string]bool{}}
+	return &store{entries: map[caseKey]*entry{}, sequels: sequels{waiting: map[caseKey][]*entry{}}, secrets: secrets{Set: secret.NewSet()}}
 }
 
 // expect announces a case that will be asked for, and returns its entry.
@@ -153,6 +152,7 @@ func (s *store) anew(ctx context.Context, order trial.Order) *trial.Recording {
 		order.Lent = s.loans()
 	}
 	recording := s.worlds.Record(ctx, order)
+	s.secrets.learn(order, recording)
 	s.mu.Lock()
 	if order.Pace.NewProcess {
 		s.spent.Confirming += recording.Took
@@ -161,14 +161,6 @@ func (s *store) anew(ctx context.Context, order trial.Order) *trial.Recording {
 	}
 	for _, step := range recording.Steps {
 		s.spent.Busy += step.Busy
-		for _, version := range step.Versions {
-			switch version.Ref.Kind {
-			case "Secret":
-				s.secrets.add(version.Object)
-			case "Service":
-				s.names[version.Ref.Name] = true
-			}
-		}
 	}
 	s.mu.Unlock()
 	if s.recorded != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
-// tampered is what a hand edit writes, and so what to look for afterwards.
-const tampered = "edited-by-hand"
+// Tampered is what a hand edit writes, and so what to look for afterwards.
+const Tampered = "edited-by-hand"
 
 // handEdits returns edits of fields that no other controller has a say in, one for each part of the child.
 func handEdits(child *compare.Child) (patches []trial.Patch) {
@@ -39,15 +39,15 @@ func handEdits(child *compare.Child) (patches []trial.Patch) {
 	}
 	switch child.Ref.Kind {
 	case "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet":
-		firstItem("name", "image", tampered, "spec", "template", "spec", "containers")
+		firstItem("name", "image", Tampered, "spec", "template", "spec", "containers")
 	case "Service":
-		firstItem("port", "targetPort", tampered, "spec", "ports")
-		firstKey(tampered, "spec", "selector")
+		firstItem("port", "targetPort", Tampered, "spec", "ports")
+		firstKey(Tampered, "spec", "selector")
 	case "ConfigMap":
-		firstKey(tampered, "data")
-		firstKey([]byte(tampered), "binaryData")
+		firstKey(Tampered, "data")
+		firstKey([]byte(Tampered), "binaryData")
 	case "Secret":
-		firstKey([]byte(tampered), "data")
+		firstKey([]byte(Tampered), "data")
 	case "PodDisruptionBudget":
 		replace("77%", "spec", "maxUnavailable")
 		replace("77%", "spec", "minAvailable")
@@ -56,9 +56,9 @@ func handEdits(child *compare.Child) (patches []trial.Patch) {
 	case "CronJob":
 		replace("7 7 7 7 *", "spec", "schedule")
 	case "Ingress":
-		firstItem("", "host", tampered+".example.com", "spec", "rules")
+		firstItem("", "host", Tampered+".example.com", "spec", "rules")
 	case "Role", "ClusterRole":
-		firstItem("", "verbs", []any{tampered}, "rules")
+		firstItem("", "verbs", []any{Tampered}, "rules")
 	}
 	return patches
 }
@@ -74,7 +74,7 @@ func encode(object field.Object) json.RawMessage {
 
 // isTampered reports whether a child still carries a hand edit.
 func isTampered(child *compare.Child) bool {
-	return child != nil && compare.State{{}: child}.Mentions(tampered)
+	return child != nil && compare.State{{}: child}.Mentions(Tampered)
 }
 
 // byHand is the version that the user's write to an object made in a step.

@@ -41,6 +41,8 @@ type Config struct {
 	KubernetesVersion string         `json:"kubernetesVersion,omitempty"`
 	Previous          *ReleaseConfig `json:"previous,omitempty"`
 	Policy
+	// File is where it was read, if anywhere.
+	File string `json:"-"`
 }
 
 // ReleaseConfig says how to install and run one version of the operator.
@@ -99,6 +101,7 @@ func ReadConfig(dir string) (Config, error) {
 	if old := config.Previous; old != nil && len(old.Command) > 0 && (old.Ref == "" || len(config.Command) == 0) {
 		old.Operator = cmp.Or(old.Operator, ".")
 	}
+	config.File, _ = filepath.Abs(file)
 	return config.Resolved(filepath.Dir(file)), nil
 }
 
@@ -132,6 +135,9 @@ func (c Config) RelativeTo(dir string) Config {
 // WithPaths returns the config with every path converted.
 func (c Config) WithPaths(convert func(string) string) Config {
 	c.ReleaseConfig, c.Samples = c.mapPaths(convert), mapEach(c.Samples, convert)
+	if c.File != "" {
+		c.File = convert(c.File)
+	}
 	if c.Previous != nil {
 		c.Previous = new(c.Previous.mapPaths(convert))
 	}

@@ -115,7 +115,7 @@ func membersOf(t reflect.Type) iter.Seq2[string, reflect.Type] {
 			return
 		}
 		for _, member := range reflect.VisibleFields(t) {
-			if name, _, _ := strings.Cut(member.Tag.Get("json"), ","); name != "" && !yield(name, member.Type) {
+			if name, _, _ := strings.Cut(member.Tag.Get("json"), ","); name != "" && name != "-" && !yield(name, member.Type) {
 				return
 			}
 		}

@@ -28,10 +28,7 @@ func (m manifest) ref() trial.Ref {
 	return trial.Ref{APIVersion: m.GetAPIVersion(), Kind: m.GetKind(), Namespace: m.GetNamespace(), Name: m.GetName()}
 }
 
-func (m manifest) encoded() json.RawMessage {
-	encoded, _ := json.Marshal(m.Object) // it was decoded from JSON
-	return encoded
-}
+func (m manifest) encoded() json.RawMessage { return encode(m.Object) }
 
 func (m manifest) into(typed any) error {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(m.Object, typed); err != nil {

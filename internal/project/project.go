@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/secret"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -25,6 +26,9 @@ type Project struct {
 	Emulated string
 	// Notes are things about the input that the user should know.
 	Notes []string
+
+	madeSamples bool
+	secrets     *secret.Set
 }
 
 // A Sample is a resource of one of the operator's CRDs.
@@ -39,6 +43,19 @@ type Sample struct {
 
 // Load reads and checks everything that the config names. [Project.Build] then builds the operator.
 func Load(config Config) (*Project, error) {
+	config, err := config.withSecretsFromFlags()
+	if err != nil {
+		return nil, err
+	}
+	p, err := loadUnmasked(config)
+	if err != nil {
+		return nil, SecretsOf(config).MaskError(err)
+	}
+	p.Notes = p.Secrets().MaskAll(p.Notes)
+	return p, nil
+}
+
+func loadUnmasked(config Config) (*Project, error) {
 	switch {
 	case len(config.Install) == 0:
 		return nil, errors.New("no manifests: pass --install (-f), or list them under install in " + ConfigName)

@@ -55,7 +55,7 @@ func load(t *testing.T, replaced files) (*Project, error) {
 func TestAVersion1ConfigOpensWhole(t *testing.T) {
 	got := must(ReadConfig("testdata/v1"))
 	want := Config{
-		Version: 1, Samples: []string{"sample.yaml"},
+		Version: 1, Samples: []string{"sample.yaml"}, File: ConfigName,
 		ReleaseConfig: ReleaseConfig{
 			Install: []string{"install.yaml"}, Operator: "bin/manager", Deployment: "shop-operator", Container: "manager",
 			Args: []string{"--zap-devel"}, Env: map[string]string{"WATCH_NAMESPACE": "default"},

@@ -41,6 +41,7 @@ func (p *Project) loadSamples(crds []apiextensionsv1.CustomResourceDefinition) e
 		made = append(made, manifest{Unstructured: &unstructured.Unstructured{Object: object}, place: "the sample made from the schema"})
 		p.Notes = append(p.Notes, fmt.Sprintf("There is no sample, so a %s with only its required fields is tested. One of your own reaches more: pass --sample.", crd.Spec.Names.Kind))
 	}
+	p.madeSamples = true
 	p.Samples, err = samplesOf(made, crds, tested)
 	return err
 }
@@ -109,7 +110,7 @@ func samplesOf(manifests []manifest, crds, tested []apiextensionsv1.CustomResour
 		}
 		sample, err := sampleOf(m, crds)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", m.place, err)
+			return nil, fmt.Errorf("%s: %w", m.place, maskSampleError(err, manifests))
 		}
 		if slices.ContainsFunc(tested, func(crd apiextensionsv1.CustomResourceDefinition) bool {
 			return crd.Spec.Group == kind.Group && crd.Spec.Names.Kind == kind.Kind

@@ -173,12 +173,12 @@ func readKustomization(dir string) ([]manifest, error) {
 func readChart(path string, values render.Values, kubernetes string) (manifests []manifest, err error) {
 	files, err := render.Chart(path, values, kubernetes)
 	if err != nil {
-		return nil, fmt.Errorf("the chart %s does not render: %w", shown(path), err)
+		return nil, fmt.Errorf("the chart %s does not render: %w", shown(path), maskChartError(err, values))
 	}
 	for _, file := range files {
 		found, err := manifestsIn([]byte(file.Text), "the output of "+file.Name)
 		if err != nil {
-			return nil, fmt.Errorf("the chart %s: %w", shown(path), err)
+			return nil, fmt.Errorf("the chart %s: %w", shown(path), maskChartError(err, values))
 		}
 		manifests = append(manifests, slices.DeleteFunc(found, func(m manifest) bool {
 			hooks, isHook := m.GetAnnotations()["helm.sh/hook"]

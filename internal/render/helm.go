@@ -38,7 +38,7 @@ func Chart(location string, values Values, kubernetes string) (files []File, err
 	if err != nil {
 		return nil, err
 	}
-	merged, err := values.merged()
+	merged, err := values.Merged()
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,8 @@ func loadChart(location string) (*chart.Chart, error) {
 	return c, nil
 }
 
-func (v Values) merged() (chartutil.Values, error) {
+// Merged lays the values over each other.
+func (v Values) Merged() (chartutil.Values, error) {
 	merged := chartutil.Values{}
 	for _, file := range v.Files {
 		text, err := readChecked(file)
@@ -102,9 +103,13 @@ func (v Values) merged() (chartutil.Values, error) {
 		}
 		merged = chartutil.MergeTables(layer, merged)
 	}
-	for _, assignment := range v.Set {
-		if err := strvals.ParseInto(assignment, merged); err != nil {
-			return nil, fmt.Errorf("the value %q: %w; write key=value", assignment, err)
+	for i, entry := range v.Set {
+		if strvals.ParseInto(entry, merged) != nil { // the error quotes what follows a comma in a password
+			which := fmt.Sprint("number ", i+1)
+			if key, _, found := strings.Cut(entry, "="); found {
+				which = fmt.Sprintf("of %q", key)
+			}
+			return nil, fmt.Errorf("cannot read the value %s under --set or helm.set; write key=value, and a comma in a value as \\,", which)
 		}
 	}
 	return merged, nil

@@ -3,14 +3,19 @@ package report
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"os"
+	"io"
 	"path/filepath"
+
+	"github.com/google/renameio/v2"
 )
 
 const (
-	jsonName = "report.json"
-	htmlName = "report.html"
+	jsonName     = "report.json"
+	junitName    = "junit.xml"
+	sarifName    = "report.sarif"
+	markdownName = "summary.md"
+	htmlName     = "report.html"
+	traceName    = "trace.txt"
 )
 
 // Write saves every view in dir. One that fails does not keep back the others.
@@ -20,14 +25,14 @@ func (r *Report) Write(dir string) (err error) {
 		render func() ([]byte, error)
 	}{
 		{jsonName, func() ([]byte, error) { return indented(r) }},
-		{"junit.xml", r.junit},
-		{"report.sarif", r.sarif},
-		{"summary.md", func() ([]byte, error) { return r.markdown(), nil }},
+		{junitName, r.junit},
+		{sarifName, r.sarif},
+		{markdownName, func() ([]byte, error) { return r.markdown(), nil }},
 		{htmlName, func() ([]byte, error) { return r.html(dir) }},
 	} {
 		content, failed := view.render()
 		if failed == nil {
-			failed = writeWhole(filepath.Join(dir, view.name), content)
+			failed = writeOwn(filepath.Join(dir, view.name), content)
 		}
 		err = errors.Join(err, failed)
 	}
@@ -39,18 +44,33 @@ func indented[T any](document T) ([]byte, error) {
 	return append(encoded, '\n'), err
 }
 
-// writeWhole leaves the old file as it was if the new one cannot be written to its end.
+// writeOwn is for the output folder, where a file of the user's may have the same name.
+func writeOwn(path string, content []byte) error {
+	if err := mayReplace(path); err != nil {
+		return err
+	}
+	return writeWhole(path, content)
+}
+
+// writeWhole leaves the old file as it was if the new one cannot be written to its end. The file keeps its mode, and a link to it stays.
 func writeWhole(path string, content []byte) error {
+	return streamWhole(path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+func streamWhole(path string, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	draft := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
-	err := os.WriteFile(draft, content, 0o644)
-	if err == nil {
-		err = os.Rename(draft, path)
-	}
+	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
 	if err != nil {
-		_ = os.Remove(draft)
+		return err
 	}
-	return err
+	defer func() { _ = draft.Cleanup() }()
+	if err := write(draft); err != nil {
+		return err
+	}
+	return draft.CloseAtomicallyReplace()
 }

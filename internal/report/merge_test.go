@@ -66,7 +66,7 @@ func runFlawed(t *testing.T, shard campaign.Shard, out string, accept map[string
 	succeed(t, r.Write(out))
 	config := project.Config{Version: 1, ReleaseConfig: project.ReleaseConfig{Install: []string{"deploy"}}}.Resolved(".")
 	for _, finding := range result.Findings {
-		succeed(t, SaveFinding(out, config, finding))
+		succeed(t, SaveFinding(out, &project.Project{Config: config}, finding))
 	}
 	return r
 }

@@ -121,8 +121,7 @@ func TestAVersion1FindingOpensWholeAndMovesWithItsProject(t *testing.T) {
 	if want := must(filepath.Abs("manager")); file.Project.Operator != want {
 		t.Errorf("the operator is %s, want %s", file.Project.Operator, want)
 	}
-	finding := &campaign.Finding{ID: file.ID, Check: file.Check, Message: file.Message, Sample: file.Sample, Experiment: file.Experiment}
-	if err := SaveFinding(".", file.Project, finding); err != nil {
+	if err := file.save("."); err != nil {
 		t.Fatal(err)
 	}
 	keepsAll(t, original, path)
@@ -132,7 +131,7 @@ func TestABadFindingFileIsNamed(t *testing.T) {
 	whole := string(must(os.ReadFile(frozenFinding)))
 	cut, _, _ := strings.Cut(whole, "  steps:")
 	for want, content := range map[string]string{
-		"install a newer one":   "version: 2\nnovelty: true\n",
+		"install a newer one":   "version: 3\nnovelty: true\n",
 		"no whole finding file": cut,
 		`unknown field "chekc"`: strings.Replace(whole, "check:", "chekc:", 1),
 	} {

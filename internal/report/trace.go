@@ -4,19 +4,29 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/klauspost/compress/s2"
 
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
 // A Trace writes down every case, for those who wonder why a verdict is what it is.
+// It stays in memory until it is saved, since a late case may show that an early one has a secret.
 type Trace struct {
-	Out io.Writer
-	// Mask hides secrets.
-	Mask func(string) string
+	path string
 
 	mu sync.Mutex
+	// cases are compressed.
+	cases [][]byte
+}
+
+// NewTrace returns a trace that is to be saved in the folder out.
+func NewTrace(out string) (*Trace, error) {
+	t := &Trace{path: filepath.Join(out, traceName)}
+	return t, mayReplace(t.path)
 }
 
 // Add is safe for concurrent use.
@@ -51,7 +61,29 @@ func (t *Trace) Add(order trial.Order, recording *trial.Recording) {
 			fmt.Fprintf(&text, "log %s\n", line)
 		}
 	}
+	packed := bytes.Clone(s2.Encode(nil, text.Bytes()))
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	_, _ = io.WriteString(t.Out, Plain(t.Mask(text.String()))) // a trace that fails must not end the run
+	t.cases = append(t.cases, packed)
+}
+
+// Save writes the file, with mask applied to each case.
+func (t *Trace) Save(mask func(string) string) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err := mayReplace(t.path); err != nil {
+		return err
+	}
+	return streamWhole(t.path, func(w io.Writer) error {
+		for _, packed := range t.cases {
+			text, err := s2.Decode(nil, packed)
+			if err == nil {
+				_, err = io.WriteString(w, Plain(mask(string(text))))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

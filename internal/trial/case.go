@@ -182,4 +182,6 @@ type Order struct {
 	Canary *Step
 	// Lent are the permissions that the operator gets beyond its role. See [Request.Permission].
 	Lent []string
+	// Secrets are the values to mask in the log of a world that is kept.
+	Secrets []string
 }

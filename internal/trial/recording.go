@@ -128,6 +128,8 @@ type Recording struct {
 	// Asleep is the part of that in which the world only waited to see whether more would come.
 	Asleep time.Duration
 	Kept   *Kept
+	// Secrets are those that stood before the first step.
+	Secrets []json.RawMessage
 }
 
 // Last is the last step that was run.

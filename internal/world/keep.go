@@ -11,8 +11,15 @@ import (
 )
 
 // keep opens the world to its user, as a case has left it.
-func (w *world) keep() (*trial.Kept, error) {
+func (w *world) keep(mask func(string) string) (*trial.Kept, error) {
 	w.gate.End()
+	log, err := os.Create(w.logFile())
+	if err == nil {
+		err = w.keptLog.open(log, mask)
+	}
+	if err != nil {
+		return nil, err
+	}
 	// The listener was made by the parent, and so is on the host's loopback even if this process is not.
 	listener, err := net.FileListener(os.NewFile(trial.ListenerFD, "listener"))
 	if err != nil {

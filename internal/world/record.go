@@ -30,7 +30,7 @@ func (w *world) record(ctx context.Context, order trial.Order) *trial.Recording 
 	w.asleep = 0
 	recording, err := w.attempt(ctx, order)
 	if w.setup.Kept && err == nil {
-		recording.Kept, err = w.keep()
+		recording.Kept, err = w.keep(w.maskFor(order, recording))
 	}
 	// The case before may have hung the operator, and this one only found out.
 	if errors.Is(err, errHung) && len(recording.Steps) > 0 && !recording.Steps[0].HasAnswer() {
@@ -58,7 +58,8 @@ func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recordin
 			return recording, err
 		}
 	}
-	if err := w.ensureOperator(ctx); err != nil {
+	err := w.ensureOperator(ctx)
+	if recording.Secrets = w.standingSecrets(); err != nil {
 		return recording, err
 	}
 	defer func() { w.used = true }()

@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/restmapper"
 
 	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/secret"
 	"github.com/seatrial/seatrial/internal/trial"
 	"github.com/seatrial/seatrial/internal/world/container"
 	"github.com/seatrial/seatrial/internal/world/controlplane"
@@ -46,6 +47,7 @@ type world struct {
 	container atomic.Pointer[container.Container]
 	process   atomic.Pointer[container.Process]
 	log       container.Log
+	keptLog   maskedLog
 	// used is false until the first case, which needs no restart to get a new process.
 	used bool
 
@@ -92,11 +94,7 @@ func (w *world) serve(in *gob.Decoder, out *gob.Encoder) error {
 	}
 	if w.setup.Kept {
 		syscall.CloseOnExec(trial.ListenerFD)
-		file, err := os.Create(w.logFile())
-		if err != nil {
-			return err
-		}
-		w.log.Copy = file
+		w.log.Copy = &w.keptLog
 	}
 	orders := make(chan trial.Order, 1)
 	go func() { // the end of the pipe is the end of the parent, and must not wait for a case
@@ -114,6 +112,7 @@ func (w *world) serve(in *gob.Decoder, out *gob.Encoder) error {
 	if err := w.start(ctx); err != nil {
 		ready.Error, ready.CannotIsolate = err.Error(), w.runtime == nil && w.setup.Isolated
 		ready.Stalled = apierrors.IsTimeout(err)
+		ready.Error = w.learnSecrets(secret.NewSet()).Mask(ready.Error)
 	}
 	ready.Notes = w.notes
 	if err := out.Encode(ready); err != nil || ready.Error != "" {

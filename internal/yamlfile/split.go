@@ -32,7 +32,7 @@ func Split(text []byte) (documents []Document, err error) {
 		if err != nil { // again with the lines before it, so that the error counts from the top of the file
 			_, again := yaml.YAMLToJSONStrict([]byte(strings.Repeat("\n", line-1) + part))
 			if err = cmp.Or(again, err); !isOverridingMerge(part, err) {
-				return nil, withYAMLAdvice(err, part)
+				return nil, withYAMLAdvice(withoutValues(err, part, line), part)
 			}
 			if key := doubledKey(part); key != nil {
 				return nil, fmt.Errorf("line %d: key %q already set in map", line+key.Line-1, key.Value)
@@ -95,6 +95,23 @@ func cutSeparator(line string) (rest string, found bool) {
 	default:
 		return line[4:], line[3] == ' ' || line[3] == '\t'
 	}
+}
+
+var (
+	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+	quotesValue   = regexp.MustCompile(`(?s)(invalid map key|unsupported map key|cannot decode).*`)
+)
+
+// withoutValues rewrites the parser's errors that quote a value. An unquoted password is a likely cause of them.
+func withoutValues(err error, part string, line int) error {
+	if match := unknownAnchor.FindStringSubmatch(err.Error()); match != nil {
+		before, _, _ := strings.Cut(part, "*"+match[1])
+		return fmt.Errorf("line %d: unknown anchor; define it, or quote a value that begins with *", line+strings.Count(before, "\n"))
+	}
+	if match := quotesValue.FindStringSubmatch(err.Error()); match != nil {
+		return fmt.Errorf("in the document at line %d: %s; quote a value that begins with {, ? or !", line, strings.Replace(match[1], "decode", "decode a tagged value", 1))
+	}
+	return err
 }
 
 var slashComment = regexp.MustCompile(`(?m)^\s*// `)
