@@ -2,8 +2,8 @@
 // seatrial, however it ends.
 //
 // Nothing runs in a process that got SIGKILL, so the work is done by a shell
-// that waits for the end of a pipe. Only seatrial and its workers hold the
-// other end, and the kernel closes it for them.
+// that waits for the end of a pipe. Only seatrial, its workers and the operators'
+// supervisors hold the other end, and the kernel closes it for them.
 package janitor
 
 import (
@@ -22,7 +22,7 @@ while read -r verb group; do
 	esac
 done
 for group in $groups; do kill -s KILL -- "-$group"; done
-rm -rf "$1" || { sleep 1; chmod -R u+w "$1"; rm -rf "$1"; }
+rm -rf "$1" || { sleep 1; chmod -R u+rwX "$1"; rm -rf "$1"; }
 `
 
 // A Janitor owns a temporary directory and some process groups.
@@ -69,12 +69,16 @@ func (j *Janitor) Launch(cmd *exec.Cmd) (release func(), err error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	group := cmd.Process.Pid
+	return j.Watch(cmd.Process.Pid), nil
+}
+
+// Watch is [Janitor.Launch] for a process group that already runs.
+func (j *Janitor) Watch(group int) (release func()) {
 	fmt.Fprintln(j.Pipe, "watch", group)
 	return func() {
 		_ = syscall.Kill(-group, syscall.SIGKILL)
 		fmt.Fprintln(j.Pipe, "forget", group)
-	}, nil
+	}
 }
 
 // Close cleans up, once every worker has ended.
