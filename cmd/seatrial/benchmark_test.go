@@ -113,7 +113,7 @@ func BenchmarkCrashPoint(b *testing.B) {
 	restarted := append(slices.Clone(create), trial.Step{Verb: trial.Prod, Means: trial.Restart})
 
 	began := time.Now()
-	err = withWorlds(b.Context(), p, 1, report.NewLive(report.NewPrinter(io.Discard)), func(worlds *pool.Pool) error {
+	err = withWorlds(b.Context(), p, 1, true, report.NewLive(report.NewPrinter(io.Discard)), func(worlds *pool.Pool) error {
 		cluster := time.Since(began)
 		lastStep := func(c trial.Case) time.Duration {
 			last := worlds.Record(b.Context(), trial.Order{Case: c, Resource: p.Samples[0].Ref, Pace: trial.Pace{Quiet: 70 * time.Millisecond}}).Last()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"os"
 	"os/exec"
@@ -12,10 +13,13 @@ import (
 	"syscall"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
 
 	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -37,10 +41,11 @@ func TestNothingOutlivesSIGKILL(t *testing.T) {
 	t.Parallel()
 	run := seatrial(t, t.TempDir(), "run", "--checks", "update", "--workers", "2")
 	config := flawedConfig(t)
-	config.Env = map[string]string{"STARTED_BY": run.temp}
+	config.Env, config.Files = map[string]string{"STARTED_BY": run.temp}, []string{config.Operator}
+	config.Operator = writeFile(t, filepath.Join(t.TempDir(), "operator"), "#!/bin/sh\n"+daemon(run.temp)+"exec "+config.Operator+` "$@"`)
 	writeConfig(t, run.Dir, config)
 	run.start().await("1 of ")
-	const least = 4 // itself, the janitor, a worker and its operator
+	const least = 5 // itself, the janitor, a worker, its operator and a daemon
 	if before := processes(run.temp); len(before) < least {
 		t.Fatalf("the test sees only the processes %v", before)
 	}
@@ -72,7 +77,7 @@ func TestDeadWorkerCostsOneCase(t *testing.T) {
 const denyUserNamespaces = "SEATRIAL_TEST_DENY_USER_NAMESPACES"
 
 // withoutUserNamespaces runs the command where it can make none, as on Ubuntu
-// 24.04, and in a network namespace, since the operator is then not isolated.
+// 24.04, and in a network namespace, so that a fault in the sandbox does no harm.
 // On a system that has none to begin with, there is nothing to take away.
 func (c *command) withoutUserNamespaces() *command {
 	if canIsolate() {
@@ -96,6 +101,32 @@ func init() {
 	}
 }
 
+const denyLandlock = "SEATRIAL_TEST_DENY_LANDLOCK"
+
+// withoutConfinement also takes Landlock away, as an older kernel would.
+func (c *command) withoutConfinement() *command {
+	c.Env = append(c.Env, denyLandlock+"=1")
+	return c.withoutUserNamespaces()
+}
+
+// init is the other half of withoutConfinement.
+func init() {
+	if os.Getenv(denyLandlock) == "" {
+		return
+	}
+	filter := []unix.SockFilter{
+		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS},
+		{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.SYS_LANDLOCK_CREATE_RULESET, Jf: 1},
+		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)},
+		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW},
+	}
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	err := errors.Join(os.Unsetenv(denyLandlock), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program))); err != nil || errno != 0 {
+		panic(errors.Join(err, errno))
+	}
+}
+
 func ownNamespaces() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{
 		Cloneflags:   syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
@@ -115,17 +146,83 @@ func TestFallbackFindsTheSameBug(t *testing.T) {
 	t.Parallel()
 	dir := projectDir(t, flawedConfig(t, "--bug=stale-annotations"))
 	r := seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.service", "--workers", "2").withoutUserNamespaces().
-		expect(exitFindings, "runs as a plain process", "metadata.annotations of the Service").report()
+		expect(exitFindings, "Landlock and seccomp confine the operator", "metadata.annotations of the Service").report()
 	if len(r.Findings) != 1 || r.Summary.Workers != 2 {
 		t.Errorf("%d findings on %d workers, want 1 on 2", len(r.Findings), r.Summary.Workers)
 	}
 }
 
-func TestFallbackNamesTheRemedyForAFixedPath(t *testing.T) {
+// scriptConfig has a shell script for an operator. First it starts a daemon, which has the mark in its arguments.
+func scriptConfig(t *testing.T, script string) (config project.Config, mark string) {
+	config, mark = flawedConfig(t), rand.Text()
+	config.Operator = writeFile(t, filepath.Join(t.TempDir(), "operator"), "#!/bin/sh\n"+daemon(mark)+script)
+	return config, mark
+}
+
+// daemon is a line of shell that returns once a helper runs in a session of its own.
+func daemon(mark string) string {
+	return "{ setsid sh -c 'echo the daemon runs; exec >&- 2>&-; sleep 120; true' " + mark + " & } | head -n 1\n"
+}
+
+func expectNoDaemon(t *testing.T, mark string) {
+	t.Helper()
+	if left := processes(mark); len(left) > 0 {
+		t.Errorf("the operator's helpers %v live on", left)
+	}
+}
+
+func TestConfinedOperatorTouchesNothingAndTheErrorNamesTheRemedy(t *testing.T) {
 	t.Parallel()
-	config := flawedConfig(t)
-	config.Operator = writeFile(t, filepath.Join(t.TempDir(), "operator"), "#!/bin/sh\ncat /var/run/secrets/seatrial-test/namespace\n")
-	seatrial(t, projectDir(t, config), "run").withoutUserNamespaces().expect(exitCouldNotTest, "No such file", "fixed paths", "If it needs those,")
+	victim := writeFile(t, filepath.Join(t.TempDir(), "victim"), "precious")
+	config, mark := scriptConfig(t, "cat "+victim+"; rm "+victim+`
+touch "$HOME/a" "$TMPDIR/b" && echo "it has files of its own"
+cat /var/run/secrets/seatrial-test/namespace
+`)
+	// The flag allows a plain process only where there is nothing better.
+	run := seatrial(t, projectDir(t, config), "run", "--allow-unisolated").withoutUserNamespaces().
+		expect(exitCouldNotTest, "Warning: This system", "the daemon runs", "it has files of its own", "No such file", "fixed paths", "If it needs more,")
+	if _, err := os.Stat(victim); err != nil || strings.Contains(run.output.String(), "precious") {
+		t.Errorf("it reached the user's file (%v):\n%s", err, run.output.String())
+	}
+	expectNoDaemon(t, mark)
+}
+
+func TestAnOperatorThatCannotBeConfinedNeedsConsent(t *testing.T) {
+	t.Parallel()
+	for name, row := range map[string]struct {
+		flags       []string
+		key, starts bool
+	}{
+		"none":     {},
+		"the flag": {flags: []string{"--allow-unisolated"}, starts: true},
+		"the key":  {key: true, starts: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// The operator copies what seatrial has printed by the time that it starts.
+			printed, seen := filepath.Join(t.TempDir(), "printed"), filepath.Join(t.TempDir(), "seen")
+			config, mark := scriptConfig(t, "cp "+printed+" "+seen)
+			config.AllowUnisolated = row.key
+			run := seatrial(t, projectDir(t, config), append([]string{"run"}, row.flags...)...).withoutConfinement()
+			stderr, err := os.Create(printed)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer stderr.Close()
+			run.Stderr = stderr
+			run.expect(exitCouldNotTest)
+			all, _ := os.ReadFile(printed)
+			before, err := os.ReadFile(seen)
+			switch {
+			case row.starts != (err == nil):
+				t.Errorf("the operator started: %t\n%s", err == nil, all)
+			case row.starts && !bytes.Contains(before, []byte("Warning: The operator runs as a plain process")):
+				t.Errorf("there was no warning before it started:\n%s", before)
+			case !row.starts && !bytes.Contains(all, []byte("pass --allow-unisolated")):
+				t.Errorf("the error does not name the flag:\n%s", all)
+			}
+			expectNoDaemon(t, mark)
+		})
+	}
 }
 
 func TestIsolatedOperatorSeesItsPodAndNotTheHost(t *testing.T) {

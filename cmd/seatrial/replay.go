@@ -23,6 +23,8 @@ type replayFlags struct {
 	project *project.Config
 	times   int
 	keep    bool
+
+	allowUnisolated bool
 }
 
 func replayCommand() *cobra.Command {
@@ -37,6 +39,7 @@ Exit status: 1 while the bug is there, 0 once it is fixed, 2 if that cannot be t
 		Args: cobra.ExactArgs(1),
 	}
 	f.project = projectFlags(cmd.Flags())
+	unisolatedFlag(cmd.Flags(), &f.allowUnisolated)
 	cmd.Flags().IntVar(&f.times, "times", 1, "replay it this often, and count how often it shows")
 	cmd.Flags().BoolVar(&f.keep, "keep", false, "if it shows, leave a cluster up at the failing step, for kubectl and a debugger")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return f.replay(cmd, args[0]) }
@@ -66,7 +69,7 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 	}
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()))
 	defer live.Close()
-	err = withWorlds(cmd.Context(), p, 0, live, func(worlds *pool.Pool) error {
+	err = withWorlds(cmd.Context(), p, 0, f.allowUnisolated, live, func(worlds *pool.Pool) error {
 		live.Stage("replaying " + report.Plain(file.ID))
 		all, err := c.Replay(cmd.Context(), worlds, checks[0], file.Sample, file.Experiment, f.times)
 		live.Close()

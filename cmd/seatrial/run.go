@@ -25,6 +25,8 @@ type runFlags struct {
 	shard   string
 	trace   bool
 	gateFlags
+
+	allowUnisolated bool
 }
 
 func runCommand() *cobra.Command {
@@ -43,6 +45,7 @@ Exit status: 0 if no error was found, 1 if one was, 2 if nothing could be tested
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	f.project = projectFlags(flags)
+	unisolatedFlag(flags, &f.allowUnisolated)
 	flags.StringSliceVar(&f.checks, "checks", nil, "`NAMES` of the checks to run (default all; see seatrial explain)")
 	flags.StringSliceVar(&f.options.Cases.Focus, "focus", nil, "test only the fields at or under this `PATH`, such as spec.pod")
 	flags.BoolVar(&f.options.Cases.Deep, "deep", false, "walk every leaf of embedded Kubernetes types")
@@ -114,7 +117,7 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	var result *campaign.Result
 	run := report.Run{Options: f.options, Policy: policy, Shard: f.shardOf(p, policy)}
 	run.Locate = source.Open(dir, p.Config.Operator, p.Config.Install).Locate
-	err = withWorlds(cmd.Context(), p, f.workers, live, func(worlds *pool.Pool) (err error) {
+	err = withWorlds(cmd.Context(), p, f.workers, f.allowUnisolated, live, func(worlds *pool.Pool) (err error) {
 		if f.options.Budget > 0 {
 			live.EndsIn(f.options.Budget)
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/discover"
 	"github.com/seatrial/seatrial/internal/janitor"
 	"github.com/seatrial/seatrial/internal/pool"
@@ -31,6 +30,11 @@ func projectFlags(flags *pflag.FlagSet) *project.Config {
 	flags.StringVar(&config.Previous.Operator, "previous-operator", "", "`PATH` of the previous release's operator, for the check upgrade")
 	flags.StringVar(&config.KubernetesVersion, "kubernetes-version", "", "older `VERSION` for the API server to emulate, up to three releases back")
 	return config
+}
+
+// unisolatedFlag is not among projectFlags, which finding files keep: it is one user's consent, for one command.
+func unisolatedFlag(flags *pflag.FlagSet, allow *bool) {
+	flags.BoolVar(allow, "allow-unisolated", false, "where nothing can confine the operator, as on macOS, let it run with your files and network")
 }
 
 // configure returns what dir's config and the flags say, and looks in dir for the rest.
@@ -56,7 +60,7 @@ func configure(cmd *cobra.Command, dir string, flags *project.Config) (project.C
 }
 
 // withWorlds builds the operator, starts the worlds, and leaves nothing of either once use returns.
-func withWorlds(ctx context.Context, p *project.Project, workers int, observer campaign.Observer, use func(*pool.Pool) error) error {
+func withWorlds(ctx context.Context, p *project.Project, workers int, allowUnisolated bool, observer *report.Live, use func(*pool.Pool) error) error {
 	sweeper, err := janitor.Start()
 	if err != nil {
 		return err
@@ -76,7 +80,7 @@ func withWorlds(ctx context.Context, p *project.Project, workers int, observer c
 		}
 	}
 	observer.Stage("starting the cluster and the operator")
-	worlds, err := pool.Start(ctx, sweeper, setup, workers)
+	worlds, err := pool.Start(ctx, sweeper, setup, workers, pool.Fallback{AllowUnisolated: allowUnisolated || p.Config.AllowUnisolated, Warn: observer.Warn})
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ jobs:
           go-version-file: go.mod
       - name: Install seatrial
         run: curl -fsSL "$ARCHIVES/seatrial_linux_amd64.tar.gz" | sudo tar -xz -C /usr/local/bin seatrial
-      - name: Allow user namespaces, which isolate the operator
+      - name: Allow user namespaces, which give the operator a file system and a network of its own
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Run one shard
         env:
@@ -82,7 +82,7 @@ jobs:
           path: seatrial-out
           overwrite: true
 
-  # macOS has no user namespaces. This shows that the operator can be tested as a plain process too.
+  # Nothing can confine the operator on macOS. This shows that the operator can be tested as a plain process too.
   macos-smoke:
     runs-on: macos-15
     timeout-minutes: 20
@@ -95,4 +95,4 @@ jobs:
           go-version-file: go.mod
       - name: Install seatrial
         run: curl -fsSL "$ARCHIVES/seatrial_darwin_arm64.tar.gz" | sudo tar -xz -C /usr/local/bin seatrial
-      - run: seatrial run --checks update --budget 5m --fail-on never
+      - run: seatrial run --allow-unisolated --checks update --budget 5m --fail-on never

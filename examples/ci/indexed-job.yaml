@@ -47,7 +47,8 @@ spec:
           resources:
             requests: {cpu: "2", memory: 4Gi}
             limits: {memory: 4Gi}
-          # The default profiles deny user namespaces. Without these lines the operator runs as a plain process.
+          # The default profiles deny user namespaces. Without these lines Landlock and seccomp confine
+          # the operator, which then has no files at fixed paths such as /var/run/secrets.
           securityContext:
             seccompProfile: {type: Unconfined}
             appArmorProfile: {type: Unconfined}

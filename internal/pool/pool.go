@@ -4,7 +4,6 @@ package pool
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"sync"
 	"time"
@@ -34,7 +33,7 @@ type Pool struct {
 
 // Start returns once the first worlds work. The others are started as cases have to wait for one.
 // A size of 0 leaves their number to the pool.
-func Start(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, size int) (*Pool, error) {
+func Start(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, size int, fallback Fallback) (*Pool, error) {
 	fixed := size > 0
 	if !fixed {
 		size = mostWorlds()
@@ -48,29 +47,33 @@ func Start(ctx context.Context, sweeper *janitor.Janitor, setup trial.Setup, siz
 	if isolated := p.setup; isolated.Isolated && size > 1 {
 		early.Go(func() { second, _ = p.startWorker(ctx, isolated) })
 	}
-	first, err := p.startWorker(ctx, p.setup)
+	var first *worker
+	err := errCannotIsolate
+	if p.setup.Isolated {
+		first, err = p.startWorker(ctx, p.setup)
+	}
 	if early.Wait(); err != nil && second != nil {
 		second.stop()
 		second = nil
 	}
 	if errors.Is(err, errCannotIsolate) {
-		p.setup.Isolated = false
+		if err := p.fallBack(fallback); err != nil {
+			return nil, err
+		}
 		first, err = p.startWorker(ctx, p.setup)
 	}
 	if err != nil && !p.setup.Isolated && ctx.Err() == nil {
-		return nil, fmt.Errorf("%w\n\nThe operator ran as a plain process, since this system gives seatrial no user namespaces. "+
-			"It then has no files at fixed paths, such as /var/run/secrets. If it needs those, %s", err, remedy())
+		return nil, p.explain(err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	p.Notes = first.notes
+	p.Notes = append(p.Notes, first.notes...)
 	started := []*worker{first}
 	if second != nil {
 		started = append(started, second)
 	}
 	if !p.setup.Isolated {
-		p.Notes = append(p.Notes, "The operator runs as a plain process and can reach your network, since this system gives seatrial no user namespaces. To isolate it, "+remedy())
 		started = append(started, p.trySecond(ctx)...)
 	}
 

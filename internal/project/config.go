@@ -40,6 +40,8 @@ type Config struct {
 	// KubernetesVersion, if set, is an older release for the API server to emulate.
 	KubernetesVersion string         `json:"kubernetesVersion,omitempty"`
 	Previous          *ReleaseConfig `json:"previous,omitempty"`
+	// AllowUnisolated lets the operator run as a plain process where nothing can confine it.
+	AllowUnisolated bool `json:"allowUnisolated,omitempty"`
 	Policy
 	// File is where it was read, if anywhere.
 	File string `json:"-"`

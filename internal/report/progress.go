@@ -44,6 +44,14 @@ func (l *Live) Stage(text string) {
 	l.status(text)
 }
 
+// Warn prints a text that stays, though the stages go on.
+func (l *Live) Warn(text string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.clear()
+	l.printer.paragraph("Warning: ", text)
+}
+
 // Progress implements [campaign.Observer].
 func (l *Live) Progress(done, total int) {
 	l.mu.Lock()

@@ -59,6 +59,8 @@ type Setup struct {
 	Dir string
 	// Isolated is set if the worker was started in namespaces of its own.
 	Isolated bool
+	// Unconfined is set if the operator gets no sandbox in their place either, and runs as a plain process.
+	Unconfined bool
 	// OneCore is set if there are at least as many worlds as cores.
 	OneCore bool
 	// Kept is set if the world runs one case, and then stays as it is for the user to look at.

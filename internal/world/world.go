@@ -138,7 +138,7 @@ func (w *world) exit(err error) {
 func (w *world) start(ctx context.Context) (err error) {
 	root, address := filepath.Join(w.setup.Dir, "root"), "127.0.0.1:0"
 	if w.setup.Isolated {
-		if w.runtime, err = container.Isolate(root, controlplane.ServiceIP); err != nil {
+		if w.runtime, err = container.Isolate(root, controlplane.ServiceIP, w.janitor); err != nil {
 			return err
 		}
 		address = controlplane.ServiceIP + ":443"
@@ -147,7 +147,12 @@ func (w *world) start(ctx context.Context) (err error) {
 		return err
 	}
 	if !w.setup.Isolated {
-		w.runtime = container.Plain{Dir: root, Server: w.Config(trial.User).Host}
+		plain := container.Plain{Dir: root, Server: w.Config(trial.User).Host}
+		if w.setup.Unconfined {
+			w.runtime = plain
+		} else if w.runtime, err = container.Confine(plain); err != nil {
+			return err
+		}
 	}
 	w.client, w.dynamic = w.Client(trial.User), dynamic.NewForConfigOrDie(w.Config(trial.User))
 	w.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(w.client.Discovery()))

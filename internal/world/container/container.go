@@ -5,7 +5,6 @@ package container
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -14,6 +13,8 @@ import (
 	"k8s.io/kubernetes/third_party/forked/golang/expansion"
 
 	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/world/container/sandbox"
+	"github.com/seatrial/seatrial/internal/world/container/supervisor"
 )
 
 // A Runtime is the seam between a pod and whatever runs in its container's place.
@@ -21,9 +22,16 @@ type Runtime interface {
 	// Root is the directory that stands for the container's "/".
 	Root() string
 	// Command turns a container's description into a process.
-	Command(Spec) (*exec.Cmd, error)
+	Command(Spec) (Command, error)
 	// Dials returns the addresses that were tried in vain since the last call.
 	Dials() []string
+}
+
+// A Command is a process that is ready for [Start].
+type Command struct {
+	program supervisor.Command
+	// policy, if set, confines it.
+	policy *sandbox.Policy
 }
 
 // A Spec is a container with every reference resolved.

@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/world/container/sandbox"
+	"github.com/seatrial/seatrial/internal/world/container/supervisor"
 )
 
 // isolated runs the operator in a root of its own, inside the worker's user,
@@ -24,7 +26,11 @@ type isolated struct {
 	apiServer string
 	// shared are the host's paths that stand in root under their own names.
 	shared []string
+	// policy is set if the system can keep the operator's signals from other processes, which it still sees.
+	policy *sandbox.Policy
 }
+
+const systemPath = "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // What the operator sees of the host: programs and libraries, and no one's home.
 var (
@@ -45,7 +51,7 @@ var ownFiles = map[string]string{
 
 // Isolate furnishes the namespaces that this process was started in. The API
 // server is to listen on port 443 of the address apiServer.
-func Isolate(root, apiServer string) (Runtime, error) {
+func Isolate(root, apiServer string, sweeper *janitor.Janitor) (Runtime, error) {
 	if err := makeRoot(root); err != nil {
 		return nil, fmt.Errorf("making the operator's file system: %w", err)
 	}
@@ -53,25 +59,30 @@ func Isolate(root, apiServer string) (Runtime, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making the operator's network: %w", err)
 	}
-	return &isolated{dials: failed, root: root, apiServer: apiServer, shared: slices.Clone(sharedReadOnly)}, nil
+	i := &isolated{dials: failed, root: root, apiServer: apiServer, shared: slices.Clone(sharedReadOnly)}
+	if policy := (sandbox.Policy{SignalsOnly: true}); policy.Try(sweeper) == nil {
+		i.policy = &policy
+	}
+	return i, nil
 }
 
 func (i *isolated) Root() string { return i.root }
 
-func (i *isolated) Command(spec Spec) (*exec.Cmd, error) {
+func (i *isolated) Command(spec Spec) (Command, error) {
 	if err := i.share(spec.Files); err != nil {
-		return nil, err
+		return Command{}, err
 	}
 	// Each executable has a path of its own, since an upgrade brings a second.
-	inside, path := filepath.Join("/operator", spec.Executable), "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+	inside, path := filepath.Join("/operator", spec.Executable), systemPath
 	if spec.Dir != "" { // an interpreter finds its libraries from where it stands
 		inside, path = spec.Executable, filepath.Dir(spec.Executable)+":"+path
 	} else if _, err := os.Lstat(i.root + inside); err != nil {
 		if err := bind(spec.Executable, i.root+inside, true); err != nil {
-			return nil, err
+			return Command{}, err
 		}
 	}
-	return &exec.Cmd{
+	return Command{policy: i.policy, program: supervisor.Command{
+		Root: i.root,
 		Path: inside,
 		Args: append([]string{inside}, spec.Args...),
 		Dir:  cmp.Or(spec.Dir, "/"),
@@ -81,14 +92,13 @@ func (i *isolated) Command(spec Spec) (*exec.Cmd, error) {
 			"KUBERNETES_SERVICE_HOST": i.apiServer,
 			"KUBERNETES_SERVICE_PORT": "443",
 		}, spec.Env),
-		SysProcAttr: &syscall.SysProcAttr{Chroot: i.root, Pdeathsig: syscall.SIGKILL},
-	}, nil
+	}}, nil
 }
 
 // share shows paths of the host under their own names, read-only.
 func (i *isolated) share(paths []string) error {
 	for _, path := range slices.Sorted(slices.Values(paths)) { // a folder before what is in it
-		if slices.ContainsFunc(i.shared, func(folder string) bool { return strings.HasPrefix(path+"/", folder+"/") }) {
+		if within(i.shared, path) {
 			continue
 		}
 		if err := bind(path, i.root+path, true); err != nil {
@@ -97,6 +107,11 @@ func (i *isolated) share(paths []string) error {
 		i.shared = append(i.shared, path)
 	}
 	return nil
+}
+
+// within reports whether path is one of the folders, or under one.
+func within(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(path+"/", folder+"/") })
 }
 
 // makeRoot uses a tmpfs, because a user who is not root cannot make mount points in the host's tree.

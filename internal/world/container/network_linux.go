@@ -2,46 +2,14 @@ package container
 
 import (
 	"encoding/binary"
-	"errors"
 	"net"
 	"net/netip"
-	"slices"
-	"strings"
-	"sync"
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/net/bpf"
-	"golang.org/x/net/dns/dnsmessage"
 	"golang.org/x/net/ipv4"
 	"golang.org/x/sys/unix"
 )
-
-const searchDomain = "svc.cluster.local"
-
-// dials collects what the operator tried to reach.
-type dials struct {
-	mu    sync.Mutex
-	tried []string
-}
-
-func (d *dials) add(address string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	// A resolver that is told no goes on to ask with each search domain added.
-	if !slices.ContainsFunc(d.tried, func(known string) bool {
-		return address == known || address == known+"."+searchDomain || address == known+".cluster.local"
-	}) {
-		d.tried = append(d.tried, address)
-	}
-}
-
-func (d *dials) Dials() []string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	tried := d.tried
-	d.tried = nil
-	return tried
-}
 
 // startNetwork makes every dial fail at once, and records it. Every address
 // is routed to this namespace itself, where nothing listens.
@@ -62,58 +30,10 @@ func startNetwork(apiServer string) (*dials, error) {
 		return nil, err
 	}
 	d, server := &dials{}, netip.MustParseAddr(apiServer)
-	return d, errors.Join(d.serveDNS(server), d.watchHandshakes(server))
-}
-
-// serveDNS knows the API server alone. Clients give up on a name that does not
-// exist, where many would sleep and retry a refused connection.
-func (d *dials) serveDNS(apiServer netip.Addr) error {
-	conn, err := net.ListenPacket("udp4", "127.0.0.1:53")
-	if err != nil {
-		return err
+	if _, err := d.serveDNS("127.0.0.1:53", server); err != nil {
+		return nil, err
 	}
-	go func() {
-		buffer := make([]byte, 1500)
-		for {
-			n, client, err := conn.ReadFrom(buffer)
-			if err != nil {
-				return
-			}
-			var query dnsmessage.Message
-			if query.Unpack(buffer[:n]) != nil || len(query.Questions) != 1 {
-				continue
-			}
-			reply := d.answer(query, apiServer)
-			if packed, err := reply.Pack(); err == nil {
-				_, _ = conn.WriteTo(packed, client)
-			}
-		}
-	}()
-	return nil
-}
-
-func (d *dials) answer(query dnsmessage.Message, apiServer netip.Addr) dnsmessage.Message {
-	question := query.Questions[0]
-	reply := dnsmessage.Message{
-		Header:    dnsmessage.Header{ID: query.ID, Response: true, Authoritative: true, RecursionAvailable: true},
-		Questions: query.Questions,
-	}
-	name := strings.TrimSuffix(question.Name.String(), ".")
-	const apiServerName = "kubernetes.default." + searchDomain
-	switch {
-	case name == apiServerName && question.Type == dnsmessage.TypeA:
-		reply.Answers = []dnsmessage.Resource{{
-			Header: dnsmessage.ResourceHeader{Name: question.Name, Class: dnsmessage.ClassINET},
-			Body:   &dnsmessage.AResource{A: apiServer.As4()},
-		}}
-	case name == apiServerName:
-	default:
-		reply.RCode = dnsmessage.RCodeNameError
-		if !strings.HasPrefix(name, "kubernetes.default") {
-			d.add(name)
-		}
-	}
-	return reply
+	return d, d.watchHandshakes(server)
 }
 
 // watchHandshakes reads the first packet of each TCP connection.

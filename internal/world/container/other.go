@@ -2,16 +2,25 @@
 
 package container
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/seatrial/seatrial/internal/janitor"
+)
 
 // threads cannot be looked at here.
 type threads struct{}
 
 func (*threads) running(int) bool { return false }
 
+func (*threads) ended() bool { return false }
+
 func (*threads) close() {}
 
 // Isolate needs Linux.
-func Isolate(string, string) (Runtime, error) {
+func Isolate(string, string, *janitor.Janitor) (Runtime, error) {
 	return nil, errors.New("only Linux has user namespaces")
 }
+
+// Confine needs Linux.
+func Confine(Plain) (Runtime, error) { return nil, errors.New("only Linux has Landlock") }

@@ -3,18 +3,19 @@ package container
 import (
 	"cmp"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/seatrial/seatrial/internal/world/container/supervisor"
 )
 
 const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
 
-// Plain is the runtime for systems without user namespaces: an ordinary
+// Plain is the runtime for systems that cannot confine the operator: an ordinary
 // process, with a private kubeconfig, HOME and TMPDIR and a scrubbed environment.
 type Plain struct {
 	Dir    string
@@ -35,11 +36,13 @@ var (
 )
 
 // Command implements [Runtime].
-func (p Plain) Command(spec Spec) (*exec.Cmd, error) {
+func (p Plain) Command(spec Spec) (Command, error) { return p.command(spec, os.Getenv("PATH")) }
+
+func (p Plain) command(spec Spec, path string) (Command, error) {
 	home, temp, kubeconfig := filepath.Join(p.Dir, "home"), filepath.Join(p.Dir, "tmp"), filepath.Join(p.Dir, "kubeconfig")
 	for _, dir := range []string{home, temp} {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
-			return nil, err
+			return Command{}, err
 		}
 	}
 	account := filepath.Join(p.Dir, serviceAccountDir)
@@ -50,10 +53,10 @@ func (p Plain) Command(spec Spec) (*exec.Cmd, error) {
 		CurrentContext: "world",
 	}, kubeconfig)
 	if err != nil {
-		return nil, err
+		return Command{}, err
 	}
 
-	cmd := exec.Command(spec.Executable)
+	cmd := supervisor.Command{Path: spec.Executable, Args: []string{spec.Executable}}
 	for _, arg := range spec.Args {
 		if !leaderElection.MatchString(arg) {
 			cmd.Args = append(cmd.Args, p.relocate(servingAddress.ReplaceAllString(arg, "${1}127.0.0.1:0"), spec.Mounts))
@@ -64,9 +67,9 @@ func (p Plain) Command(spec Spec) (*exec.Cmd, error) {
 		env[name] = p.relocate(value, spec.Mounts)
 	}
 	env["KUBECONFIG"] = kubeconfig
-	cmd.Env = environ(map[string]string{"PATH": os.Getenv("PATH"), "HOME": home, "TMPDIR": temp}, env)
+	cmd.Env = environ(map[string]string{"PATH": path, "HOME": home, "TMPDIR": temp}, env)
 	cmd.Dir = cmp.Or(spec.Dir, p.Dir)
-	return cmd, nil
+	return Command{program: cmd}, nil
 }
 
 // relocate points a path under a mount, alone or after "=", at the private copy.

@@ -4,19 +4,21 @@ import (
 	"bufio"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/world/container/supervisor"
 )
 
-// A Process is one life of the operator.
+// A Process is one life of the operator. The helpers that it starts end with it.
 type Process struct {
-	cmd  *exec.Cmd
-	done chan struct{}
+	process *supervisor.Process
+	done    chan struct{}
+	// status is set once done is closed.
+	status string
 
 	mu      sync.Mutex
 	threads threads
@@ -24,19 +26,22 @@ type Process struct {
 }
 
 // Start runs cmd, with its output going to log.
-func Start(cmd *exec.Cmd, log *Log, sweeper *janitor.Janitor) (*Process, error) {
+func Start(cmd Command, log *Log, sweeper *janitor.Janitor) (*Process, error) {
 	read, write, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer write.Close()
-	cmd.Stdout, cmd.Stderr = write, write
-	release, err := sweeper.Launch(cmd)
+	p := &Process{done: make(chan struct{})}
+	if cmd.policy != nil {
+		p.process, err = cmd.policy.Start(cmd.program, write, sweeper)
+	} else {
+		p.process, err = supervisor.Start(cmd.program, supervisor.Restrictions{}, write, sweeper)
+	}
 	if err != nil {
 		_ = read.Close()
 		return nil, err
 	}
-	p := &Process{cmd: cmd, done: make(chan struct{})}
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
@@ -45,8 +50,7 @@ func Start(cmd *exec.Cmd, log *Log, sweeper *janitor.Janitor) (*Process, error) 
 	go func() {
 		defer close(p.done)
 		defer read.Close()
-		_ = cmd.Wait()
-		release()
+		p.status = p.process.Wait()
 		p.mu.Lock()
 		p.ended = true
 		p.threads.close()
@@ -63,7 +67,7 @@ func Start(cmd *exec.Cmd, log *Log, sweeper *janitor.Janitor) (*Process, error) 
 func (p *Process) Exited() (status string, exited bool) {
 	select {
 	case <-p.done:
-		return p.cmd.ProcessState.String(), true
+		return p.status, true
 	default:
 		return "", false
 	}
@@ -71,18 +75,19 @@ func (p *Process) Exited() (status string, exited bool) {
 
 // Kill ends the process at once, and waits for that.
 func (p *Process) Kill() {
-	_ = p.cmd.Process.Kill()
+	p.process.Kill()
 	<-p.done
 }
 
 // PID is the process's id on the host.
-func (p *Process) PID() int { return p.cmd.Process.Pid }
+func (p *Process) PID() int { return p.process.PID }
 
 // Running reports whether the process is on a core or waiting for one, where the system tells.
+// The time until its supervisor has told of its end counts too, or a crash could pass for silence.
 func (p *Process) Running() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return !p.ended && p.threads.running(p.PID())
+	return !p.ended && (p.threads.running(p.PID()) || p.threads.ended())
 }
 
 const (

@@ -42,6 +42,11 @@ func (t *threads) running(pid int) bool {
 	return false
 }
 
+// ended reports whether the process that running last looked at is gone, or only waits to be reaped.
+func (t *threads) ended() bool {
+	return len(t.stats) == 0 || len(t.stats) == 1 && field(t.read(t.stats[0]), 0) == "Z"
+}
+
 func runsNow(pid int) bool {
 	var t threads
 	defer t.close()

@@ -23,7 +23,7 @@ const (
 func landlockABI() (abi, error) {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	if errno != 0 {
-		return 0, fmt.Errorf("there is no Landlock, which needs Linux 5.13 and, in Docker, version 23 (%w)", errno)
+		return 0, fmt.Errorf("there is no Landlock, which needs Linux 5.13 and, in a container, a seccomp profile that allows it (%w)", errno)
 	}
 	return abi(version), nil
 }
