@@ -1,0 +1,6 @@
+version: 1
+install: [../../../../../examples/flawed/deploy]
+operator: ../../../../../examples/flawed
+samples: [../../../../../examples/flawed/sample.yaml]
+args: [--bug=stale-annotations]
+focus: [spec.service.annotations]

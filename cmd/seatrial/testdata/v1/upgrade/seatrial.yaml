@@ -1,0 +1,8 @@
+version: 1
+install: [../../../../../examples/flawed/deploy]
+operator: ../../../../../examples/flawed
+samples: [../../../../../examples/flawed/sample.yaml]
+args: [--bug=stranded-service]
+previous:
+  operator: ../../../../../examples/flawed
+  args: [--previous]

@@ -1,0 +1,6 @@
+version: 1
+install: [../../../../../examples/flawed/deploy]
+operator: ../../../../../examples/flawed
+samples: [../../../../../examples/flawed/sample.yaml]
+args: [--bug=zero-grace-dropped]
+focus: [spec.terminationGracePeriodSeconds]
