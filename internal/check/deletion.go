@@ -201,7 +201,7 @@ func (l Lab) leftBehind(deleted *trial.Recording) objects {
 		if o.meta.DeletionTimestamp != nil {
 			return len(o.meta.Finalizers) > 0 && o.Ref.Kind != "PersistentVolumeClaim" && o.Ref.Kind != "Namespace"
 		}
-		key := keyOf(o.Ref)
+		key := compare.KeyOf(o.Ref)
 		generated := l.Noise.HoldsGenerated(key) || key.Kind == "Secret" && (trial.NamePrefix(o.meta.GenerateName) != "" || l.Noise.NamedAtRandom(key))
 		kept := slices.Contains(madeOnce, key.Kind) || generated || o.meta.Annotations["helm.sh/resource-policy"] == "keep"
 		owned := slices.ContainsFunc(o.meta.OwnerReferences, func(owner metav1.OwnerReference) bool { return !gone[owner.UID] })

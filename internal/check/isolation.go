@@ -143,7 +143,7 @@ type pairing struct {
 
 // shared reports whether each of the two makes this child when it is alone.
 func (p pairing) shared(ref trial.Ref) bool {
-	key := keyOf(ref)
+	key := compare.KeyOf(ref)
 	return p.lab.Children[key] != nil && compare.StateOf(p.alone)[key] != nil
 }
 
@@ -210,7 +210,7 @@ func (p pairing) crossedSelector(both *trial.Recording) *Suspicion {
 
 // isNeighbours is for a child that is not shared.
 func (p pairing) isNeighbours(child *object) bool {
-	key := keyOf(child.Ref)
+	key := compare.KeyOf(child.Ref)
 	return child.born == p.born && p.lab.Children[key] == nil
 }
 
@@ -249,7 +249,7 @@ func (p pairing) touched() *Suspicion {
 				slices.ContainsFunc(evidence, func(e Evidence) bool { return e.Ref == v.Ref }) {
 				continue
 			}
-			isShared := o == root && shared[keyOf(v.Ref)] != nil
+			isShared := o == root && shared[compare.KeyOf(v.Ref)] != nil
 			switch {
 			case v.Deleted && (isShared || p.isNeighbours(root) && (o == root || v.Writer == trial.Operator)):
 				evidence = append(evidence, Evidence{Ref: v.Ref, Want: compare.Exists})

@@ -131,10 +131,6 @@ func isWorkload(kind string) bool {
 	return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"}, kind)
 }
 
-func keyOf(ref trial.Ref) compare.Key {
-	return compare.Key{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
-}
-
 func deletedUIDs(recording *trial.Recording) map[types.UID]bool {
 	deleted := map[types.UID]bool{}
 	for _, step := range recording.Steps {

@@ -68,7 +68,7 @@ func (l Lab) staleConfig(edited *trial.Recording, editStep int, before, after co
 
 // templateChanged is true where the operator did ask for new pods, and their strategy or a stuck one holds that up.
 func templateChanged(workload *object, before, after compare.State) bool {
-	key := keyOf(workload.Ref)
+	key := compare.KeyOf(workload.Ref)
 	return before[key] == nil || after[key] == nil ||
 		slices.ContainsFunc(compare.Noise{}.Changes(key, before[key].Leaves(), after[key].Leaves()), func(d compare.Difference) bool { return strings.HasPrefix(d.Path, templateArea) })
 }

@@ -66,7 +66,7 @@ func (n Noise) Differences(edit Edit) (differences []Difference) {
 }
 
 func meantToStay(kind string) bool {
-	return slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume", "ControllerRevision", "ReplicaSet"}, kind)
+	return slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition", "ControllerRevision", "ReplicaSet"}, kind)
 }
 
 func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differences []Difference) {
@@ -74,7 +74,7 @@ func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differe
 	maps.Copy(all, fresh.Leaves())
 	for _, path := range slices.Sorted(maps.Keys(all)) {
 		leaf := all[path]
-		want, got := fresh.Leaves()[path].Value, after.Leaves()[path].Value
+		want, got := n.valueOf(fresh.Leaves()[path]), n.valueOf(after.Leaves()[path])
 		if want == got || !leaf.Optional && blank(want) && blank(got) || n.Masks(key, path, leaf) {
 			continue
 		}
@@ -82,9 +82,13 @@ func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differe
 		if (want == anyTime || got == anyTime) && !slices.ContainsFunc(slices.Concat(edit.Old, edit.New), timestamp.MatchString) {
 			continue
 		}
+		// An operator that leaves the count to an autoscaler is right to keep the pods that are running.
+		if path == "spec.replicas" && want != nil && !fresh.Sent(path) {
+			continue
+		}
 		var old any
 		if before != nil {
-			old = before.Leaves()[path].Value
+			old = n.valueOf(before.Leaves()[path])
 		}
 		// A value that is neither the old nor the new one may still hold a part of either.
 		newMissing := mentions(want, edit.New) && !mentions(got, edit.New)

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
 	"github.com/seatrial/seatrial/internal/trial/trialtest"
@@ -56,7 +58,7 @@ func TestATimeThatTheUserWroteMustArrive(t *testing.T) {
 func TestWholeObjectsAndItems(t *testing.T) {
 	none, service := made(), made(object("Service s", "spec: {ports: [{port: 80}]}"))
 	wider := made(object("Service s", "spec: {ports: [{port: 80}, {port: 443, name: tls}]}"))
-	history := made(object("PersistentVolumeClaim data-2", ""), object("ReplicaSet old", ""), object("Job migrate", ""))
+	history := made(object("PersistentVolumeClaim data-2", ""), object("ReplicaSet old", ""), object("Job migrate", ""), object("Namespace tenant", ""), object("CustomResourceDefinition tills", ""))
 	expect(t, Noise{}, Edit{Before: service, After: service, Fresh: []State{none}}, "s: want <nil>, got (exists)")
 	expect(t, Noise{}, Edit{Before: none, After: none, Fresh: []State{service}}, "s: want (exists), got <nil>")
 	expect(t, Noise{}, Edit{Before: service, After: service, Fresh: []State{wider}}, "s spec.ports[port=443]: want (exists), got <nil>")
@@ -125,4 +127,31 @@ func TestSeveralReferencesShowNoiseThatTheSampleLacks(t *testing.T) {
 	port := func(n int) State { return made(object("Service s", "spec: {healthCheckNodePort: ?}", n)) }
 	expect(t, Noise{}, Edit{Before: port(1), After: port(1), Fresh: []State{port(2), port(3)}}, "")
 	expect(t, Noise{}, Edit{Before: port(1), After: port(1), Fresh: []State{port(2), port(2)}}, "s spec.healthCheckNodePort: want 2, got 1")
+}
+
+func TestKindsOfOneNameInTwoGroupsAreTwoChildren(t *testing.T) {
+	sized := func(size string) State {
+		var step trial.StepRecord
+		for _, apiVersion := range []string{"serving.example.com/v1", "v1"} {
+			step.Versions = append(step.Versions, trial.Version{
+				Ref: trial.Ref{APIVersion: apiVersion, Kind: "Service", Name: "s"}, UID: types.UID(apiVersion),
+				Writer: trial.Operator, Created: true, Object: trialtest.JSON(object("Service s", "spec: {size: "+size+"}")),
+			})
+			size = "the same"
+		}
+		return StateOf(&trial.Recording{Steps: []trial.StepRecord{step}})
+	}
+	expect(t, Noise{}, Edit{Before: sized("before"), After: sized("before"), Fresh: []State{sized("after")}}, "s spec.size: want after, got before")
+}
+
+func TestReplicasThatTheOperatorLeavesUnsetMayStay(t *testing.T) {
+	workload := func(sent, stored string) State {
+		return StateOf(&trial.Recording{Steps: []trial.StepRecord{{Versions: []trial.Version{{
+			Ref: trial.Ref{APIVersion: "apps/v1", Kind: "Deployment", Name: "d"}, Writer: trial.Operator, Created: true,
+			Sent: trialtest.JSON(object("Deployment d", "spec: {"+sent+"}")), Object: trialtest.JSON(object("Deployment d", "spec: {"+stored+"}")),
+		}}}}})
+	}
+	three := workload("replicas: 3", "replicas: 3")
+	expect(t, Noise{}, Edit{Before: three, After: three, Fresh: []State{workload("", "replicas: 1")}}, "")
+	expect(t, Noise{}, Edit{Before: three, After: three, Fresh: []State{workload("replicas: 1", "replicas: 1")}}, "d spec.replicas: want 1, got 3")
 }

@@ -30,6 +30,8 @@ type Leaf struct {
 	Inner bool
 	// collection is the path of the nearest list or map around it.
 	collection string
+	// unmasked is the text as it stands, if Value has a time, a UID or an address masked.
+	unmasked string
 }
 
 // Text is the value as it would stand in a file.
@@ -125,7 +127,12 @@ func (l Leaves) walkString(at place, text string) {
 			return
 		}
 	}
-	l.add(at, maskVolatile(text))
+	masked := maskVolatile(text)
+	if l.add(at, masked); masked != text {
+		leaf := l[at.path]
+		leaf.unmasked = text
+		l[at.path] = leaf
+	}
 }
 
 // canonical spells equal quantities alike: 1024Mi and 1073741824 are both 1Gi.

@@ -18,6 +18,8 @@ type Noise struct {
 	stems []Key
 	// fixed are the names that creates agree on, which may begin like a random one.
 	fixed map[Key]bool
+	// written are the times, UIDs and addresses that are the user's own values.
+	written []string
 }
 
 type spot struct {
@@ -27,7 +29,7 @@ type spot struct {
 
 // With returns the noise with everything added in which the states differ.
 func (n Noise) With(states ...State) Noise {
-	learned := Noise{values: map[spot]bool{}, loose: map[spot]bool{}, stems: slices.Clone(n.stems), fixed: map[Key]bool{}}
+	learned := Noise{values: map[spot]bool{}, loose: map[spot]bool{}, stems: slices.Clone(n.stems), fixed: map[Key]bool{}, written: n.written}
 	maps.Copy(learned.fixed, n.fixed)
 	maps.Copy(learned.values, n.values)
 	maps.Copy(learned.loose, n.loose)
@@ -128,7 +130,7 @@ func (n Noise) Differ(a, b State) bool {
 
 func (n Noise) lacks(key Key, a, b Leaves) bool {
 	for path, leaf := range a {
-		if b[path].Value != leaf.Value && !n.Masks(key, path, leaf) && !n.loose[spot{key, leaf.collection}] {
+		if n.valueOf(b[path]) != n.valueOf(leaf) && !n.Masks(key, path, leaf) && !n.loose[spot{key, leaf.collection}] {
 			return true
 		}
 	}

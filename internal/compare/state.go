@@ -19,7 +19,10 @@ import (
 
 // A Key names a child in a way that holds from one run to the next: the
 // random end of a generated name is a "*".
-type Key struct{ Kind, Namespace, Name string }
+type Key struct{ Group, Kind, Namespace, Name string }
+
+// KeyOf is the key of an object whose name is not generated.
+func KeyOf(ref trial.Ref) Key { return Key{ref.GroupKind().Group, ref.Kind, ref.Namespace, ref.Name} }
 
 // State is the objects that the operator made, and that still exist.
 type State map[Key]*Child
@@ -71,7 +74,7 @@ func StateOf(recording *trial.Recording) State {
 			object.DeletionTimestamp != nil || trial.IsLeaderLock(child.history[0]) {
 			continue
 		}
-		key := Key{child.Ref.Kind, child.Ref.Namespace, child.Ref.Name}
+		key := KeyOf(child.Ref)
 		if prefix := trial.NamePrefix(object.GenerateName); prefix != "" {
 			key.Name = distinct(prefix+"*", seen)
 		}
@@ -109,7 +112,7 @@ func (c *Child) sentLeaves() Leaves {
 func (s State) Keys() []Key { return slices.SortedFunc(maps.Keys(s), compareKeys) }
 
 func compareKeys(a, b Key) int {
-	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Group, b.Group))
 }
 
 // Mentions reports whether a text stands anywhere in any child.

@@ -73,22 +73,3 @@ func parse(text string) (content any, structured bool) {
 	}
 	return lines, true
 }
-
-const anyTime = "<time>"
-
-// What differs between any two runs: UIDs, times, and the addresses that a world hands out.
-var (
-	uid       = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?`)
-	address   = regexp.MustCompile(`\b24[01](\.\d{1,3}){3}\b`)
-)
-
-func maskVolatile(text string) string {
-	if strings.Count(text, "-") >= 2 {
-		text = timestamp.ReplaceAllString(uid.ReplaceAllString(text, "<uid>"), anyTime)
-	}
-	if strings.Contains(text, "24") {
-		text = address.ReplaceAllString(text, "<address>")
-	}
-	return text
-}

@@ -39,7 +39,7 @@ func (n Noise) Changes(key Key, want, got Leaves) (differences []Difference) {
 	all := maps.Clone(got)
 	maps.Copy(all, want)
 	for _, path := range slices.Sorted(maps.Keys(all)) {
-		leaf, a, b := all[path], want[path].Value, got[path].Value
+		leaf, a, b := all[path], n.valueOf(want[path]), n.valueOf(got[path])
 		if a != b && (leaf.Optional || !blank(a) || !blank(b)) && !n.Masks(key, path, leaf) && !n.loose[spot{key, leaf.collection}] {
 			differences = append(differences, Difference{Key: key, Path: path, Area: leaf.Area, Want: a, Got: b})
 		}

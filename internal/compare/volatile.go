@@ -1,0 +1,68 @@
+package compare
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const anyTime = "<time>"
+
+// What differs between any two runs: UIDs, times, and the addresses that a world hands out.
+var (
+	uid       = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?`)
+	address   = regexp.MustCompile(`\b24[01](\.\d{1,3}){3}\b`)
+)
+
+func maskVolatile(text string) string {
+	return replaceVolatile(text, func(_, mask string) string { return mask })
+}
+
+func replaceVolatile(text string, with func(found, mask string) string) string {
+	replace := func(pattern *regexp.Regexp, mask string) {
+		text = pattern.ReplaceAllStringFunc(text, func(found string) string { return with(found, mask) })
+	}
+	if strings.Count(text, "-") >= 2 {
+		replace(uid, "<uid>")
+		replace(timestamp, anyTime)
+	}
+	if strings.Contains(text, "24") {
+		replace(address, "<address>")
+	}
+	return text
+}
+
+// plainSpelling cuts a time down to the part that stays when an operator parses it and prints it again.
+func plainSpelling(found, mask string) string {
+	if mask != anyTime {
+		return found
+	}
+	return strings.Replace(found[:len("2006-01-02 15:04:05")], " ", "T", 1)
+}
+
+// Sparing returns the noise without the times, UIDs and addresses that the user wrote in these documents.
+func (n Noise) Sparing(documents ...json.RawMessage) Noise {
+	n.written = slices.Clone(n.written)
+	for _, document := range documents {
+		replaceVolatile(string(document), func(found, mask string) string {
+			n.written = append(n.written, plainSpelling(found, mask))
+			return mask
+		})
+	}
+	return n
+}
+
+// valueOf is what a leaf is compared by.
+func (n Noise) valueOf(leaf Leaf) any {
+	if leaf.unmasked == "" || len(n.written) == 0 {
+		return leaf.Value
+	}
+	return replaceVolatile(leaf.unmasked, func(found, mask string) string {
+		if slices.Contains(n.written, plainSpelling(found, mask)) {
+			return found
+		}
+		return mask
+	})
+}
