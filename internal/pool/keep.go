@@ -31,10 +31,8 @@ func (p *Pool) Keep(ctx context.Context, order trial.Order, use func(trial.Kept)
 	if err != nil {
 		return err
 	}
-	recording, w := p.recordIn(ctx, w, setup, order)
-	if w != nil {
-		defer w.stop()
-	}
+	defer w.stop()
+	recording := w.record(ctx, order, attempts)
 	if recording.Kept == nil {
 		return errors.New(recording.Broken)
 	}

@@ -100,11 +100,11 @@ func (p *Pool) trySecond(ctx context.Context) []*worker {
 	return []*worker{second}
 }
 
-// Record runs a case in the next free world. A world that fails costs this case, and is replaced.
+// Record runs a case in the next free world. If that fails, it is replaced and the case is run again.
 func (p *Pool) Record(ctx context.Context, order trial.Order) *trial.Recording {
 	w, err := p.take(ctx)
 	if err != nil {
-		return &trial.Recording{Broken: err.Error()}
+		return lost(err)
 	}
 	defer func() { p.idle <- w }()
 	if !order.Case.Upgrades() {
@@ -128,22 +128,42 @@ func (p *Pool) Record(ctx context.Context, order trial.Order) *trial.Recording {
 	return recording
 }
 
-// recordIn starts a worker if w is nil, and returns it if it still works.
-func (p *Pool) recordIn(ctx context.Context, w *worker, setup trial.Setup, order trial.Order) (*trial.Recording, *worker) {
-	var err error
-	if w == nil {
-		if w, err = p.startWorker(ctx, setup); err != nil {
+// recordIn starts a worker if w is nil or fails, and returns the one that still works.
+func (p *Pool) recordIn(ctx context.Context, w *worker, setup trial.Setup, order trial.Order) (recording *trial.Recording, _ *worker) {
+	for attempt := 1; attempt <= attempts; attempt++ {
+		var err error
+		if w == nil {
+			w, err = p.startWorker(ctx, setup)
+		}
+		switch {
+		case err == nil:
+			if recording = w.record(ctx, order, attempt); !recording.Lost {
+				return recording, w
+			}
+			w.stop()
+		case setup.Previous != nil && !errors.Is(err, errWorker): // only the current release is known to start
 			return &trial.Recording{Broken: err.Error()}, nil
+		default:
+			recording = lost(err)
+		}
+		if w = nil; ctx.Err() != nil || errors.Is(err, errWorker) { // its start has had its own attempts
+			break
 		}
 	}
-	recording := &trial.Recording{}
-	limit := time.Duration(len(order.Case)+2) * (2*time.Minute + 10*order.Pace.Quiet)
-	if err := w.ask(ctx, order, recording, limit); err != nil {
-		w.stop()
-		return &trial.Recording{Broken: err.Error()}, nil
-	}
-	return recording, w
+	return recording, nil
 }
+
+// record is more patient with each attempt, since the machine may only be slow.
+func (w *worker) record(ctx context.Context, order trial.Order, attempt int) *trial.Recording {
+	w.mayMiss = attempt * silenceLimit
+	reply, err := w.ask(ctx, order, time.Duration(len(order.Case)+2)*(2*time.Minute+10*order.Pace.Quiet))
+	if err != nil {
+		return lost(err)
+	}
+	return reply.Recording
+}
+
+func lost(cause error) *trial.Recording { return &trial.Recording{Broken: cause.Error(), Lost: true} }
 
 // Close ends every world, once the calls of Record have returned.
 func (p *Pool) Close() { p.empty() }

@@ -25,38 +25,44 @@ type worker struct {
 	send    *gob.Encoder
 	receive *gob.Decoder
 	notes   []string
+	// mayMiss is how many heartbeats in a row it may miss.
+	mayMiss int
 }
 
 // errCannotIsolate means that the system denies user namespaces, or what is done in them.
 var errCannotIsolate = errors.New("user namespaces are not available")
 
-var errStalled = errors.New("the cluster stalled")
+// errWorker begins each error that is a worker's own trouble, and says nothing about the operator.
+var errWorker = errors.New("the worker")
+
+// attempts is how often a start or a case is tried that such trouble ends.
+const attempts = 3
 
 const stderrFile = "stderr"
 
 // startWorker runs a copy of this program, and waits until its operator is at work.
 func (p *Pool) startWorker(ctx context.Context, setup trial.Setup, inherited ...*os.File) (*worker, error) {
 	defer p.growth.noteStart(time.Now())
-	w, err := p.tryWorker(ctx, setup, inherited)
-	if errors.Is(err, errStalled) {
-		return p.tryWorker(ctx, setup, inherited)
+	for attempt := 1; ; attempt++ {
+		if w, err := p.tryWorker(ctx, setup, inherited, attempt); attempt == attempts || !errors.Is(err, errWorker) {
+			return w, err
+		}
 	}
-	return w, err
 }
 
-func (p *Pool) tryWorker(ctx context.Context, setup trial.Setup, inherited []*os.File) (*worker, error) {
+func (p *Pool) tryWorker(ctx context.Context, setup trial.Setup, inherited []*os.File, attempt int) (*worker, error) {
 	w, err := spawn(p.sweeper, setup.Isolated, inherited)
 	if err != nil {
 		return nil, err
 	}
-	setup.Dir = w.dir
-	var ready trial.Ready
-	switch err = w.ask(ctx, setup, &ready, 5*time.Minute); {
+	setup.Dir, w.mayMiss = w.dir, attempt*silenceLimit
+	reply, err := w.ask(ctx, setup, 5*time.Minute)
+	switch ready := reply.Ready; {
 	case err != nil:
 	case ready.CannotIsolate:
 		err = fmt.Errorf("%w: %s", errCannotIsolate, ready.Error)
 	case ready.Stalled:
-		err = fmt.Errorf("%w: %s", errStalled, ready.Error)
+		err = fmt.Errorf("%w stalled: %s", errWorker, ready.Error)
 	case ready.Error != "":
 		err = errors.New(ready.Error)
 	default:
@@ -109,26 +115,55 @@ func spawn(sweeper *janitor.Janitor, isolated bool, inherited []*os.File) (*work
 	return w, nil
 }
 
-// ask sends one message and reads the answer. After an error the worker is of no more use.
-func (w *worker) ask(ctx context.Context, message, answer any, limit time.Duration) error {
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	defer context.AfterFunc(limited, func() { _, _ = w.orders.Close(), w.replies.Close() })()
-	err := w.send.Encode(message)
-	if err == nil {
-		err = w.receive.Decode(answer)
+// silenceLimit is how many heartbeats a worker may miss. It is less than the
+// 10 s after which an operator that cannot renew its lease exits, which would look like a crash.
+const silenceLimit = 8
+
+// ask sends one message and reads the answer. After an error the worker is of no more use, and has been killed.
+func (w *worker) ask(ctx context.Context, message any, limit time.Duration) (answer trial.Reply, err error) {
+	heard, done := make(chan struct{}, 1), make(chan error, 1)
+	go func() {
+		err := w.send.Encode(message)
+		for err == nil && answer == (trial.Reply{}) {
+			err = w.receive.Decode(&answer)
+			select {
+			case heard <- struct{}{}:
+			default:
+			}
+		}
+		done <- err
+	}()
+	// Ticks are counted, and not time: they stop with this process, as on Ctrl-Z or when a laptop sleeps.
+	ticker := time.NewTicker(trial.HeartbeatInterval)
+	defer ticker.Stop()
+	for ticks, missed := 0, 0; err == nil; {
+		select {
+		case failed := <-done:
+			if failed != nil {
+				return trial.Reply{}, w.death()
+			}
+			return answer, nil
+		case <-heard:
+			missed = 0
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-ticker.C:
+			if ticks, missed = ticks+1, missed+1; missed > w.mayMiss {
+				err = fmt.Errorf("%w gave no sign of life for %s", errWorker, time.Duration(w.mayMiss)*trial.HeartbeatInterval)
+			} else if time.Duration(ticks)*trial.HeartbeatInterval > limit {
+				err = fmt.Errorf("%w gave no answer in %s", errWorker, limit)
+			}
+		}
 	}
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case limited.Err() != nil:
-		return fmt.Errorf("the worker gave no answer in %s", limit)
-	}
+	_, _, _ = w.orders.Close(), w.replies.Close(), w.cmd.Process.Kill()
+	<-done
+	return trial.Reply{}, err
+}
+
+func (w *worker) death() error {
 	output, _ := os.ReadFile(filepath.Join(w.dir, stderrFile))
 	lastWords, _, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
-	return errors.New(strings.TrimSuffix("the worker died: "+lastWords, ": "))
+	return fmt.Errorf("%w %s", errWorker, strings.TrimSuffix("died: "+lastWords, ": "))
 }
 
 // stop lets the worker end its operator, and kills it if it does not.

@@ -5,49 +5,82 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/janitor"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
-// stallsEnv says how many of the workers stall before one starts.
-const stallsEnv = "SEATRIAL_TEST_STALLS"
+// troublesEnv lists what befalls each of the first workers.
+const troublesEnv = "SEATRIAL_TEST_TROUBLES"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(trial.WorkerEnv) == "" {
 		os.Exit(m.Run())
 	}
+	in, out := gob.NewDecoder(os.NewFile(trial.OrdersFD, "orders")), gob.NewEncoder(os.NewFile(trial.RepliesFD, "replies"))
 	var setup trial.Setup
-	if err := gob.NewDecoder(os.NewFile(3, "orders")).Decode(&setup); err != nil {
+	if err := in.Decode(&setup); err != nil {
 		panic(err)
 	}
-	var ready trial.Ready
-	stalls, _ := strconv.Atoi(os.Getenv(stallsEnv))
-	for i := 0; i < stalls && !ready.Stalled; i++ {
-		if os.Mkdir(filepath.Join(setup.Dir, "..", strconv.Itoa(i)), 0o700) == nil {
-			ready = trial.Ready{Stalled: true, Error: "timed out"}
+	var trouble string
+	for i, next := range strings.Fields(os.Getenv(troublesEnv)) {
+		if trouble == "" && os.Mkdir(filepath.Join(setup.Dir, "..", strconv.Itoa(i)), 0o700) == nil {
+			trouble = next
 		}
 	}
-	if err := gob.NewEncoder(os.NewFile(4, "replies")).Encode(ready); err != nil {
-		panic(err)
+	ready := trial.Ready{}
+	if trouble == "stalls" {
+		ready = trial.Ready{Stalled: true, Error: "timed out"}
 	}
+	if out.Encode(trial.Reply{Ready: &ready}) != nil || in.Decode(&trial.Order{}) != nil {
+		return
+	}
+	switch trouble {
+	case "dies":
+		panic("out of memory")
+	case "stops":
+		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+		time.Sleep(time.Hour)
+	case "crawls":
+		for range silenceLimit + 2 {
+			time.Sleep(trial.HeartbeatInterval)
+			_ = out.Encode(trial.Reply{})
+		}
+	}
+	_ = out.Encode(trial.Reply{Recording: &trial.Recording{Steps: []trial.StepRecord{{Reason: trouble}}}})
 }
 
-func TestAWorldThatStallsIsStartedOnceMore(t *testing.T) {
-	for stalls, starts := range map[string]bool{"1": true, "2": false} {
-		t.Setenv(stallsEnv, stalls)
-		sweeper, err := janitor.Start()
-		if err != nil {
-			t.Fatal(err)
-		}
-		w, err := (&Pool{sweeper: sweeper}).startWorker(t.Context(), trial.Setup{})
-		if (err == nil) != starts {
-			t.Errorf("after %s stalls: %v", stalls, err)
-		}
-		if w != nil {
-			w.stop()
-		}
-		sweeper.Close()
+func TestACaseOutlivesTheTroubleOfItsWorker(t *testing.T) {
+	for troubles, want := range map[string]string{
+		"stalls stalls":        "",
+		"stalls stalls stalls": "lost: the worker stalled: timed out",
+		"dies dies":            "",
+		"dies dies dies":       "lost: the worker died: panic: out of memory",
+		"stops":                "",
+		"crawls":               "crawls",
+	} {
+		t.Run(troubles, func(t *testing.T) {
+			t.Setenv(troublesEnv, troubles)
+			sweeper, err := janitor.Start()
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer sweeper.Close()
+			recording, w := (&Pool{sweeper: sweeper}).recordIn(t.Context(), nil, trial.Setup{}, trial.Order{})
+			if w != nil {
+				w.stop()
+			}
+			got := recording.Last().Reason
+			if recording.Lost {
+				got = "lost: " + recording.Broken
+			}
+			if got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
 	}
 }

@@ -97,6 +97,10 @@ type Step struct {
 	Long bool `json:"long,omitempty"`
 	// OwnRole, on the first step, lends the operator nothing during the case.
 	OwnRole bool `json:"ownRole,omitempty"`
+	// UptimeSeconds holds the step back until the operator's process is that old.
+	UptimeSeconds int `json:"uptimeSeconds,omitempty"`
+	// AwaitAnswer, on the last step, gives an operator that has fallen silent a minute to answer the canary.
+	AwaitAnswer bool `json:"awaitAnswer,omitempty"`
 }
 
 // A Case is a list of steps, run in a world that holds nothing but the operator.
@@ -174,8 +178,10 @@ type Pace struct {
 
 // An Order asks a world for one recording.
 type Order struct {
-	Case Case
-	Pace Pace
+	// Serial tells the orders of a run apart, from 1.
+	Serial int
+	Case   Case
+	Pace   Pace
 	// Resource is the one under test, which prods are aimed at.
 	Resource Ref
 	// Canary is a step that a working operator answers. It tells silence from a hang.

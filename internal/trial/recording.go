@@ -111,6 +111,8 @@ type StepRecord struct {
 	// Busy is the time to the last write that changed anything.
 	Busy time.Duration
 	Took time.Duration
+	// Uptime is the age of the operator's process, in a step that ended with its crash.
+	Uptime time.Duration
 }
 
 // HasAnswer reports whether the operator sent anything that one which hangs would not.
@@ -123,6 +125,12 @@ type Recording struct {
 	Steps []StepRecord
 	// Broken says why the recording is no evidence: the operator hung, or the world failed.
 	Broken string
+	// Lost is set if it is broken by our own trouble, such as a dead worker, and so says nothing about the operator.
+	Lost bool
+	// Hung is set if it is broken because the operator fell silent, and did not answer the canary either.
+	Hung bool
+	// HungAfter is the serial of the world's previous order, if the operator turned out to have hung since then.
+	HungAfter int
 	// Took includes starting the operator and cleaning up.
 	Took time.Duration
 	// Asleep is the part of that in which the world only waited to see whether more would come.
@@ -145,7 +153,7 @@ func (r *Recording) Until(n int) *Recording {
 	if n >= len(r.Steps) {
 		return r
 	}
-	return &Recording{Steps: r.Steps[:n], Broken: r.Broken}
+	return &Recording{Steps: r.Steps[:n], Broken: r.Broken, Lost: r.Lost}
 }
 
 // Latest is the newest version of an object, which may be its deletion.

@@ -3,6 +3,7 @@ package trial
 import (
 	"encoding/json"
 	"net/netip"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -71,6 +72,15 @@ type Setup struct {
 	// Resources are those of the samples. An operator that watches one has started.
 	Resources []schema.GroupResource
 }
+
+// A Reply is a worker's message. One with neither answer is a heartbeat.
+type Reply struct {
+	Ready     *Ready
+	Recording *Recording
+}
+
+// HeartbeatInterval is how often a worker shows that it is still at work on an answer.
+const HeartbeatInterval = time.Second
 
 // Ready is a worker's answer to Setup.
 type Ready struct {

@@ -127,6 +127,7 @@ func (w *world) restartOperator(ctx context.Context) error {
 		return fmt.Errorf("the operator %s cannot be executed: %w", w.release.Executable, err)
 	}
 	w.process.Store(process)
+	w.operatorStarted = time.Now()
 	return w.awaitOperator(ctx, process)
 }
 
@@ -183,8 +184,11 @@ func isLeaderLock(object gate.Object) bool {
 // rejection is the message with which the API server or a webhook said no, if err is that.
 func rejection(err error) (message string, rejected bool) {
 	var status apierrors.APIStatus
-	if !errors.As(err, &status) {
+	if !errors.As(err, &status) || isStall(err) {
 		return "", false
 	}
 	return status.Status().Message, true
 }
+
+// isStall reports whether the API server ran out of time, which says nothing about the request.
+func isStall(err error) bool { return apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) }

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/seatrial/seatrial/internal/trial"
 	"github.com/seatrial/seatrial/internal/world/controlplane"
 	"github.com/seatrial/seatrial/internal/world/gate"
@@ -33,17 +31,18 @@ func (w *world) record(ctx context.Context, order trial.Order) *trial.Recording 
 		recording.Kept, err = w.keep(w.maskFor(order, recording))
 	}
 	// The case before may have hung the operator, and this one only found out.
-	if errors.Is(err, errHung) && len(recording.Steps) > 0 && !recording.Steps[0].HasAnswer() {
-		recording, err = w.attempt(ctx, order)
+	if errors.Is(err, errSilent) && len(recording.Steps) > 0 && !recording.Steps[0].HasAnswer() {
+		hung := errors.Is(err, errHung) && !order.Pace.NewProcess
+		if recording, err = w.attempt(ctx, order); hung && !errors.Is(err, errSilent) {
+			recording.HungAfter = w.lastSerial
+		}
 	}
-	if err != nil {
-		recording.Broken = err.Error()
+	if w.lastSerial = order.Serial; err != nil {
+		recording.Broken, recording.Hung, recording.Lost = err.Error(), errors.Is(err, errHung), isStall(err)
 	}
 	recording.Took, recording.Asleep = time.Since(began), w.asleep
 	return recording
 }
-
-var errHung = errors.New("the operator stopped answering, and was restarted")
 
 func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recording, error) {
 	recording := &trial.Recording{}
@@ -53,7 +52,9 @@ func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recordin
 	r := &run{world: w, Order: order, applied: map[trial.Ref]json.RawMessage{}}
 	if order.Pace.NewProcess && w.used {
 		w.stopOperator()
-		// A child that the old process made after the last purge would be in no recording, and so count as absent.
+	}
+	// A child that was made after the last purge would be in no recording, and so count as absent.
+	if w.used && (order.Pace.NewProcess || len(w.children()) > 0) {
 		if err := r.purge(ctx); err != nil {
 			return recording, err
 		}
@@ -122,9 +123,14 @@ func (w *world) ensureOperator(ctx context.Context) error {
 
 // execute does one step, and waits for the world to settle.
 func (r *run) execute(ctx context.Context, step trial.Step, first bool) (trial.StepRecord, error) {
-	r.log.Take()
-	r.runtime.Dials()
-	r.gate.Begin()
+	time.Sleep(time.Duration(step.UptimeSeconds)*time.Second - time.Since(r.operatorStarted))
+	if first {
+		r.log.Take()
+		r.runtime.Dials()
+		r.gate.Begin()
+	} else {
+		r.gate.Continue()
+	}
 	r.hold(step.Hold)
 
 	began := time.Now()
@@ -150,12 +156,13 @@ func (r *run) execute(ctx context.Context, step trial.Step, first bool) (trial.S
 	}
 	if process := r.process.Load(); process != nil && (!record.Struck || record.End != trial.Rejected) {
 		if status, exited := process.Exited(); exited {
-			record.End, record.Reason = trial.Crashed, status
+			record.End, record.Reason, record.Uptime = trial.Crashed, status, time.Since(r.operatorStarted)
 		}
 	}
 	record.Took = time.Since(began)
-	record.Versions, record.Requests = r.gate.Record()
-	record.Log, record.Dials, record.Denials = r.log.Take(), r.runtime.Dials(), r.gate.Denials()
+	seen := r.gate.Take()
+	record.Versions, record.Requests, record.Denials = seen.Versions, seen.Requests, seen.Denials
+	record.Log, record.Dials = r.log.Take(), r.runtime.Dials()
 	for _, version := range record.Versions {
 		if !trial.IsChatter(version.Ref.Kind) {
 			record.Busy = max(record.Busy, version.At)
@@ -223,67 +230,8 @@ func (r *run) finish(ctx context.Context, step trial.Step, first bool) (trial.En
 	return end, pause, err
 }
 
-// children are the objects that the operator has made in this case.
-func (w *world) children() []gate.Object {
-	return slices.DeleteFunc(w.gate.Since(w.installed), func(o gate.Object) bool {
-		return o.Maker != trial.Operator || trial.IsChatter(o.Ref.Kind) || isLeaderLock(o)
-	})
-}
-
-// purge erases what the case made. It needs neither the operator nor a finalizer's consent.
-func (r *run) purge(ctx context.Context) error {
-	r.hold(trial.Hold{})
-	for range 10 {
-		erased := 0
-		for _, object := range r.gate.Since(r.installed) {
-			if isLeaderLock(object) {
-				continue
-			}
-			if object.Ref.Kind == "Service" { // only the API server's own delete frees node ports
-				_ = r.client.CoreV1().Services(object.Ref.Namespace).Delete(ctx, object.Ref.Name, metav1.DeleteOptions{})
-			}
-			if err := object.Erase(ctx); err != nil {
-				return fmt.Errorf("cleaning up %s: %w", object.Ref, err)
-			}
-			if !trial.IsChatter(object.Ref.Kind) {
-				erased++
-			}
-		}
-		if erased == 0 {
-			return nil
-		}
-		// A reconcile that was under way may still make a child. A timer finds nothing left to work on.
-		r.gate.Begin()
-		if end, _ := r.settle(waiting{quiet: min(max(r.Pace.Quiet, r.slack), briefQuiet)}); end != trial.Settled {
-			r.stopOperator()
-		}
-	}
-	r.stopOperator()
-	return errors.New("the operator keeps making objects for a resource that is gone")
-}
-
 const (
 	// briefQuiet is for waits that need outlast no timer.
-	briefQuiet  = 100 * time.Millisecond
-	longQuiet   = 11 * time.Second
-	canaryLimit = 3 * time.Second
+	briefQuiet = 100 * time.Millisecond
+	longQuiet  = 11 * time.Second
 )
-
-// proveAlive shows that silence was an answer: the operator still reacts to a new resource.
-func (r *run) proveAlive(ctx context.Context) error {
-	if r.process.Load() == nil {
-		return nil
-	}
-	clear(r.applied)
-	r.gate.Begin()
-	if err := r.act(ctx, *r.Canary); err != nil {
-		return fmt.Errorf("applying the sample again: %w", err)
-	}
-	answered := func() bool { return r.gate.Activity().Changes > 0 }
-	r.settle(waiting{expected: answered, patience: max(canaryLimit, r.Pace.Patience)})
-	if !answered() {
-		r.stopOperator()
-		return errors.Join(errHung, r.purge(ctx))
-	}
-	return r.purge(ctx)
-}

@@ -2,12 +2,13 @@ package world
 
 import (
 	"runtime/metrics"
+	"syscall"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
-// stepLimit is how long a step may go on, beyond the quiet that ends it.
+// stepLimit is how long a step may go on by a [stepClock], beyond the quiet that ends it.
 const stepLimit = 30 * time.Second
 
 // waiting says what a step waits for.
@@ -27,11 +28,12 @@ type waiting struct {
 // a throttled client or a timed requeue.
 func (w *world) settle(wait waiting) (end trial.End, pause time.Duration) {
 	interval := min(max(wait.quiet/6, 2*time.Millisecond), 20*time.Millisecond)
-	deadline := time.Now().Add(stepLimit + 4*max(wait.quiet, wait.patience))
+	clock, limit := stepClock{used: cpuTime()}, stepLimit+2*wait.patience+4*wait.quiet
 	var idle, longest time.Duration
 	lastNews := time.Now()
-	for last := w.gate.Activity(); time.Now().Before(deadline); {
+	for last := w.gate.Activity(); clock.elapsed < limit; {
 		time.Sleep(interval)
+		clock.advance(interval, cpuTime())
 		process := w.process.Load()
 		if process != nil {
 			if _, exited := process.Exited(); exited {
@@ -63,6 +65,19 @@ func (w *world) settle(wait waiting) (end trial.End, pause time.Duration) {
 		}
 	}
 	return trial.Restless, pause
+}
+
+// A stepClock runs while this process sleeps or computes, and stands while it is stopped or waits for a core.
+type stepClock struct{ elapsed, used time.Duration }
+
+func (c *stepClock) advance(slept, used time.Duration) {
+	c.elapsed, c.used = c.elapsed+max(slept, used-c.used), used
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only for bad arguments
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // goroutinesAtWork reports whether any goroutine but the caller can run. That

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery/cached/memory"
@@ -49,7 +48,10 @@ type world struct {
 	log       container.Log
 	keptLog   maskedLog
 	// used is false until the first case, which needs no restart to get a new process.
-	used bool
+	used            bool
+	operatorStarted time.Time
+	// lastSerial is that of the order before the present one.
+	lastSerial int
 
 	// namespace is where a sample goes that names none.
 	namespace string
@@ -109,17 +111,18 @@ func (w *world) serve(in *gob.Decoder, out *gob.Encoder) error {
 
 	ctx := context.Background()
 	var ready trial.Ready
-	if err := w.start(ctx); err != nil {
+	if err := withHeartbeat(out, func() error { return nil }, func() error { return w.start(ctx) }); err != nil {
 		ready.Error, ready.CannotIsolate = err.Error(), w.runtime == nil && w.setup.Isolated
-		ready.Stalled = apierrors.IsTimeout(err)
 		ready.Error = w.learnSecrets(secret.NewSet()).Mask(ready.Error)
+		ready.Stalled = isStall(err)
 	}
 	ready.Notes = w.notes
-	if err := out.Encode(ready); err != nil || ready.Error != "" {
+	if err := out.Encode(trial.Reply{Ready: &ready}); err != nil || ready.Error != "" {
 		return err
 	}
 	for order := range orders {
-		if err := out.Encode(w.record(ctx, order)); err != nil {
+		recording := withHeartbeat(out, func() error { return w.PingStorage(ctx) }, func() *trial.Recording { return w.record(ctx, order) })
+		if err := out.Encode(trial.Reply{Recording: recording}); err != nil {
 			return err
 		}
 	}

@@ -52,6 +52,7 @@ type ControlPlane struct {
 	admin     rest.Config
 	gate      *gate.Gate
 	frugal    bool
+	storage   *nearStorage
 }
 
 // Start returns once the API server is ready.
@@ -67,11 +68,12 @@ func Start(ctx context.Context, opts Options) (*ControlPlane, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting etcd: %w", err)
 	}
-	server, err := startAPIServer(ctx, opts, authority, newNearStorage(etcd))
+	storage := newNearStorage(etcd)
+	server, err := startAPIServer(ctx, opts, authority, storage)
 	if err != nil {
 		return nil, fmt.Errorf("starting the API server: %w", err)
 	}
-	plane := &ControlPlane{Authority: authority, gate: opts.Gate, frugal: opts.Frugal, admin: rest.Config{
+	plane := &ControlPlane{Authority: authority, gate: opts.Gate, frugal: opts.Frugal, storage: storage, admin: rest.Config{
 		Host:        "https://" + opts.Listener.Addr().String(),
 		BearerToken: server.adminToken,
 		Transport:   inprocess.Transport{Server: server.handler},

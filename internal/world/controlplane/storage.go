@@ -50,6 +50,13 @@ func (n *nearStorage) client() *kubernetes.Client {
 	return client
 }
 
+// PingStorage writes a key that no one watches. It does not return if etcd is stuck.
+func (c *ControlPlane) PingStorage(ctx context.Context) error {
+	put := &pb.RequestOp{Request: &pb.RequestOp_RequestPut{RequestPut: &pb.PutRequest{Key: []byte("ping")}}}
+	_, err := c.storage.kv.Txn(ctx, &pb.TxnRequest{Success: []*pb.RequestOp{put}})
+	return err
+}
+
 type nearOptions struct {
 	inner generic.RESTOptionsGetter
 	*nearStorage

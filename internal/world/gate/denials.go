@@ -24,13 +24,6 @@ func (g *Gate) Lend(permissions []string) (changed bool) {
 	return changed
 }
 
-// Denials returns those since Begin.
-func (g *Gate) Denials() []trial.Denial {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return slices.Clone(g.denials)
-}
-
 // noteDenial reports whether a reply is the role's refusal of something that is lent.
 func (g *Gate) noteDenial(request trial.Request, answer *reply) (lent bool) {
 	denial := trial.Denial{Request: request}

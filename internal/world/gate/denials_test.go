@@ -39,7 +39,7 @@ func TestDenials(t *testing.T) {
 			b.Lend([]string{test.lent})
 			w := b.send(operator, test.method, test.path, "the body")
 			got := fmt.Sprint(w.Code)
-			for _, d := range b.Denials() {
+			for _, d := range b.Take().Denials {
 				got += fmt.Sprintf("; %s %s lent %v asked %v", d.Verb, d.Permission(), d.Lent, d.Asked)
 			}
 			if got != test.want {
@@ -48,7 +48,7 @@ func TestDenials(t *testing.T) {
 			if want := map[bool]string{true: "the body", false: test.answer}[w.Code == http.StatusOK]; w.Body.String() != want {
 				t.Errorf("the operator reads %q, want %q", w.Body, want)
 			}
-			if b.Begin(); len(b.Denials()) > 0 {
+			if b.Continue(); len(b.Take().Denials) > 0 {
 				t.Error("a denial outlasts its step")
 			}
 		})

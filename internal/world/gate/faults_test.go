@@ -73,13 +73,13 @@ func TestAFaultBefallsItsWriteOnce(t *testing.T) {
 		b := newBench(0, "")
 		b.arm(mishap, 2)
 		var codes []int
-		for i := range 3 {
+		for range 3 {
 			w := b.send(operator, http.MethodPut, web, "its reply")
 			if codes = append(codes, w.Code); strings.Contains(w.Body.String(), "its reply") != (w.Code == http.StatusOK) {
 				t.Errorf("%s: %d comes with %s", mishap, w.Code, w.Body)
 			}
-			if _, requests := b.Record(); requests[i].Code != w.Code || requests[i].Changed != (w.Code == http.StatusOK || w.Code == http.StatusGatewayTimeout) {
-				t.Errorf("%s: %d is recorded as %+v", mishap, w.Code, requests[i])
+			if request := b.Take().Requests[0]; request.Code != w.Code || request.Changed != (w.Code == http.StatusOK || w.Code == http.StatusGatewayTimeout) {
+				t.Errorf("%s: %d is recorded as %+v", mishap, w.Code, request)
 			}
 		}
 		if got := fmt.Sprintf("%v, %d served, %d killed, struck %v", codes, b.served, b.kills, b.Disarm()); got != want {

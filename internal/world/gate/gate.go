@@ -68,12 +68,29 @@ func New() *Gate {
 	return &Gate{released: make(chan struct{}), reads: map[string]chan struct{}{}, watches: map[schema.GroupResource]string{}, live: map[string]*stored{}}
 }
 
-// Begin starts the record of a step, and drops that of the last.
+// Begin starts a record, and drops what came before.
 func (g *Gate) Begin() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.began, g.versions, g.requests, g.denials = time.Now(), nil, nil, nil
 	g.progress.reset()
+}
+
+// Continue starts the record of a case's next step, at whose start stands all that has not been taken.
+func (g *Gate) Continue() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.began = time.Now()
+	g.progress.reset()
+	for i := range g.versions {
+		g.versions[i].At = 0
+	}
+	for i := range g.requests {
+		g.requests[i].At = 0
+	}
+	for i := range g.denials {
+		g.denials[i].At = 0
+	}
 }
 
 // End stops keeping history.
@@ -92,8 +109,8 @@ func (g *Gate) recordsNow() bool {
 	return g.recording()
 }
 
-// Record returns what has happened since Begin, in order.
-func (g *Gate) Record() ([]trial.Version, []trial.Request) {
+// Take returns the versions, requests and denials since Begin or the last Take, in order.
+func (g *Gate) Take() trial.StepRecord {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	slices.SortStableFunc(g.versions, func(a, b revision) int { return cmp.Compare(a.number, b.number) })
@@ -101,7 +118,9 @@ func (g *Gate) Record() ([]trial.Version, []trial.Request) {
 	for i, r := range g.versions {
 		versions[i] = r.Version
 	}
-	return versions, slices.Clone(g.requests)
+	record := trial.StepRecord{Versions: versions, Requests: g.requests, Denials: g.denials}
+	g.versions, g.requests, g.denials = nil, nil, nil
+	return record
 }
 
 // A Restraint is what the gate does to clients. The zero value lets everything through.

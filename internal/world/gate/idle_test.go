@@ -28,7 +28,7 @@ func TestAnIdleWriteIsServedOnceForEachRevision(t *testing.T) {
 	sendTwice("other", 2)
 	b.live[web].number++
 	sendTwice("same", 1)
-	if _, requests := b.Record(); len(requests) != 8 || requests[7].Changed {
+	if requests := b.Take().Requests; len(requests) != 8 || requests[7].Changed {
 		t.Errorf("each request must be recorded: %+v", requests)
 	}
 }
