@@ -53,7 +53,7 @@ func TestWhatCannotBeTestedExitsWithItsCause(t *testing.T) {
 		"check that does not apply": {
 			change: func(_ string, c *project.Config) { c.Previous = nil },
 			args:   []string{"--checks", "upgrade", "--workers", "2"},
-			says:   []string{"no previous release is given", "Nothing was tested"},
+			says:   []string{"--checks names upgrade, which judged nothing: no previous release is given", "Nothing was tested"},
 		},
 		"unknown check": {args: []string{"--checks", "updte"}, says: []string{`"updte"`, "update, value"}},
 		"unknown field": {args: []string{"--focus", "spec.replica"}, says: []string{"spec.replicas"}},

@@ -19,26 +19,32 @@ type gateFlags struct {
 	gate           report.Gate
 	baselinePath   string
 	updateBaseline bool
+	minCoverage    int
 	out            string
+	flags          *pflag.FlagSet
 
 	baseline *report.Baseline
 }
 
 func (g *gateFlags) add(flags *pflag.FlagSet) {
+	g.flags = flags
 	flags.StringVar((*string)(&g.gate.FailOn), "fail-on", string(check.Error), "the `LEVEL` of finding that gives exit status 1: error, warning or never")
 	flags.StringVar(&g.baselinePath, "baseline", "", "`FILE` of known findings, which fail nothing")
 	flags.BoolVar(&g.updateBaseline, "update-baseline", false, "add the new findings to the --baseline file, and take out the fixed ones")
-	flags.IntVar(&g.gate.MinCoverage, "min-coverage", 0, "exit with status 2 unless this `PERCENT` of the fields had a judged edit")
+	flags.IntVar(&g.minCoverage, "min-coverage", 0, "exit with status 2 unless this `PERCENT` of the spec's fields had a judged edit (default: if most of those tried are inconclusive)")
 	flags.StringVar(&g.out, "out", "seatrial-out", "`DIR` for the reports and the finding files")
 }
 
 // load checks the flags and reads the baseline, so that a mistake costs no run.
 func (g *gateFlags) load() (err error) {
+	if g.flags.Changed("min-coverage") {
+		g.gate.MinCoverage = &g.minCoverage
+	}
 	switch {
 	case !slices.Contains(report.Levels, g.gate.FailOn):
 		return fmt.Errorf("--fail-on is error, warning or never, and not %q", g.gate.FailOn)
-	case g.gate.MinCoverage < 0 || g.gate.MinCoverage > 100:
-		return fmt.Errorf("--min-coverage is a percentage from 0 to 100, and not %d", g.gate.MinCoverage)
+	case g.minCoverage < 0 || g.minCoverage > 100:
+		return fmt.Errorf("--min-coverage is a percentage from 0 to 100, and not %d", g.minCoverage)
 	case g.baselinePath == "" && g.updateBaseline:
 		return errors.New("--update-baseline needs a file; add --baseline seatrial-baseline.yaml")
 	case g.baselinePath == "":

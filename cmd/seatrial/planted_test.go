@@ -37,6 +37,7 @@ var planted = []struct {
 
 	{args: "--bug=nil-service", check: "panic", field: "spec.service", says: "crashes in main.(*reconciler).service: runtime error: invalid memory"},
 	{args: "--bug=nil-backup-on-delete", check: "panic", field: "spec.backup", says: "panics in main.(*reconciler).finalize, when the resource is deleted"},
+	{args: "--bug=hang", check: "panic", field: "spec.logLevel", says: "The operator hangs"},
 
 	{args: "--bug=absent-seconds-zero", check: "value", field: "spec.tolerations", object: "StatefulSet spec.template.spec.tolerations", says: "explicit zero"},
 	{args: "--bug=zero-grace-dropped", check: "value", field: "spec.terminationGracePeriodSeconds", object: "StatefulSet spec.template.spec.terminationGracePeriodSeconds"},
@@ -168,7 +169,7 @@ func TestAResizeThatWaitsForTheApplicationIsNoFinding(t *testing.T) {
 		Samples:       []string{filepath.Join(dir, "sample.yaml")},
 	}
 	r := seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.ledger,metadata.labels", "--fail-on", "warning").
-		expect(exitPassed).report()
+		expect(exitCouldNotTest, "no field of the spec was judged", "0 errors, 0 warnings").report()
 	if got := coverageOf(r, "spec.ledger"); got.Outcome != campaign.Inconclusive || !strings.Contains(got.Reason, "corner.default.svc") {
 		t.Errorf("spec.ledger is %+v", got)
 	}
@@ -194,6 +195,12 @@ func TestTimedRequeuesAreOutlasted(t *testing.T) {
 	t.Parallel()
 	config := flawedConfig(t, "--bug=stale-welcome", "--warm-up-interval=1500ms")
 	seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.welcome").expect(exitFindings, "ConfigMap north-welcome")
+}
+
+func TestASleepInsideAReconcileIsNoHang(t *testing.T) {
+	t.Parallel()
+	args := []string{"run", "--checks", "panic", "--focus", "spec.logLevel,spec.compress", "--fail-on", "warning", "--workers", "2", "--min-coverage", "0"}
+	seatrial(t, projectDir(t, flawedConfig(t, "--sleep=15s")), args...).expect(exitPassed, "Flaky", "The operator hangs")
 }
 
 func TestAnEditThatArrivesWithTheNextTryIsNotLate(t *testing.T) {

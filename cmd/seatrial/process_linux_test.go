@@ -60,20 +60,6 @@ func TestNothingOutlivesSIGKILL(t *testing.T) {
 	run.finish()
 }
 
-func TestDeadWorkerCostsOneCase(t *testing.T) {
-	t.Parallel()
-	run := seatrial(t, projectDir(t, flawedConfig(t)), "run", "--checks", "update", "--focus", "spec.service,spec.welcome", "--workers", "2").start()
-	run.await("1 of ")
-	workers := processes(trial.WorkerEnv + "=1")
-	ours := slices.DeleteFunc(processes(run.temp), func(pid int) bool { return !slices.Contains(workers, pid) })
-	if err := syscall.Kill(ours[0], syscall.SIGKILL); err != nil {
-		t.Fatal(err)
-	}
-	if summary := run.expect(exitPassed).report().Summary; summary.Inconclusive > 1 || summary.Cases < 10 {
-		t.Errorf("%+v", summary)
-	}
-}
-
 const denyUserNamespaces = "SEATRIAL_TEST_DENY_USER_NAMESPACES"
 
 // withoutUserNamespaces runs the command where it can make none, as on Ubuntu

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -35,7 +33,8 @@ func replayCommand() *cobra.Command {
 		Long: `Run the steps of a finding file against the operator as it is now. Flags
 override the paths in the file.
 
-Exit status: 1 while the bug is there, 0 once it is fixed, 2 if that cannot be told.`,
+Exit status: 1 if the steps show that bug or another, 0 if they pass or their
+input is now refused, 2 if that cannot be told.`,
 		Args: cobra.ExactArgs(1),
 	}
 	f.project = projectFlags(cmd.Flags())
@@ -63,7 +62,9 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	c, err := campaign.New(p, campaign.Options{Checks: checks, Lent: file.Lent})
+	options := file.Options()
+	options.Checks = checks
+	c, err := campaign.New(p, options)
 	if err != nil {
 		return err
 	}
@@ -76,12 +77,12 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 		if err != nil {
 			return err
 		}
-		printReplays(cmd, file.ID, all)
-		if all[0].Finding == nil {
-			return nil
+		shown, err := report.NewPrinter(cmd.OutOrStdout()).Replays(file, all)
+		if shown == nil {
+			return err
 		}
 		if f.keep {
-			if err := worlds.Keep(cmd.Context(), all[0].Scene, func(kept trial.Kept) { stay(cmd, kept, len(all[0].Scene.Case)) }); err != nil {
+			if err := worlds.Keep(cmd.Context(), shown.Scene, func(kept trial.Kept) { stay(cmd, kept, len(shown.Scene.Case)) }); err != nil {
 				return fmt.Errorf("keeping the cluster: %w", err)
 			}
 		}
@@ -91,28 +92,6 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 		return errors.New(c.Mask(err.Error()))
 	}
 	return err
-}
-
-func printReplays(cmd *cobra.Command, id string, all []campaign.Replayed) {
-	switch {
-	case all[0].Finding != nil:
-		report.NewPrinter(cmd.OutOrStdout()).Finding(report.FindingOf(all[0].Finding))
-		if len(all) > 1 {
-			same := slices.DeleteFunc(slices.Clone(all), func(r campaign.Replayed) bool { return r.Finding == nil || !report.FindingOf(r.Finding).Is(id) })
-			cmd.Printf("\n%s showed in %d of %d replays.\n", report.Plain(id), len(same), len(all))
-			for _, r := range all {
-				if r.Finding == nil {
-					cmd.Println(report.Plain("One did not show it: " + cmp.Or(r.Verdict.Reason, "nothing went wrong")))
-				} else if !report.FindingOf(r.Finding).Is(id) {
-					cmd.Println(report.Plain("One showed " + r.Finding.ID + ": " + r.Finding.Message))
-				}
-			}
-		}
-	case all[0].Verdict.Outcome == check.Refused:
-		cmd.Println(report.Plain(id + " is fixed: the input is now refused: " + all[0].Verdict.Reason))
-	default:
-		cmd.Println(report.Plain(id + " is fixed."))
-	}
 }
 
 // stay tells the way into a kept cluster, and waits until the user is done with it.

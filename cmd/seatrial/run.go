@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/pool"
 	"github.com/seatrial/seatrial/internal/project"
@@ -37,7 +38,8 @@ func runCommand() *cobra.Command {
 		Long: `Test the operator that DIR/seatrial.yaml describes. Flags override the file, or
 stand in for it. What neither gives is looked for in DIR.
 
-Exit status: 0 if no error was found, 1 if one was, 2 if nothing could be tested.`,
+Exit status: 0 if no error was found, 1 if one was, 2 if it could not test, or
+tested too little.`,
 		Example: "  seatrial run -f install.yaml --operator ./bin/manager --sample config/samples/cluster.yaml",
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(cmd, append(args, ".")[0]) },
@@ -49,7 +51,7 @@ Exit status: 0 if no error was found, 1 if one was, 2 if nothing could be tested
 	flags.StringSliceVar(&f.checks, "checks", nil, "`NAMES` of the checks to run (default all; see seatrial explain)")
 	flags.StringSliceVar(&f.options.Cases.Focus, "focus", nil, "test only the fields at or under this `PATH`, such as spec.pod")
 	flags.BoolVar(&f.options.Cases.Deep, "deep", false, "walk every leaf of embedded Kubernetes types")
-	flags.Uint64Var(&f.options.Cases.Seed, "seed", 1, "the same seed gives the same cases")
+	flags.Uint64Var(&f.options.Cases.Seed, "seed", cases.DefaultSeed, "the same seed gives the same cases")
 	flags.IntVar(&f.workers, "workers", 0, "clusters that run side by side (default three to eight a core, as memory allows)")
 	flags.DurationVar(&f.options.Quiet, "quiet", 0, "end each step after this much silence (default learned from the operator)")
 	flags.DurationVar(&f.options.Budget, "budget", 0, "begin no case once the operator has run this long")
@@ -115,7 +117,7 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()))
 	var result *campaign.Result
-	run := report.Run{Options: f.options, Policy: policy, Shard: f.shardOf(p, policy)}
+	run := report.Run{Options: f.options, Policy: policy, Named: len(f.checks) > 0, Shard: f.shardOf(p, policy)}
 	run.Locate = source.Open(dir, p.Config.Operator, p.Config.Install).Locate
 	err = withWorlds(cmd.Context(), p, f.workers, f.allowUnisolated, live, func(worlds *pool.Pool) (err error) {
 		if f.options.Budget > 0 {

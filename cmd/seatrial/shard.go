@@ -14,7 +14,7 @@ func (f *runFlags) parseShard() (err error) {
 	if f.shard == "" {
 		return nil
 	}
-	if f.updateBaseline || f.gate.MinCoverage > 0 {
+	if f.updateBaseline || f.minCoverage > 0 {
 		return errors.New("--update-baseline and --min-coverage need the whole run, and --shard is a part; give them to seatrial merge")
 	}
 	f.options.Shard, err = campaign.ParseShard(f.shard)

@@ -22,6 +22,7 @@ const (
 	// For the check panic.
 	nilService        bug = "nil-service"          // it crashes if spec.service is absent
 	nilBackupOnDelete bug = "nil-backup-on-delete" // deleting panics if spec.backup is absent
+	hang              bug = "hang"                 // logLevel: debug blocks the only worker for ever
 
 	// For the check value.
 	absentSecondsZero   bug = "absent-seconds-zero"   // a toleration for ever becomes one of 0 seconds
@@ -70,20 +71,16 @@ const (
 	// For the check isolation.
 	retiresNamesakes bug = "retires-namesakes" // a deletion marks the Services of that name in every namespace
 	anyName          bug = "any-name"          // a name too long for its children is not refused
-
-	// No check's bug, and no reason for a run to fail.
-	hang bug = "hang" // logLevel: debug blocks the only worker for ever
 )
 
 var bugs = []bug{
 	staleAnnotations, stickyAnnotations, staleWelcome, backupLeft, silentResize, labelsInSelector, lateLabels, staleMount,
-	nilService, nilBackupOnDelete,
+	nilService, nilBackupOnDelete, hang,
 	absentSecondsZero, zeroGraceDropped, falseDropped, falseDefaulted, truncatedRetention, firstTolerationOnly, madeUpBackup,
 	staleAgent, staleServers, readyWithoutPods,
 	strandedService, changedSelector, upgradeRestarts,
 	selectorDrift, welcomeOnce, wipedAnnotations, clockInTemplate, idleWrites, finalizerNeedsServers, rollsOnChange,
 	waitsForRollout, orderedPods, unlistedKind, retiresNamesakes, anyName, remakesChildren,
-	hang,
 }
 
 func (b *bug) String() string { return string(*b) }

@@ -36,6 +36,7 @@ func run() error {
 	flag.StringVar(&r.agentKind, "agent-kind", "DaemonSet", "run the agent as a DaemonSet, Deployment or ReplicaSet")
 	flag.DurationVar(&r.warmUp.interval, "warm-up-interval", defaultWarmUpInterval, "the time between the three steps of the warm-up")
 	flag.DurationVar(&r.lookAgain, "look-again", 0, "reconcile each depot this long after its last time, if not 0")
+	flag.DurationVar(&r.sleep, "sleep", 0, "sleep this long inside the reconcile of an edit to logLevel: debug")
 	webhooks := flag.Bool("webhooks", false, "serve a validating and a conversion webhook")
 	namespace := flag.String("namespace", "", "the only namespace to watch")
 	leaderElect := flag.Bool("leader-elect", false, "elect a leader")

@@ -12,6 +12,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,6 +30,9 @@ type reconciler struct {
 	agentKind      string
 	warmUp         warmUp
 	lookAgain      time.Duration
+	sleep          time.Duration
+	// slept is the last depot that it has slept for.
+	slept types.UID
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -55,6 +59,10 @@ func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request) (again
 	}
 	if r.bug == hang && depot.Spec.LogLevel == "debug" {
 		select {}
+	}
+	if depot.Spec.LogLevel == "debug" && depot.Generation > 1 && r.slept != depot.UID { // Oddity: a sleep that looks like a hang.
+		r.slept = depot.UID
+		time.Sleep(r.sleep)
 	}
 	if len(depot.Name) > longestName && r.bug != anyName {
 		return 0, r.refuseName(ctx, depot)

@@ -2,7 +2,6 @@ package campaign
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
@@ -30,13 +29,9 @@ const (
 
 // outlast runs a case again, slowly, if a step ended while the resource said
 // that more was to come. A spec can set off a timer that the sample does not.
-func (c *Campaign) outlast(ctx context.Context, order trial.Order, recording *trial.Recording) *trial.Recording {
-	i := slices.IndexFunc(c.subjects, func(s *subject) bool { return s.Ref == order.Resource })
-	if i < 0 || order.Pace.Quiet >= outlastingQuiet {
-		return recording
-	}
-	s := c.subjects[i]
-	if s.waitsInVain.Load() >= mostWaitsInVain || !s.EndedTooSoon(order.Case, recording) {
+func (c *Campaign) outlast(ctx context.Context, order order, recording *trial.Recording) *trial.Recording {
+	s := order.of
+	if order.Pace.Quiet >= outlastingQuiet || s.waitsInVain.Load() >= mostWaitsInVain || !s.EndedTooSoon(order.Case, recording) {
 		return recording
 	}
 	order.Pace.Quiet = outlastingQuiet

@@ -14,7 +14,7 @@ func TestASampleThatNeverFinishesPassesNothing(t *testing.T) {
 		w.PutOnce("ServiceAccount web", "metadata: {}")
 		w.Status("phase: Pending")
 	})
-	if result.Judged["update"] > 0 || len(result.Notes) != 1 {
+	if result.Tallies["update"].Judged > 0 || len(result.Notes) != 1 {
 		t.Errorf("got %s", trialtest.JSON(result))
 	}
 }
@@ -42,7 +42,7 @@ func TestEditsThatATimerBringsAreNotAllConfirmed(t *testing.T) {
 			copies(w)
 		}
 	})
-	if len(result.Findings) > 0 || len(result.Flaky) == 0 || len(result.Flaky) > len(manyFields)/2 || result.Judged["update"] != result.Cases {
+	if len(result.Findings) > 0 || len(result.Flaky) == 0 || len(result.Flaky) > len(manyFields)/2 || result.Tallies["update"].Judged != result.Cases {
 		t.Errorf("got %s", trialtest.JSON(result))
 	}
 }
@@ -56,7 +56,7 @@ func TestASampleThatAlwaysFailsPassesNothing(t *testing.T) {
 			}
 		})
 		noted := len(result.Notes) == 1 && strings.Contains(result.Notes[0], `"open plugins: no such file"`)
-		if noted != lasts || (result.Judged["update"] == 0) != lasts {
+		if noted != lasts || (result.Tallies["update"].Judged == 0) != lasts {
 			t.Errorf("an error %s gives %s", name, trialtest.JSON(result))
 		}
 	}
@@ -69,7 +69,7 @@ func TestASampleThatWaitsForItsApplicationIsJudgedAsFarAsItGot(t *testing.T) {
 			w.Record.Dials = []string{"web:8000"}
 		}
 	})
-	if result.Judged["update"] > 0 || result.Judged["deletion"] == 0 {
+	if result.Tallies["update"].Judged > 0 || result.Tallies["deletion"].Judged == 0 {
 		t.Errorf("got %s", trialtest.JSON(result))
 	}
 }

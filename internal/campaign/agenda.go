@@ -14,6 +14,8 @@ type agenda struct {
 	// all keeps the order in which they came, and waiting is sorted by place.
 	all, waiting  []*job
 	running, done int
+	// vacuous counts the done ones that asked nothing, and so are no case.
+	vacuous int
 	// planning counts the plans that may still add jobs.
 	planning int
 }
@@ -64,11 +66,25 @@ func (c *Campaign) work(ctx context.Context, a *agenda, may func() bool) {
 	for j := a.next(most, may); j != nil; j = a.next(most, may) {
 		go func() {
 			c.judge(ctx, j)
+			vacuous, findings := c.standing(j)
 			a.change(func() {
 				a.running--
-				a.done++
-				c.observer.Progress(a.done, len(a.all))
+				if a.done++; vacuous {
+					a.vacuous++
+				}
+				c.observer.Progress(Progress{Done: a.done - a.vacuous, Total: len(a.all) - a.vacuous, Findings: findings})
 			})
 		}()
 	}
+}
+
+// standing tells whether a job has turned out to be no case, and how many findings the report would have by now.
+func (c *Campaign) standing(j *job) (vacuous bool, findings int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var symptoms []Symptom
+	for _, f := range c.findings {
+		symptoms = append(symptoms, f.symptom())
+	}
+	return j.isVacuous(), len(symptoms) - len(Fold(symptoms))
 }

@@ -33,6 +33,9 @@ func (c *Campaign) calibrate(ctx context.Context) error {
 		running.Go(func() { errs[i] = c.learn(ctx, s) })
 	}
 	running.Wait()
+	if lost := c.lost.Load(); lost != nil {
+		errs = []error{fmt.Errorf("cannot learn the operator's pace, since %s in each of several tries; %s", *lost, LostAdvice)}
+	}
 	for _, err := range errs {
 		if err != nil {
 			return errors.New(c.Mask(err.Error()))
@@ -58,7 +61,7 @@ func (c *Campaign) calibrate(ctx context.Context) error {
 func (c *Campaign) learn(ctx context.Context, s *subject) error {
 	create := check.Create(s.Sample)
 	record := func(steps trial.Case, pace trial.Pace) *trial.Recording {
-		return c.store.anew(ctx, s.order(steps, pace))
+		return c.noteLoss(ctx, c.store.anew(ctx, s.order(steps, pace)))
 	}
 
 	var probing sync.WaitGroup
@@ -90,7 +93,7 @@ func (c *Campaign) learn(ctx context.Context, s *subject) error {
 	}
 	s.unfinished = s.failure != "" || s.unfinished && s.Unfinished(prodded)
 	s.patient = s.quick
-	s.patient.Quiet, s.patient.NewProcess, s.patient.Swift = max(leastPatience, waiting.Quiet*3/2), true, false
+	s.patient.Quiet, s.patient.NewProcess, s.patient.Swift = max(leastPatience, c.options.Patience, waiting.Quiet*3/2), true, false
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/cases"
@@ -22,6 +23,8 @@ type Options struct {
 	Cases  cases.Options
 	// Quiet, if set, replaces the learned wait of every step.
 	Quiet time.Duration
+	// Patience, if set, is the least wait of a confirmation's steps.
+	Patience time.Duration
 	// Budget, if set, is how long after the start of Run cases may begin. Suspicions are still confirmed.
 	Budget time.Duration
 	Shard  Shard
@@ -39,9 +42,12 @@ type Worlds interface {
 // An Observer hears of a run while it goes on, from any goroutine.
 type Observer interface {
 	Stage(text string)
-	Progress(done, total int)
+	Progress(Progress)
 	Found(*Finding)
 }
+
+// Progress counts cases and findings as the result will.
+type Progress struct{ Done, Total, Findings int }
 
 // A Campaign tests the samples of one project.
 type Campaign struct {
@@ -51,11 +57,15 @@ type Campaign struct {
 	store    *store
 	plans    []*plan
 	began    time.Time
+	// lost is why the first recording was lost that anything asked for.
+	lost atomic.Pointer[string]
 
 	mu       sync.Mutex
 	result   Result
 	pending  map[string]*confirmation
 	findings map[string]*Finding
+	// unconfirmed are the suspicions that patience did not bear out.
+	unconfirmed []suspicion
 }
 
 // New makes the cases. It needs no world yet, so bad options cost no time.
@@ -86,12 +96,21 @@ func (c *Campaign) OnRecording(hear func(trial.Order, *trial.Recording)) { c.sto
 
 // A job is one case, and the checks that judge it.
 type job struct {
+	id          CaseID
 	subject     *subject
 	checks      []*check.Check
 	experiments []check.Experiment
+	// patient is set if a quick pass is not enough.
+	patient bool
 	// place is how far down its check's plan it stands, from 0 to 1.
 	place    float64
 	verdicts map[*check.Check]check.Verdict
+}
+
+func (j *job) isDecided() bool { return len(j.verdicts) == len(j.checks) }
+
+func (j *job) isVacuous() bool {
+	return j.isDecided() && !slices.ContainsFunc(j.checks, func(chk *check.Check) bool { return j.verdicts[chk].Outcome != check.Moot })
 }
 
 // Run returns what was found so far if ctx ends. An error means that nothing could be tested.
@@ -120,7 +139,10 @@ func (c *Campaign) Run(ctx context.Context, worlds Worlds, observer Observer) (*
 	}
 	c.result.Interrupted = ctx.Err() != nil
 	c.options.Shard.noteOthers(jobsOf(c.plans))
-	return c.maskResult(c.sumUp(a.all, stopped)), nil
+	result := c.maskResult(c.sumUp(a.all, stopped))
+	notRun := slices.DeleteFunc(slices.Clone(a.all), (*job).isDecided)
+	observer.Progress(Progress{Done: result.Cases, Total: result.Cases + len(notRun), Findings: len(result.Findings)})
+	return result, nil
 }
 
 func (c *Campaign) stopped(ctx context.Context) (why string) {
@@ -131,43 +153,4 @@ func (c *Campaign) stopped(ctx context.Context) (why string) {
 		return "the budget ran out"
 	}
 	return ""
-}
-
-func (c *Campaign) judge(ctx context.Context, j *job) {
-	for i, chk := range j.checks {
-		verdict := c.firstVerdict(ctx, j.subject, chk, j.experiments[i])
-		switch {
-		case ctx.Err() != nil:
-		case verdict.Suspicion != nil:
-			c.confirm(ctx, suspicion{job: j, check: chk, experiment: j.experiments[i], Suspicion: verdict.Suspicion})
-		case verdict.Outcome == check.Pass && !verdict.Effect && !chk.Passive && j.subject.doubts(j.experiments[i]):
-			c.decide(j, chk, check.Verdict{Outcome: check.Inconclusive, Reason: "nothing changed, and the sample may be only half built"})
-		default:
-			c.decide(j, chk, verdict)
-		}
-	}
-}
-
-// Some operators do next to nothing without their application.
-const mostDoubtsInVain = 12
-
-// firstVerdict is that of a quick lab, except where haste could hide a bug. A step that ends in
-// mid-reconcile looks like one that a failed dial cut short, so being blocked is doubted until it is usual.
-func (c *Campaign) firstVerdict(ctx context.Context, s *subject, chk *check.Check, e check.Experiment) check.Verdict {
-	verdict := chk.Judge(c.lab(ctx, s), e) // for a patient check too: the reviews see only quick cases
-	switch {
-	case chk.Patient && verdict.Suspicion == nil:
-		verdict = chk.Judge(c.patientLab(ctx, s), e)
-	case verdict.Outcome == check.Blocked && s.trulyBlocked.Load() < mostDoubtsInVain:
-		if verdict = chk.Judge(c.patientLab(ctx, s), e); verdict.Outcome == check.Blocked {
-			s.trulyBlocked.Add(1)
-		}
-	}
-	return verdict
-}
-
-func (c *Campaign) decide(j *job, chk *check.Check, verdict check.Verdict) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	j.verdicts[chk] = verdict
 }

@@ -33,7 +33,7 @@ func (script) Size() int { return 1 }
 type unobserved struct{}
 
 func (unobserved) Stage(string)      {}
-func (unobserved) Progress(int, int) {}
+func (unobserved) Progress(Progress) {}
 func (unobserved) Found(*Finding)    {}
 
 func must[T any](value T, err error) T {
@@ -95,15 +95,15 @@ func TestACorrectOperatorPasses(t *testing.T) {
 			w.Own(store, name, labels, w.Field(store, "spec.tier"), w.Field(store, "spec.team"))
 		}
 	})
-	if len(result.Findings)+len(result.Flaky)+result.Refused+result.Inconclusive > 0 || result.Judged["update"] == 0 || result.Stopped != "" {
+	if len(result.Findings)+len(result.Flaky)+result.Refused+result.Inconclusive > 0 || result.Tallies["update"].Judged == 0 || result.Stopped != "" {
 		t.Errorf("got %s", trialtest.JSON(result))
 	}
 	for _, name := range []string{"drift", "foreign", "churn", "deletion", "restart", "rbac", "isolation"} {
-		if result.Judged[name] == 0 {
+		if result.Tallies[name].Judged == 0 {
 			t.Errorf("%s judged nothing", name)
 		}
 	}
-	if !slices.ContainsFunc(result.Skipped, func(s Skipped) bool { return s.Check == "ready" }) || result.Judged["ready"] > 0 {
+	if !slices.ContainsFunc(result.Skipped, func(s Skipped) bool { return s.Check == "ready" }) || result.Tallies["ready"].Judged > 0 {
 		t.Errorf("with no workload, ready must be skipped and not pass: %+v", result.Skipped)
 	}
 }
@@ -225,24 +225,24 @@ func TestCoverage(t *testing.T) {
 		}
 	})
 	for _, want := range []Coverage{
-		{"Store", "spec.tier", Effect, ""},
-		{"Store", "spec.note", NoEffect, ""},
-		{"Store", "spec.fixed", Refused, "not allowed"},
-		{"Store", "spec.quorum", Inconclusive, "the operator first needs an answer from shop-client:2181"},
-		{"Store", "spec.other", Untried, "outside --focus"},
+		{"Store", "spec.tier", Effect, "", ""},
+		{"Store", "spec.note", NoEffect, "", ""},
+		{"Store", "spec.fixed", Refused, "not allowed", ""},
+		{"Store", "spec.quorum", Inconclusive, "the operator first needs an answer from shop-client:2181", "shop-client:2181"},
+		{"Store", "spec.other", Untried, "outside --focus", ""},
 	} {
 		if !slices.Contains(result.Coverage, want) {
 			t.Errorf("no %v in %v", want, result.Coverage)
 		}
 	}
-	if len(result.Findings) > 0 || result.Refused == 0 || result.Cases != result.Judged["update"]+result.Refused+result.Inconclusive {
+	if len(result.Findings) > 0 || result.Refused == 0 || result.Cases != result.Tallies["update"].Judged+result.Refused+result.Inconclusive {
 		t.Errorf("got %s", trialtest.JSON(result))
 	}
 }
 
 func TestARunThatStopsEarlySaysWhy(t *testing.T) {
 	result := run(t, campaignOf(Options{Budget: time.Nanosecond}, "tier"), stale)
-	if result.Cases > 0 || !slices.Contains(result.Coverage, Coverage{"Store", "spec.tier", Untried, "the budget ran out"}) {
+	if result.Cases > 0 || !slices.Contains(result.Coverage, Coverage{"Store", "spec.tier", Untried, "the budget ran out", ""}) {
 		t.Errorf("past the deadline, got %s", trialtest.JSON(result))
 	}
 	ctx, interrupt := context.WithCancel(t.Context())
@@ -364,7 +364,7 @@ func TestBeingBlockedIsDoubtedOnlySoOften(t *testing.T) {
 		return check.Verdict{Outcome: check.Blocked}
 	})
 	result := run(t, campaignOf(Options{Checks: checks}, strings.Split("abcdefghij", "")...), correct)
-	if doubts.Load() != mostDoubtsInVain || result.Inconclusive <= mostDoubtsInVain {
+	if most := mostDoubtsInVain[check.Blocked]; int(doubts.Load()) != most || result.Inconclusive <= most {
 		t.Errorf("%d of %d blocked cases were doubted", doubts.Load(), result.Inconclusive)
 	}
 }

@@ -36,7 +36,7 @@ func (s *store) enlist(of *subject, first *entry) (chain []*entry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for last := first; isPlainEdit(last.steps) && len(chain) < mostSequels && s.sequels.wasted < s.sequels.used+sequelsOnTrust; {
-		end := keyOfCase(of.order(last.steps[1:], of.quick))
+		end := keyOfCase(of.Ref, of.order(last.steps[1:], of.quick).Case)
 		waiting := slices.DeleteFunc(s.sequels.waiting[end], func(e *entry) bool { return e.begun })
 		if s.sequels.waiting[end] = waiting; len(waiting) == 0 {
 			break

@@ -37,7 +37,7 @@ func TestChainedEditsSpareCreates(t *testing.T) {
 			creates.Add(1)
 		}
 	})
-	if len(result.Findings)+len(result.Flaky) > 0 || result.Judged["update"] != result.Cases || int(creates.Load()) > result.Cases-len(manyFields)/2 {
+	if len(result.Findings)+len(result.Flaky) > 0 || result.Tallies["update"].Judged != result.Cases || int(creates.Load()) > result.Cases-len(manyFields)/2 {
 		t.Errorf("%d creates for %s", creates.Load(), trialtest.JSON(result))
 	}
 }

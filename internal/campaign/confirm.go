@@ -5,7 +5,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
 )
@@ -54,7 +56,7 @@ func (c *Campaign) confirm(ctx context.Context, s suspicion) {
 		like := likeness{s.experiment.Field, s.Message}
 		if finding := cmp.Or(group.finding, group.others[like]); finding != nil {
 			finding.add(s.job.subject, s)
-			s.job.verdicts[s.check] = check.Verdict{Outcome: check.Suspect, Effect: true}
+			s.job.verdicts[s.check] = check.Verdict{Outcome: check.Suspect, Effect: finding.hasEffect}
 			continue
 		}
 		isFirst := c.findings[idOf(s.check, s.job.subject, s.Suspicion)] == nil
@@ -118,7 +120,7 @@ func (c *Campaign) shrink(ctx context.Context, s suspicion) check.Experiment {
 	candidates := subject.Smaller(s.check, smallest)
 	for tries := 0; tries < mostTries && len(candidates) > 0; tries++ {
 		candidate := candidates[0]
-		if candidates = candidates[1:]; sameCause(s.check.Judge(c.lab(ctx, subject), candidate), s.Cause) {
+		if candidates = candidates[1:]; sameCause(s.check.Decide(c.lab(ctx, subject), candidate), s.Cause) {
 			smallest, candidates = candidate, subject.Smaller(s.check, candidate)
 		}
 	}
@@ -129,18 +131,18 @@ func (c *Campaign) shrink(ctx context.Context, s suspicion) check.Experiment {
 func (c *Campaign) conclude(s suspicion, verdict check.Verdict) *Finding {
 	s.job.verdicts[s.check] = verdict
 	if verdict.Suspicion == nil {
-		if verdict.Outcome <= check.Pass || verdict.Outcome == check.Inconclusive {
-			flaky := Flaky{Check: s.check.Name, Kind: s.job.subject.Ref.Kind, Field: s.experiment.Field, Message: c.Mask(s.Message)}
-			if !slices.Contains(c.result.Flaky, flaky) {
-				c.result.Flaky = append(c.result.Flaky, flaky)
-			}
+		if verdict.Outcome <= check.Inconclusive && !verdict.Lost {
+			c.unconfirmed = append(c.unconfirmed, s)
 		}
 		return nil
 	}
 	s.Suspicion = verdict.Suspicion
 	made := c.findingOf(s.check, s.job.subject, s.experiment, s.Suspicion)
-	made.Timeline = s.timeline
+	made.Timeline, made.hasEffect = s.timeline, verdict.Effect
 	finding := c.findings[made.ID]
+	if finding == nil && s.Intermittent { // some case may bring it about after all
+		finding = c.findingFor(s)
+	}
 	if finding == nil {
 		finding, c.findings[made.ID] = made, made
 		defer c.observer.Found(finding)
@@ -155,11 +157,38 @@ func (c *Campaign) conclude(s suspicion, verdict check.Verdict) *Finding {
 	return finding
 }
 
+// findingFor returns a finding with a suspicion's cause, of whichever kind or severity.
+func (c *Campaign) findingFor(s suspicion) *Finding {
+	for _, id := range slices.Sorted(maps.Keys(c.findings)) {
+		if f := c.findings[id]; f.Check == s.check.Name && f.cause == s.Cause {
+			return f
+		}
+	}
+	return nil
+}
+
+// flaky leaves out what a finding covers: one crash point may miss what another shows every time, and a crash may strike anywhere.
+func (c *Campaign) flaky() (all []Flaky) {
+	for _, s := range c.unconfirmed {
+		flaky := Flaky{
+			Check: s.check.Name, Kind: s.job.subject.Ref.Kind, Field: s.experiment.Field,
+			Message: c.Mask(s.Message), Reason: c.Mask(s.job.verdicts[s.check].Reason),
+		}
+		covered := c.findingFor(s) != nil && (flaky.Field == "" || s.Witnessed)
+		if !covered && !slices.Contains(all, flaky) {
+			all = append(all, flaky)
+		}
+	}
+	return all
+}
+
 func (c *Campaign) findingOf(chk *check.Check, s *subject, e check.Experiment, suspected *check.Suspicion) *Finding {
 	finding := &Finding{
 		ID: idOf(chk, s, suspected), Check: chk.Name, Severity: suspected.Severity, Sample: s.Ref, Experiment: e,
 		Message: c.Mask(suspected.Message), Fix: c.Mask(suspected.Fix), Log: c.maskAll(suspected.Log), Steps: c.maskAll(s.Describe(e)),
-		Signs: suspected.Signs, Lent: c.store.loans(),
+		Signs: suspected.Signs, Lent: c.store.loans(), Intermittent: suspected.Intermittent,
+		Cases: map[string]CaseID{}, cause: suspected.Cause,
+		Options: Options{Cases: c.options.Cases, Quiet: c.options.Quiet, Patience: s.patient.Quiet.Round(time.Millisecond)},
 	}
 	for _, evidence := range suspected.Objects {
 		finding.Objects = append(finding.Objects, c.maskEvidence(evidence))
@@ -173,9 +202,16 @@ func (f *Finding) add(of *subject, s suspicion) {
 		former.Cause = former.FormerCause
 		f.FormerIDs = slices.Compact(slices.Sorted(slices.Values(append(f.FormerIDs, idOf(s.check, of, &former)))))
 	}
-	if name := s.experiment.Field; name != "" && !s.AnyField && !slices.Contains(f.Fields, name) {
+	name := s.experiment.Field
+	if s.AnyField {
+		name = ""
+	}
+	if name != "" && !slices.Contains(f.Fields, name) {
 		f.Fields = append(f.Fields, name)
 		slices.Sort(f.Fields)
+	}
+	if name = cmp.Or(name, NoField); s.job != nil {
+		f.Cases[name] = min(cmp.Or(f.Cases[name], s.job.id), s.job.id)
 	}
 }
 

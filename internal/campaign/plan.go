@@ -15,6 +15,8 @@ type plan struct {
 	check         *check.Check
 	experiments   []check.Experiment
 	notApplicable string
+	// patient is set if only patient recordings showed that the check applies.
+	patient bool
 }
 
 func (c *Campaign) blankPlans() (plans []*plan) {
@@ -33,7 +35,7 @@ func (p *plan) fill(lab check.Lab) {
 	case end == trial.Crashed && p.check.Whole:
 		p.notApplicable = "the sample crashes the operator"
 	default:
-		p.experiments, p.notApplicable = p.check.Plan(lab)
+		p.experiments, p.notApplicable = p.check.Experiments(lab)
 	}
 }
 
@@ -61,6 +63,10 @@ func (c *Campaign) plan(ctx context.Context, a *agenda) {
 				return record(all...)
 			}
 			if p.fill(lab); probes[i] {
+				if p.notApplicable != "" { // a step that ended too soon may have hidden what it looked for
+					lab.Quick, p.patient = c.patientLab(ctx, p.subject).Patient, true
+					p.fill(lab)
+				}
 				c.schedule(a, p)
 			} else {
 				sorted.Done()
@@ -95,8 +101,15 @@ func (c *Campaign) review(ctx context.Context) []*job {
 			reviewing.Go(func() { p.experiments = p.check.Review(c.lab(ctx, p.subject), c.store.seen(p.subject.Ref)) })
 		}
 	}
+	for _, s := range c.subjects {
+		reviewing.Go(func() { c.noteReviewed(s) })
+	}
 	reviewing.Wait()
-	return jobsOf(plans)
+	jobs := jobsOf(plans)
+	for _, j := range jobs {
+		j.id = reviewedID(j.subject, j.experiments[0].Steps)
+	}
+	return jobs
 }
 
 // jobsOf makes one job of the experiments that several checks have in common.
@@ -107,7 +120,7 @@ func jobsOf(plans []*plan) (jobs []*job) {
 			key := keyOf([]any{p.subject.Ref, e.Field, e.Steps, e.Aspect, e.About, e.Probe})
 			j := byCase[key]
 			if j == nil {
-				j = &job{subject: p.subject, place: float64(i) / float64(len(p.experiments)), verdicts: map[*check.Check]check.Verdict{}}
+				j = &job{id: idOfCase(p.subject, e), subject: p.subject, patient: p.patient, place: float64(i) / float64(len(p.experiments)), verdicts: map[*check.Check]check.Verdict{}}
 				byCase[key], jobs = j, append(jobs, j)
 			}
 			if !slices.Contains(j.checks, p.check) {

@@ -28,7 +28,7 @@ func (c *Campaign) Replay(ctx context.Context, worlds Worlds, chk *check.Check, 
 	}
 	s := c.subjects[i]
 	c.subjects, c.store.worlds = []*subject{s}, worlds
-	s.planEditsOf(e.Field)
+	s.planEditsOf(e.Field, c.options.Cases.Seed)
 	if err := c.calibrate(ctx); err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func (c *Campaign) Replay(ctx context.Context, worlds Worlds, chk *check.Check, 
 	var running sync.WaitGroup
 	for i := range all {
 		running.Go(func() {
-			verdict := chk.Judge(c.patientLab(ctx, s), e)
+			verdict := s.earned(chk, e, chk.Decide(c.patientLab(ctx, s), e))
 			verdict.Reason = c.Mask(verdict.Reason)
 			if all[i].Verdict = verdict; verdict.Suspicion != nil {
 				all[i].Finding = c.findingOf(chk, s, e, verdict.Suspicion)
@@ -50,13 +50,16 @@ func (c *Campaign) Replay(ctx context.Context, worlds Worlds, chk *check.Check, 
 		c.maskFinding(r.Finding)
 	}
 	slices.SortStableFunc(all, func(a, b Replayed) int { return cmp.Compare(b.Verdict.Outcome, a.Verdict.Outcome) })
-	for _, r := range all {
-		if outcome := r.Verdict.Outcome; all[0].Finding == nil && (outcome == check.Inconclusive || outcome == check.Blocked) {
-			return nil, fmt.Errorf("cannot tell whether the bug is there: %s", r.Verdict.Reason)
-		}
+	if all[0].Finding != nil {
+		return all, nil
 	}
-	if all[0].Verdict.Outcome == check.Moot {
-		return nil, fmt.Errorf("cannot tell whether the bug is there: the steps no longer meet the write or the child that they are about; run --checks %s", chk.Name)
+	for _, r := range all {
+		switch r.Verdict.Outcome {
+		case check.Inconclusive, check.Blocked:
+			return nil, fmt.Errorf("cannot tell whether the bug is there: %s", r.Verdict.Reason)
+		case check.Moot:
+			return nil, fmt.Errorf("cannot tell whether the bug is there: the steps no longer meet the write or the child that they are about; run --checks %s", chk.Name)
+		}
 	}
 	return all, nil
 }
@@ -71,5 +74,5 @@ func (c *Campaign) sceneOf(s *subject, e check.Experiment, suspected *check.Susp
 	if !steps[0].OwnRole {
 		order.Lent = c.store.loans()
 	}
-	return order
+	return order.Order
 }

@@ -25,19 +25,20 @@ func keyOf(data any) caseKey {
 	return sha256.Sum256(encoded)
 }
 
-func keyOfCase(order trial.Order) caseKey { return keyOf([]any{order.Resource, order.Case}) }
+func keyOfCase(resource trial.Ref, steps trial.Case) caseKey { return keyOf([]any{resource, steps}) }
 
 // A store runs each quick case once. The create with which one case begins is
 // the reference of another, so it also serves a case from any that begins like it.
 type store struct {
 	worlds Worlds
 	// outlast may replace a recording that ended too soon.
-	outlast  func(context.Context, trial.Order, *trial.Recording) *trial.Recording
+	outlast  func(context.Context, order, *trial.Recording) *trial.Recording
 	recorded func(trial.Order, *trial.Recording)
 
 	mu      sync.Mutex
 	entries map[caseKey]*entry
 	sequels sequels
+	past    []pastOrder
 	spent   Spent
 	secrets secrets
 	// lent are the permissions that the operator's role lacks. If lends is set, they grow as cases show more.
@@ -46,10 +47,8 @@ type store struct {
 }
 
 type entry struct {
-	// steps are as the check gave them, and order has the prerequisites too.
-	steps trial.Case
-	order trial.Order
-	once  sync.Once
+	order
+	once sync.Once
 	// begun is set once it is on its way. If that is as another's sequel, asSequel gets the chain up to its edit.
 	begun    bool
 	asSequel chan *trial.Recording
@@ -66,11 +65,11 @@ func (s *store) expect(of *subject, steps trial.Case) *entry {
 	order := of.order(steps, of.quick)
 	keys := make([]caseKey, len(order.Case))
 	for i := range keys {
-		keys[i] = keyOfCase(trial.Order{Resource: order.Resource, Case: order.Case[:i+1]})
+		keys[i] = keyOfCase(order.Resource, order.Case[:i+1])
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e := &entry{steps: steps, order: order}
+	e := &entry{order: order}
 	for i, key := range keys {
 		// Before an upgrade, another operator is at work.
 		if s.entries[key] == nil && (i == len(keys)-1 || !order.Case.Upgrades()) {
@@ -109,7 +108,7 @@ func (s *store) seen(sample trial.Ref) check.Seen {
 	defer s.mu.Unlock()
 	var entries []*entry
 	for _, key := range slices.SortedFunc(maps.Keys(s.entries), func(a, b caseKey) int { return bytes.Compare(a[:], b[:]) }) {
-		if e := s.entries[key]; e.order.Resource == sample && e.packed != nil && len(e.steps[0].Objects) > 0 && !slices.Contains(entries, e) {
+		if e := s.entries[key]; e.Resource == sample && e.packed != nil && len(e.steps[0].Objects) > 0 && !slices.Contains(entries, e) {
 			entries = append(entries, e)
 		}
 	}
@@ -141,18 +140,31 @@ func unpack(packed []byte) *trial.Recording {
 		err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(recording)
 	}
 	if err != nil {
-		recording.Broken = "the recording was lost: " + err.Error()
+		recording.Broken, recording.Lost = "the recording was lost: "+err.Error(), true
 	}
 	return recording
 }
 
-func (s *store) anew(ctx context.Context, order trial.Order) *trial.Recording {
+// anew runs a case, and once more if its recording is broken. The pool has done so for one that is lost.
+func (s *store) anew(ctx context.Context, order order) *trial.Recording {
+	recording := s.once(ctx, order)
+	if recording.Broken != "" && !recording.Lost && !order.steps[0].OwnRole && !order.steps[len(order.steps)-1].AwaitAnswer {
+		recording = s.once(ctx, order)
+	}
+	if s.outlast != nil {
+		return s.outlast(ctx, order, recording)
+	}
+	return recording
+}
+
+func (s *store) once(ctx context.Context, order order) *trial.Recording {
+	order.Serial = s.number(order)
 	ownRole := order.Case[0].OwnRole
 	if !ownRole {
 		order.Lent = s.loans()
 	}
-	recording := s.worlds.Record(ctx, order)
-	s.secrets.learn(order, recording)
+	recording := s.worlds.Record(ctx, order.Order)
+	s.secrets.learn(order.Order, recording)
 	s.mu.Lock()
 	if order.Pace.NewProcess {
 		s.spent.Confirming += recording.Took
@@ -164,14 +176,12 @@ func (s *store) anew(ctx context.Context, order trial.Order) *trial.Recording {
 	}
 	s.mu.Unlock()
 	if s.recorded != nil {
-		s.recorded(order, recording)
+		s.recorded(order.Order, recording)
 	}
-	if s.lends && !ownRole && s.lend(order, check.Needed(order.Case, recording)) {
-		return s.anew(ctx, order)
+	if s.lends && !ownRole && s.lend(order.Order, check.Needed(order.Case, recording)) {
+		return s.once(ctx, order)
 	}
-	if s.outlast != nil {
-		return s.outlast(ctx, order, recording)
-	}
+	s.noteOutages(order, recording)
 	return recording
 }
 

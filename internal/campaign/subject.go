@@ -27,8 +27,11 @@ type subject struct {
 	failure    string
 	// waitsInVain counts the cases that a longer wait did not finish.
 	waitsInVain atomic.Int32
-	// trulyBlocked counts the cases that are blocked by a failed dial, unless patience has shown otherwise.
-	trulyBlocked atomic.Int32
+	// unjudged counts, by their kind of reason, the cases that patience did not get judged either.
+	unjudged counters
+	outages  outages
+	// reviewed are the cases, and the beginnings of cases, that the reviews have had a whole recording of.
+	reviewed []CaseID
 	// falseAlarms counts the suspicions of edits that patience showed to be nothing.
 	falseAlarms atomic.Int32
 	// learned replaces Noise once the run has shown more of it.
@@ -53,25 +56,27 @@ func newSubject(sample project.Sample, options cases.Options) (*subject, error) 
 }
 
 // planEditsOf adds the edits of a field for which the plan had no room, since a verdict on one may ask the others.
-func (s *subject) planEditsOf(name string) {
+func (s *subject) planEditsOf(name string, seed uint64) {
 	if name == "" || slices.ContainsFunc(s.Plan.Edits, func(edit cases.Edit) bool { return edit.Field == name }) {
 		return
 	}
 	// The schema may no longer have the field, and the steps can still be judged.
-	if focused, err := cases.Generate(s.sample.Schema, s.sample.Object, cases.Options{Focus: []string{name}}); err == nil {
+	if focused, err := cases.Generate(s.sample.Schema, s.sample.Object, cases.Options{Seed: seed, Focus: []string{name}}); err == nil {
 		s.Plan.Edits = append(s.Plan.Edits, focused.Edits...)
 	}
 }
 
-// doubts reports whether a pass with no effect may only mean that the sample is half built. One that
-// waits for its application is as built as it will ever be, so only an edit is in doubt there.
-func (s *subject) doubts(e check.Experiment) bool {
-	return s.unfinished && (len(s.dials) == 0 || e.IsEdit())
+// An order is a case of a subject's, as a world gets it.
+type order struct {
+	trial.Order
+	of *subject
+	// steps are as the check gave them, without the prerequisites.
+	steps trial.Case
 }
 
 // order makes the first apply in each namespace bring the sample's prerequisites, and each apply what its values name.
-func (s *subject) order(c trial.Case, pace trial.Pace) trial.Order {
-	c = slices.Clone(c)
+func (s *subject) order(steps trial.Case, pace trial.Pace) order {
+	c := slices.Clone(steps)
 	supplied := map[string]bool{}
 	for i, step := range c {
 		c[i].Objects = slices.Concat(standIns(step.Objects), step.Objects)
@@ -79,7 +84,7 @@ func (s *subject) order(c trial.Case, pace trial.Pace) trial.Order {
 			supplied[step.Namespace], c[i].Objects = true, slices.Concat(s.sample.Before, c[i].Objects, s.sample.After)
 		}
 	}
-	return trial.Order{Case: c, Pace: pace, Resource: s.Ref, Canary: s.canary}
+	return order{trial.Order{Case: c, Pace: pace, Resource: s.Ref, Canary: s.canary}, s, steps}
 }
 
 // known is the subject with all that has been learned by now.
@@ -87,6 +92,7 @@ func (s *subject) known() *check.Subject {
 	const several = 3
 	known := s.Subject
 	known.Dawdles = s.falseAlarms.Load() >= several
+	known.Outages = s.outages.all()
 	if noise := s.learned.Load(); noise != nil {
 		known.Noise = *noise
 	}
@@ -95,16 +101,24 @@ func (s *subject) known() *check.Subject {
 
 func (c *Campaign) lab(ctx context.Context, s *subject) check.Lab {
 	return check.Lab{Subject: s.known(), Quick: sideBySide(func(steps trial.Case) *trial.Recording {
-		return c.store.shared(ctx, s, steps)
+		return c.noteLoss(ctx, c.store.shared(ctx, s, steps))
 	})}
 }
 
 func (c *Campaign) patientLab(ctx context.Context, s *subject) check.Lab {
 	lab := c.lab(ctx, s)
 	lab.Patient = sideBySide(func(steps trial.Case) *trial.Recording {
-		return c.store.anew(ctx, s.order(steps, s.patient))
+		return c.noteLoss(ctx, c.store.anew(ctx, s.order(steps, s.patient)))
 	})
 	return lab
+}
+
+// noteLoss keeps a run from passing once a check has been given a recording that no worker could make.
+func (c *Campaign) noteLoss(ctx context.Context, recording *trial.Recording) *trial.Recording {
+	if recording.Lost && ctx.Err() == nil {
+		c.lost.CompareAndSwap(nil, &recording.Broken)
+	}
+	return recording
 }
 
 func sideBySide(record func(trial.Case) *trial.Recording) check.Recorder {

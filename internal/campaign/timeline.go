@@ -26,7 +26,7 @@ func (c *Campaign) judgePatiently(ctx context.Context, s *subject, chk *check.Ch
 		}
 		return recordings
 	}
-	verdict = chk.Judge(lab, e)
+	verdict = chk.Decide(lab, e)
 	return verdict, timeline
 }
 

@@ -88,7 +88,7 @@ func whyNotTry(s *site, in focus) string {
 	}
 	switch {
 	case !in.covers(s.name):
-		return "outside --focus"
+		return OutsideFocus
 	case content.isOpaque() && !content.hasExamples():
 		return "the schema does not say what it holds"
 	case s.isUnusable():

@@ -8,6 +8,9 @@ package cases
 
 import "github.com/seatrial/seatrial/internal/field"
 
+// DefaultSeed is that of a run which names none.
+const DefaultSeed = 1
+
 // Options select and vary the cases.
 type Options struct {
 	// Seed varies the values and breaks ties in the order.
@@ -42,6 +45,9 @@ type Field struct {
 	// Fixed is true if its description, or that of an object around it, says that it cannot be changed.
 	Fixed bool
 }
+
+// OutsideFocus is why a field has no edit that [Options.Focus] leaves out.
+const OutsideFocus = "outside --focus"
 
 // Action is what an Edit does to its field, or to one key or item of it.
 type Action string

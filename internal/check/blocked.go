@@ -63,12 +63,20 @@ func makesPods(steps []trial.StepRecord) bool {
 	})
 }
 
-// blockedBy leaves out the address of a pod, which differs in each case.
-func blockedBy(address string) Verdict {
+// NeedsAnswerFrom begins the reason of a blocked case, and the address ends it.
+const NeedsAnswerFrom = "the operator first needs an answer from "
+
+// AddressInWords leaves out the address of a pod, which differs in each case.
+func AddressInWords(address string) string {
 	if dialled, err := netip.ParseAddrPort(address); err == nil && trial.PodRange.Contains(dialled.Addr()) {
-		address = fmt.Sprint("a pod, on port ", dialled.Port())
+		return fmt.Sprint("a pod, on port ", dialled.Port())
 	}
-	return verdictf(Blocked, "the operator first needs an answer from %s", address)
+	return address
+}
+
+func blockedBy(address string) Verdict {
+	address = AddressInWords(address)
+	return Verdict{Outcome: Blocked, Reason: NeedsAnswerFrom + address, BlockedOn: address}
 }
 
 func hosts(addresses []string) (names []string) {

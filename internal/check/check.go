@@ -29,12 +29,14 @@ type Check struct {
 	OfRestless bool
 	// Lends is set if it reports what the operator's role lacks, so that the other checks may run with that lent.
 	Lends bool
+	// Edits is set if it edits each field, so that a run with it must judge some field of the spec.
+	Edits bool
 	// Plan may ask the lab for a first round of recordings. If the check does
 	// not apply to the subject, it says why.
 	Plan func(Lab) (experiments []Experiment, notApplicable string)
 	// Review, if set, plans a second round from what the cases of all checks have shown.
 	Review func(Lab, Seen) []Experiment
-	// Judge asks the lab for recordings, round by round, until it can tell.
+	// Judge asks the lab for recordings, round by round, until it can tell. Call it through [Check.Decide].
 	Judge func(Lab, Experiment) Verdict
 }
 
@@ -49,6 +51,11 @@ func All() []*Check {
 // IsPassive reports whether the check of this name is [Check.Passive].
 func IsPassive(name string) bool {
 	return slices.ContainsFunc(All(), func(c *Check) bool { return c.Name == name && c.Passive })
+}
+
+// EditsFields reports whether the check of this name has [Check.Edits].
+func EditsFields(name string) bool {
+	return slices.ContainsFunc(All(), func(c *Check) bool { return c.Name == name && c.Edits })
 }
 
 // Named returns the checks of these names, or all if there is no name.
@@ -75,8 +82,10 @@ type Experiment struct {
 	Reference bool `json:"reference,omitempty"`
 	// Aspect is which of its questions a check asks, if it has several.
 	Aspect Aspect `json:"aspect,omitempty"`
-	// About is the kind of child, or the permission, that it asks about. Each is confirmed on its own.
+	// About is the kind of child, the permission or the crash that it asks about. Each is confirmed on its own.
 	About string `json:"about,omitempty"`
+	// UptimeSeconds is how long the operator had run when it crashed.
+	UptimeSeconds int `json:"uptimeSeconds,omitempty"`
 	// Verbs are those of that permission which the whole run saw denied.
 	Verbs []string `json:"verbs,omitempty"`
 	// Probe is for the check value.
@@ -108,6 +117,10 @@ type Verdict struct {
 	Outcome Outcome
 	// Reason says why a case was refused, blocked or inconclusive.
 	Reason string
+	// BlockedOn is the address that the operator waits for, if that is the reason.
+	BlockedOn string
+	// Lost is set if the reason is our own trouble, such as a dead worker.
+	Lost bool
 	// Effect is set if the field made a difference to any child.
 	Effect    bool
 	Suspicion *Suspicion
@@ -136,6 +149,10 @@ type Suspicion struct {
 	AnyField bool
 	// Once is set if it is one finding for the whole run, and so confirmed once, whatever the field.
 	Once bool
+	// Witnessed is set if the operator was seen to do it, which holds though a recording broke afterwards.
+	Witnessed bool
+	// Intermittent is set if it strikes now here and now there, and no case is to blame.
+	Intermittent bool
 	// Signs name what went wrong in words that all checks share. A finding whose signs all belong to another is part of it.
 	Signs   []string
 	Objects []Evidence

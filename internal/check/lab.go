@@ -35,6 +35,8 @@ type Subject struct {
 	Unrestricted bool
 	// HasPrevious is set if there is a release to upgrade from.
 	HasPrevious bool
+	// Outages are the crashes and hangs of the run so far, at any pace.
+	Outages []Outage
 }
 
 // A Recorder runs cases, side by side if it can.
@@ -47,6 +49,8 @@ type Lab struct {
 	Quick Recorder
 	// Patient is set for a confirmation. It runs each case anew, in a new process, with long waits.
 	Patient Recorder
+	// search is Quick for trying many edits, of which a broken one is passed over.
+	search Recorder
 	// prodding is set for a quick second look, which ends each case with a prod.
 	prodding bool
 }
@@ -180,6 +184,10 @@ func (l Lab) editsOf(name string) []cases.Edit {
 // a run that has the check update. The batches grow, since many jobs may be waiting for the same ones.
 func (l Lab) tryEdits(edits []cases.Edit) iter.Seq2[cases.Edit, *trial.Recording] {
 	const few = 4
+	search := l.search
+	if search == nil {
+		search = l.Quick
+	}
 	return func(yield func(cases.Edit, *trial.Recording) bool) {
 		for tried := 0; tried < len(edits); {
 			batch := edits[tried:min(2*tried+few, len(edits))]
@@ -188,7 +196,7 @@ func (l Lab) tryEdits(edits []cases.Edit) iter.Seq2[cases.Edit, *trial.Recording
 			for _, e := range editExperiments(batch) {
 				steps = append(steps, e.Steps)
 			}
-			for i, recording := range l.Quick(steps...) {
+			for i, recording := range search(steps...) {
 				if !yield(batch[i], recording) {
 					return
 				}
@@ -226,6 +234,12 @@ func unusable(recordings ...*trial.Recording) (Verdict, bool) {
 	return Verdict{}, false
 }
 
+// Usable reports whether a case ran to its end with nothing in the way of a verdict.
+func Usable(recording *trial.Recording) bool {
+	_, bad := unusable(recording)
+	return !bad
+}
+
 // IsEdit reports whether the experiment changes a resource that exists.
 func (e Experiment) IsEdit() bool {
 	return len(e.Steps) > 1 && e.Steps[0].Verb == trial.Apply && e.Steps[1].Verb == trial.Apply && e.Aspect == ""
@@ -235,6 +249,6 @@ func (e Experiment) IsEdit() bool {
 func (e Experiment) WellFormed() bool {
 	return len(e.Steps) > 0 && (e.Probe == nil || len(e.Probe.Path) > 0 && decode(e.Probe.Marked) != nil) && e.Steps[0].Verb == trial.Apply && !slices.ContainsFunc(e.Steps, func(step trial.Step) bool {
 		return step.Verb == trial.Apply && (len(step.Objects) != 1 || decode(step.Objects[0]) == nil) || step.Verb == trial.Delete && step.Target == nil ||
-			step.Fault != nil && mishapWords[step.Fault.Mishap] == ""
+			step.Fault != nil && mishapWords[step.Fault.Mishap] == "" || step.UptimeSeconds > longestUptime
 	})
 }

@@ -51,7 +51,7 @@ func TestAnOptionalWriteThatIsShruggedOff(t *testing.T) {
 func TestAPanicOnAnEditThatOnlyRollbackMakes(t *testing.T) {
 	op := both(runs("Deployment app"), when(func(w *world) bool { return strings.Contains(fmt.Sprint(w.Spec("image")), trial.Unobtainable) }, func(w *world) { w.Log("panic: no such image") }))
 	bad := editOf("spec.image", "image: app", "image: app-"+trial.Unobtainable)
-	if len(panics.Review(wholeLab(op, imageEdit), seenIn(op, editExperiment(bad).Steps))) == 0 {
+	if len(panics.Review(afterOutages(wholeLab(op, imageEdit), op, editExperiment(bad).Steps), nil)) == 0 {
 		t.Error("no planned case of panic meets it, and the review passes it over")
 	}
 }

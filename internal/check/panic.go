@@ -1,10 +1,10 @@
 package check
 
 import (
-	"cmp"
-	"regexp"
+	"fmt"
+	"math"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
@@ -13,10 +13,12 @@ import (
 var panics = &Check{
 	Name:    "panic",
 	Passive: true,
-	Promise: "No input that the API server accepts crashes the operator or panics a reconcile.",
+	Edits:   true,
+	Promise: "No input that the API server accepts crashes or hangs the operator, or panics a reconcile.",
 	Doc: `A resource is created and deleted with each optional object absent, and empty.
 Every edit of every field is watched too. A panic that the operator's library
-recovers from counts: that resource is never reconciled.
+recovers from counts: that resource is never reconciled. So does a hang: a minute
+in which the operator does nothing, even for a new resource.
 
 The bug: the schema makes a field optional, and the code relies on it.
 
@@ -40,19 +42,47 @@ schema, so that the API server keeps such a resource out.`,
 	Judge:  judgePanic,
 }
 
-// elsewhere is a case of another check's.
-const elsewhere Aspect = "elsewhere"
+// The check panic follows up what the cases of all checks have met.
+const (
+	elsewhere Aspect = "elsewhere"
+	hangs     Aspect = "hangs"
+)
 
-// reviewPanics follows up each crash, since the cases of other checks meet some of their own.
-func reviewPanics(_ Lab, seen Seen) (experiments []Experiment) {
+// An Outage is a case in or after which the operator crashed, panicked or hung.
+type Outage struct {
+	Steps trial.Case
+	// crash is nil for a hang.
+	crash  *crash
+	uptime time.Duration
+}
+
+// OutageIn returns the crash or the hang that a recording ends with. The check upgrade answers for its own.
+func OutageIn(steps trial.Case, recording *trial.Recording) (Outage, bool) {
+	if len(steps[0].Objects) == 0 || steps.Upgrades() {
+		return Outage{}, false
+	}
+	if found, panicked := panicIn(recording); panicked {
+		return Outage{steps[:found.step+1], &found, recording.Steps[found.step].Uptime}, true
+	}
+	return Outage{Steps: steps}, recording.Hung
+}
+
+// longestUptime is how many seconds a confirmation waits for a new process to reach the age of one that crashed.
+const longestUptime = 60
+
+// reviewPanics follows up each crash and a few hangs, since the cases of other checks meet some of their own.
+func reviewPanics(lab Lab, _ Seen) (experiments []Experiment) {
 	known := map[string]bool{}
-	for steps, recording := range seen {
-		if found, panicked := panicIn(recording); panicked && !steps.Upgrades() && !known[found.cause()] {
-			known[found.cause()] = true
-			experiments = append(experiments, Experiment{Aspect: elsewhere, Steps: steps[:found.step+1]})
+	for _, outage := range lab.Outages {
+		if outage.crash != nil && !known[outage.crash.cause()] {
+			known[outage.crash.cause()] = true
+			experiments = append(experiments, Experiment{
+				Aspect: elsewhere, About: outage.crash.cause(), Steps: outage.Steps,
+				UptimeSeconds: min(int(math.Ceil(outage.uptime.Seconds())), longestUptime),
+			})
 		}
 	}
-	return experiments
+	return append(experiments, lab.hangsToConfirm()...)
 }
 
 func (l Lab) createAndDelete(resource field.Object) trial.Case {
@@ -60,102 +90,74 @@ func (l Lab) createAndDelete(resource field.Object) trial.Case {
 }
 
 func judgePanic(lab Lab, e Experiment) Verdict {
-	steps := e.Steps
-	if e.Aspect == elsewhere { // a retry or a timer may have brought the reconcile that crashed, and need not come again
-		steps = lab.thorough(steps)
+	switch e.Aspect {
+	case hangs:
+		return judgeHang(lab, e)
+	case elsewhere:
+		return judgeCrashElsewhere(lab, e)
 	}
+	recording := lab.record(e.Steps)
+	if found, panicked := panicIn(recording); panicked {
+		return suspect(lab.crashOnInput(e.Steps, found))
+	}
+	if verdict, bad := unusable(recording); bad {
+		return verdict
+	}
+	return Verdict{Outcome: Pass, Effect: lab.hasEffect(e, recording)}
+}
+
+// judgeCrashElsewhere tries the case in a new process, then in one of the same age, and then counts how often the run met the crash.
+func judgeCrashElsewhere(lab Lab, e Experiment) Verdict {
+	var met []crash
+	for _, outage := range lab.Outages {
+		if outage.crash != nil && outage.crash.cause() == e.About {
+			met = append(met, *outage.crash)
+		}
+	}
+	if len(met) > 0 && !lab.confirming() {
+		return suspect(intermittent(met[0], ""))
+	}
+	steps := lab.thorough(e.Steps) // a retry or a timer may have brought the reconcile that crashed, and need not come again
 	recording := lab.record(steps)
-	found, panicked := panicIn(recording)
-	if !panicked {
-		if verdict, bad := unusable(recording); bad {
-			return verdict
+	if found, panicked := panicIn(recording); panicked {
+		return suspect(lab.crashOnInput(steps, found))
+	}
+	if verdict, bad := unusable(recording); bad {
+		return verdict
+	}
+	if e.UptimeSeconds > 0 {
+		aged := slices.Clone(steps)
+		aged[0].UptimeSeconds = min(e.UptimeSeconds, longestUptime)
+		if found, panicked := panicIn(lab.record(aged)); panicked {
+			s := intermittent(found, fmt.Sprintf(" once it has run for %d s", aged[0].UptimeSeconds))
+			s.Scene = aged[:found.step+1]
+			return suspect(s)
 		}
-		return Verdict{Outcome: Pass, Effect: lab.hasEffect(e, recording)}
 	}
-	ofSample, _ := panicIn(lab.Quick(lab.createAndDelete(lab.Sample))[0])
-	s := Suspicion{
-		Cause: found.cause(), Severity: Error, Log: found.log, Scene: steps[:found.step+1], AnyField: ofSample.cause() == found.cause(),
-		Message: "A reconcile panics",
-		Fix:     "Handle this input, or keep it out with the schema: a default, a required field or a CEL rule.",
+	// No program kills itself like that, and a machine short of memory does.
+	if len(met) > 1 && met[0].message != "signal: killed" {
+		return suspect(intermittent(met[0], " again and again, though no one case makes it"))
 	}
-	if found.fatal {
-		s.Message = "The operator crashes"
-	}
-	if found.function != "" {
-		s.Message += " in " + found.function[strings.LastIndex(found.function, "/")+1:]
-	}
+	return Verdict{Outcome: Pass}
+}
+
+func (l Lab) crashOnInput(steps trial.Case, found crash) Suspicion {
+	var when string
 	if steps[found.step].Verb == trial.Delete {
-		s.Message += ", when the resource is deleted"
+		when = ", when the resource is deleted"
 	}
-	s.Message += ": " + found.message
-	return suspect(s)
-}
-
-// A crash is a panic or an exit, as the log tells it.
-type crash struct {
-	step     int
-	fatal    bool
-	message  string
-	function string
-	log      []string
-}
-
-func (c crash) cause() string {
-	// What follows a colon or stands in quotes is mostly the input. In a runtime error it is the kind of error.
-	what, _, _ := strings.Cut(strings.TrimPrefix(c.message, "runtime error: "), ":")
-	return strings.TrimSpace(c.function + " " + gist(quoted.ReplaceAllString(what, "")))
-}
-
-var (
-	panicStart   = regexp.MustCompile(`^panic: |^fatal error: |Observed a panic|http: panic serving|panic: .*\[recovered\]`)
-	runtimeError = regexp.MustCompile(`runtime error: [^"\t()]*[^"\t() ]`)
-	panicMessage = regexp.MustCompile(`(?:panic"?[=:] ?"?|fatal error: |panic in reconciler: |panic serving \S+ )([^"\n\t]+)`)
-	quoted       = regexp.MustCompile(`\\?["'].*`)
-	recovered    = regexp.MustCompile(` \[recovered.*`)
-	// A frame is a function on one line, and its file on the next.
-	frame = regexp.MustCompile(`(?m)^\t?(\S+?)(?:\([^()\n]*\))?\n\t+(\S+\.go:\d+)`)
-	// The frames of a panic on its way up, and of the libraries that it passed.
-	library   = regexp.MustCompile(`^(panic$|runtime[./]|k8s\.io/|sigs\.k8s\.io/controller-runtime|go\.uber\.org/|github\.com/go-logr/|(internal|net|reflect|strings|strconv|slices|sync|time|regexp|math|encoding)[./])`)
-	unescaper = strings.NewReplacer(`\n`, "\n", `\t`, "\t")
-)
-
-// startsPanic spares most lines the expression, since every line of every case comes here.
-func startsPanic(line string) bool {
-	return (strings.Contains(line, "panic") || strings.HasPrefix(line, "fatal")) && panicStart.MatchString(line)
-}
-
-func panicIn(recording *trial.Recording) (crash, bool) {
-	for i, step := range recording.Steps {
-		found := crash{step: i, fatal: step.End == trial.Crashed}
-		if start := slices.IndexFunc(step.Log, startsPanic); start >= 0 {
-			found.read(step.Log[start:])
-			return found, true
-		}
-		if found.fatal {
-			const lastWords = 5
-			found.message, found.log = step.Reason, step.Log[max(0, len(step.Log)-lastWords):]
-			return found, true
-		}
+	ofSample, _ := panicIn(l.Quick(l.createAndDelete(l.Sample))[0])
+	return Suspicion{
+		Cause: found.cause(), Severity: Error, Witnessed: true, AnyField: ofSample.cause() == found.cause(),
+		Message: found.inWords(when), Log: found.log, Scene: steps[:found.step+1],
+		Fix: "Handle this input, or keep it out with the schema: a default, a required field or a CEL rule.",
 	}
-	return crash{}, false
 }
 
-// read takes the message and the operator's own topmost frame from a log that begins with a panic.
-func (c *crash) read(log []string) {
-	const longestTrace = 120
-	text := unescaper.Replace(strings.Join(log[:min(len(log), longestTrace)], "\n"))
-	c.message = "panic"
-	if match := panicMessage.FindStringSubmatch(text); match != nil {
-		c.message = match[1]
-	}
-	firstLine, _, _ := strings.Cut(text, "\n")
-	c.message = recovered.ReplaceAllString(strings.TrimSpace(cmp.Or(runtimeError.FindString(firstLine), c.message)), "")
-	c.log = []string{"panic: " + c.message}
-	for _, match := range frame.FindAllStringSubmatch(text, -1) {
-		if !library.MatchString(match[1]) {
-			c.function = match[1]
-			c.log = append(c.log, match[1], "    "+match[2])
-			return
-		}
+func intermittent(found crash, when string) Suspicion {
+	return Suspicion{
+		Cause: found.cause(), Severity: Error, Witnessed: true, Intermittent: true, AnyField: true,
+		Message: found.inWords(when), Log: found.log,
+		Fix: "The input is not to blame. Look for a timer, a data race, or what the process keeps from earlier resources.",
 	}
 }

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/trial/trialtest"
 )
 
 func TestPanicLogs(t *testing.T) {
@@ -70,9 +72,81 @@ func TestAPanicOnTheSampleBlamesNoField(t *testing.T) {
 func TestACrashThatARetryBroughtIsConfirmedWithAProd(t *testing.T) {
 	crashes := func(w *world) { w.Log("panic: no tag") }
 	steps := trial.Case{apply(store("")), {Verb: trial.Tamper}}
-	experiments := panics.Review(wholeLab(serves), seenIn(on(trial.Tamper, crashes), steps))
+	experiments := panics.Review(afterOutages(wholeLab(serves), on(trial.Tamper, crashes), steps), nil)
 	if len(experiments) != 1 {
 		t.Fatalf("want one crash to follow up, got %v", experiments)
 	}
 	expect(t, panics.Judge(wholeLab(on(trial.Prod, crashes)), experiments[0]), "error: no tag")
+}
+
+// afterOutages is the lab of a run in which another operator's crashes and hangs in these cases were seen.
+func afterOutages(lab Lab, op operator, all ...trial.Case) Lab {
+	for steps, recording := range seenIn(op, all...) {
+		if outage, found := OutageIn(steps, recording); found {
+			lab.Outages = append(lab.Outages, outage)
+		}
+	}
+	return lab
+}
+
+func TestACrashThatNoCaseRepeats(t *testing.T) {
+	exits := func(status string) operator {
+		return func(w *world) {
+			w.Record.End, w.Record.Reason, w.Record.Uptime = trial.Crashed, status, 5500*time.Millisecond
+		}
+	}
+	whenOld := when(func(w *world) bool { return w.Step.UptimeSeconds >= 6 }, exits("exit status 1"))
+	for _, test := range []struct {
+		name, status string
+		times        int
+		again        operator
+		want         string
+	}{
+		{"once", "exit status 1", 1, serves, "pass"},
+		{"twice", "exit status 1", 2, serves, "error: crashes again and again"},
+		{"once, and in a process of that age", "exit status 1", 1, whenOld, "error: once it has run for 6 s"},
+		{"killed from outside", "signal: killed", 2, serves, "pass"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			lab := afterOutages(wholeLab(test.again), exits(test.status), slices.Repeat([]trial.Case{Create(store(""))}, test.times)...)
+			expect(t, panics.Decide(lab, panics.Review(lab, nil)[0]), test.want)
+		})
+	}
+}
+
+func TestAHangIsToldFromAWait(t *testing.T) {
+	const silent = "the operator stopped answering"
+	onGold := func(c trial.Case) bool { return strings.Contains(string(trialtest.JSON(c)), "gold") }
+	atLast := func(op operator) operator { return both(serves, on(trial.Wait, op)) }
+	for _, test := range []struct {
+		name     string
+		operator operator
+		hangs    func(trial.Case) bool
+		want     string
+	}{
+		{"a deadlock", serves, onGold, "error: The operator hangs"},
+		{"a sleep that ends", serves, func(trial.Case) bool { return false }, "pass"},
+		{"it serves each name once", serves, func(trial.Case) bool { return true }, "inconclusive: in any case"},
+		{"it retries a dial", atLast(func(w *world) { w.Record.Dials = []string{"web:80"} }), onGold, "inconclusive: its application"},
+		{"it polls", atLast(func(w *world) { w.Status("phase: Waiting") }), onGold, "inconclusive: waits inside a reconcile"},
+		{"it waits for a pod", atLast(func(w *world) { w.Put("Pod web", "status: {phase: Pending}") }), onGold, "inconclusive: for a pod"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			lab := wholeLab(test.operator)
+			lab.Outages = []Outage{{Steps: editExperiment(tierEdit).Steps}}
+			lab.Patient = func(all ...trial.Case) []*trial.Recording {
+				recordings := lab.Quick(all...)
+				for i, r := range recordings {
+					if test.hangs(all[i]) {
+						r.Broken, r.Hung = silent, true
+					}
+				}
+				return recordings
+			}
+			e := panics.Review(lab, nil)[0]
+			if expect(t, panics.Decide(lab, e), test.want); e.Field != "spec.tier" {
+				t.Errorf("the hang is put down to %q", e.Field)
+			}
+		})
+	}
 }

@@ -17,6 +17,7 @@ var rbac = &Check{
 	Name:    "rbac",
 	Passive: true,
 	Lends:   true,
+	Edits:   true,
 	Promise: "The role it ships with allows every request it makes.",
 	Doc: `The operator runs under the ServiceAccount of its manifests, and every request
 that its role forbids is reported with the rule to add, whichever check caused it.
@@ -152,7 +153,7 @@ func judgeRBAC(lab Lab, e Experiment) Verdict {
 		verbs = withVerb(verbs, d.Verb)
 	}
 	s := Suspicion{
-		Cause: e.About, Severity: Error, AnyField: true, Scene: steps,
+		Cause: e.About, Severity: Error, AnyField: true, Witnessed: true, Scene: steps,
 		Objects: []Evidence{{Ref: trial.Ref{Kind: e.About, Namespace: lead.Namespace, Name: lead.Name}, Path: lead.Verb, Want: "(allowed)", Got: "(forbidden)"}},
 		Message: fmt.Sprintf("The operator's role does not let it %s %s.", lead.Verb, e.About),
 		Fix:     "Add this to its role:\n" + rulesFor(lead.Denial, verbs),

@@ -66,7 +66,7 @@ func TestPanicFollowsUpACrashThatOnlyAnotherCheckMet(t *testing.T) {
 	op := both(serves, on(trial.Tamper, func(w *world) { w.Log("panic: the child is gone") }))
 	lab := wholeLab(op)
 	steps := trial.Case{apply(lab.Sample), {Verb: trial.Tamper}, {Verb: trial.Prod}}
-	experiments := panics.Review(lab, seenIn(op, steps[:1], steps, steps))
+	experiments := panics.Review(afterOutages(lab, op, steps[:1], steps, steps), nil)
 	if len(experiments) != 1 || len(experiments[0].Steps) != 2 {
 		t.Fatalf("want one experiment that ends at the panic, got %v", experiments)
 	}

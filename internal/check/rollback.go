@@ -80,13 +80,22 @@ func (l Lab) breakages() (found []cases.Edit) {
 			}
 			tried = append(tried, edit.Field)
 			edit.Before, edit.After = edit.After, field.With(edit.After, path, breaker.spoil(good))
-			if r := l.Quick(editExperiment(edit).Steps)[0]; l.carriedOut(r) && len(stuckPods(r.Until(1))) == 0 && len(stuckPods(r)) > 0 {
+			if l.leavesPodStuck(editExperiment(edit).Steps) {
 				found = append(found, edit)
 				break
 			}
 		}
 	}
 	return found
+}
+
+// leavesPodStuck looks twice before it says no, since on a busy machine a step may end before the new pod is there.
+func (l Lab) leavesPodStuck(edit trial.Case) bool {
+	r := l.Quick(edit)[0]
+	if l.carriedOut(r) && len(stuckPods(r)) == 0 {
+		r = l.Quick(append(edit, trial.Step{Verb: trial.Prod, Means: l.Means}))[0]
+	}
+	return l.carriedOut(r) && len(stuckPods(r.Until(1))) == 0 && len(stuckPods(r)) > 0
 }
 
 func stuckPods(recording *trial.Recording) objects {

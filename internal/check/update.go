@@ -18,6 +18,7 @@ import (
 
 var update = &Check{
 	Name:    "update",
+	Edits:   true,
 	Promise: "A resource edited into a spec ends like one created with that spec.",
 	Doc: `Each field is set, changed and removed on a running resource. The children are
 then compared with those of a fresh resource that has the same spec. Pods must be

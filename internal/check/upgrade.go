@@ -56,7 +56,7 @@ func judgeUpgrade(lab Lab, e Experiment) Verdict {
 	if found, panicked := panicIn(upgraded); panicked && found.step >= upgradeStep && e.Aspect == managed {
 		if _, anyway := panicIn(lab.Baseline); !anyway {
 			return suspect(Suspicion{
-				Cause: "panic " + found.cause(), Severity: Error, AnyField: true, Log: found.log,
+				Cause: "panic " + found.cause(), Severity: Error, AnyField: true, Witnessed: true, Log: found.log,
 				Message: "The new release crashes or panics on what the previous one left: " + found.message,
 				Fix:     "Expect resources and children as the previous release stored them, without the fields that are new.",
 			})

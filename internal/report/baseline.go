@@ -2,19 +2,13 @@ package report
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
-	"regexp"
 	"slices"
+	"strings"
 
-	"sigs.k8s.io/yaml"
-
+	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
-	"github.com/seatrial/seatrial/internal/project"
 )
-
-const baselineVersion = 1
 
 // A Baseline is a file of known findings, which fail no run.
 type Baseline struct {
@@ -26,13 +20,15 @@ type Baseline struct {
 
 // An Entry is a known finding, with what it takes to see it again.
 type Entry struct {
-	ID      string   `json:"id"`
-	Check   string   `json:"check"`
-	Kind    string   `json:"kind"`
-	Fields  []string `json:"fields,omitempty"`
-	Message string   `json:"message,omitempty"`
-	Seed    uint64   `json:"seed"`
-	Deep    bool     `json:"deep,omitempty"`
+	ID     string   `json:"id"`
+	Check  string   `json:"check"`
+	Kind   string   `json:"kind"`
+	Fields []string `json:"fields,omitempty"`
+	// Cases has the one that showed it in each field.
+	Cases   map[string]campaign.CaseID `json:"cases,omitempty"`
+	Message string                     `json:"message,omitempty"`
+	Seed    uint64                     `json:"seed"`
+	Deep    bool                       `json:"deep,omitempty"`
 	// Severity is a part of the id, so a cause that gets milder or worse gets another.
 	Severity check.Severity `json:"severity,omitempty"`
 }
@@ -51,81 +47,93 @@ type Unseen struct {
 	Reason string `json:"reason"`
 }
 
-// An id also names a file, and is printed as it is.
-var wellFormedID = regexp.MustCompile(`^[a-z]+-[0-9a-f]{8}$`)
-
-// ReadBaseline reads the file at path. If it is optional and missing, the baseline is empty.
-func ReadBaseline(path string, optional bool) (*Baseline, error) {
-	b := &Baseline{path: path}
-	switch err := project.ReadStrictly(path, b); {
-	case errors.Is(err, fs.ErrNotExist) && optional:
-		return b, nil
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s does not exist; add --update-baseline to write it", path)
-	case b.Version > baselineVersion:
-		return nil, fmt.Errorf("%s: it has version %d, and this seatrial reads version %d; install a newer one", path, b.Version, baselineVersion)
-	case err != nil:
-		return nil, err
-	case b.Version != baselineVersion:
-		return nil, fmt.Errorf("%s: add the line \"version: %d\"", path, baselineVersion)
-	}
-	for i, e := range b.Findings {
-		if !wellFormedID.MatchString(e.ID) {
-			return nil, fmt.Errorf("%s: finding %d has the id %q; copy one from a report, such as update-1a2b3c4d", path, i+1, e.ID)
-		}
-		if first := slices.IndexFunc(b.Findings, func(other Entry) bool { return other.ID == e.ID }); first < i {
-			return nil, fmt.Errorf("%s: findings %d and %d are both %s; take one out", path, first+1, i+1, e.ID)
+// Update adds the report's findings and their new fields, drops what it shows to be fixed, and saves the file.
+func (b *Baseline) Update(r *Report) error {
+	entries := []Entry{}
+	for _, e := range b.Findings {
+		if r.has(e.ID) || r.couldMiss(e) != "" {
+			entries = append(entries, r.refreshed(e))
 		}
 	}
-	return b, nil
+	kept := len(entries)
+	for _, f := range r.Findings {
+		if !slices.ContainsFunc(entries, func(e Entry) bool { return e.ID == f.ID }) {
+			place := slices.IndexFunc(entries, func(e Entry) bool { return e.ID > f.ID })
+			if place < 0 {
+				place = len(entries)
+			}
+			entries = slices.Insert(entries, place, Entry{f.ID, f.Check, f.Kind, f.Fields, f.Cases, f.Message, r.Summary.Seed, r.Summary.Deep, f.Severity})
+		}
+	}
+	if err := b.save(entries); err != nil {
+		return fmt.Errorf("cannot write the baseline %s, which is left as it was: %w", b.path, err)
+	}
+	r.Notes = append(r.Notes, fmt.Sprintf("The baseline %s was updated: %d added, %d taken out as fixed.", b.path, len(entries)-kept, len(b.Findings)-kept))
+	b.Findings = entries
+	return nil
 }
 
-// Update adds the report's findings, drops the entries that it shows to be fixed, and saves the file.
-func (b *Baseline) Update(r *Report) error {
-	had := len(b.Findings)
-	b.Findings = slices.DeleteFunc(b.Findings, func(e Entry) bool { return !r.has(e.ID) && r.couldMiss(e) == "" })
-	kept := len(b.Findings)
-	for _, f := range r.Findings {
-		if !slices.ContainsFunc(b.Findings, func(e Entry) bool { return e.ID == f.ID }) {
-			b.Findings = append(b.Findings, Entry{f.ID, f.Check, f.Kind, f.Fields, f.Message, r.Summary.Seed, r.Summary.Deep, f.Severity})
+// refreshed is an entry with the fields that its finding has now, and those that this run did not show to be fixed.
+func (r *Report) refreshed(e Entry) Entry {
+	i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.ID == e.ID })
+	if i < 0 {
+		return e
+	}
+	f, cases := r.Findings[i], map[string]campaign.CaseID{}
+	fields := union(where(e.Fields, func(name string) bool {
+		alone := e
+		alone.Fields = []string{name}
+		return slices.Contains(f.Fields, name) || r.couldMiss(alone) != ""
+	}), f.Fields)
+	slices.Sort(fields)
+	for _, name := range append(slices.Clone(fields), campaign.NoField) {
+		// The stored case stays while it still shows a finding, so that an update changes no more than it must.
+		stillFails := slices.ContainsFunc(r.results, func(c campaign.CaseResult) bool { return c.ID == e.Cases[name] && c.Check == e.Check && !c.Passed })
+		if id := f.Cases[name]; id != "" && !stillFails && e.Seed == r.Summary.Seed {
+			cases[name] = id
+		} else if e.Cases[name] != "" {
+			cases[name] = e.Cases[name]
 		}
 	}
-	slices.SortFunc(b.Findings, func(a, b Entry) int { return cmp.Compare(a.ID, b.ID) })
-	entries, err := yaml.Marshal(append([]Entry{}, b.Findings...))
-	if err != nil {
-		return err
-	}
-	if len(b.Findings) == 0 {
-		entries = append([]byte("  "), entries...)
-	}
-	const head = "# Known findings, which fail no run. seatrial's --update-baseline rewrites this file.\nversion: %d\nfindings:\n%s"
-	if err := writeWhole(b.path, fmt.Appendf(nil, head, baselineVersion, entries)); err != nil {
-		return fmt.Errorf("cannot write the baseline %s; choose another file with --baseline: %w", b.path, err)
-	}
-	r.Notes = append(r.Notes, fmt.Sprintf("The baseline %s was updated: %d added, %d taken out as fixed.", b.path, len(b.Findings)-kept, had-kept))
-	return nil
+	e.Fields, e.Cases = fields, cases
+	return e
 }
 
 // Compare moves the known findings out of those that count, and tells what became of the other entries.
 func (r *Report) Compare(b *Baseline) {
 	c := Comparison{File: b.path, Known: []Finding{}, Fixed: []Entry{}, Unseen: []Unseen{}}
 	for _, e := range b.Findings {
-		i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Is(e.ID) })
 		switch reason := r.couldMiss(e); {
-		case slices.ContainsFunc(c.Known, func(f Finding) bool { return f.Is(e.ID) }): // under another of its ids
-		case i >= 0:
-			c.Known = append(c.Known, r.Findings[i])
-		case r.has(e.ID): // accepted
+		case r.has(e.ID):
 		case reason != "":
 			c.Unseen = append(c.Unseen, Unseen{e, reason})
 		default:
 			c.Fixed = append(c.Fixed, e)
 		}
 	}
-	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
-		return slices.ContainsFunc(c.Known, func(known Finding) bool { return known.ID == f.ID })
+	counting := []Finding{}
+	for _, f := range r.Findings {
+		entries := where(b.Findings, func(e Entry) bool { return f.Is(e.ID) })
+		if len(entries) > 0 {
+			f.NewFields = where(f.Fields, func(name string) bool {
+				return !slices.ContainsFunc(entries, func(e Entry) bool { return e.covers(name) })
+			})
+		}
+		if len(entries) > 0 && len(f.NewFields) == 0 {
+			c.Known = append(c.Known, f)
+		} else {
+			counting = append(counting, f)
+		}
+	}
+	r.Findings, r.Baseline = counting, c
+}
+
+// covers is also true of the parts of a listed field, which --deep names one by one.
+func (e Entry) covers(name string) bool {
+	return slices.ContainsFunc(e.Fields, func(listed string) bool {
+		rest, found := strings.CutPrefix(name, listed)
+		return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
 	})
-	r.Baseline = c
 }
 
 func (r *Report) has(id string) bool {
@@ -165,10 +173,30 @@ func (r *Report) couldMiss(e Entry) (reason string) {
 			return fmt.Sprintf("it may have become the %s %s", f.Severity, f.ID)
 		}
 	}
-	for _, name := range e.Fields {
-		if !slices.ContainsFunc(r.Coverage, func(c Coverage) bool { return c.Kind == e.Kind && c.Field == name && c.judged() }) {
-			return "no edit of " + name + " was judged"
+	if len(e.Fields) == 0 {
+		return r.unpassed(e, campaign.NoField)
+	}
+	return cmp.Or(each(e.Fields, func(name string) string { return r.unpassed(e, name) })...)
+}
+
+// unpassed says why the steps that showed an entry in one field have not passed, if they have not.
+// An entry that does not say which they were needs every case that they could have been.
+func (r *Report) unpassed(e Entry, name string) (reason string) {
+	own := where(r.results, func(c campaign.CaseResult) bool {
+		if id := e.Cases[name]; id != "" {
+			return c.Check == e.Check && c.ID == id
 		}
+		return c.Check == e.Check && c.Kind == e.Kind && (name == campaign.NoField || c.Field == name)
+	})
+	steps := "its steps"
+	if name != campaign.NoField {
+		steps += " for " + name
+	}
+	if len(own) == 0 {
+		return steps + " were not among the cases of this run; replay it, and take it out by hand if it is gone"
+	}
+	if i := slices.IndexFunc(own, func(c campaign.CaseResult) bool { return !c.Passed }); i >= 0 {
+		return steps + " did not pass: " + own[i].Reason
 	}
 	return ""
 }

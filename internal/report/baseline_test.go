@@ -3,6 +3,7 @@ package report
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +17,7 @@ const frozenBaseline = "testdata/v1/baseline.yaml"
 func mended() *Report {
 	r := example()
 	r.Findings, r.Summary.Stopped = nil, ""
+	r.results = []campaign.CaseResult{{ID: "set", Check: "update", Kind: "Store", Field: "spec.tier", Passed: true}}
 	return r
 }
 
@@ -55,18 +57,27 @@ func TestFixedIsSaidOnlyByARunThatCouldHaveSeenIt(t *testing.T) {
 	if r.Compare(must(ReadBaseline(frozenBaseline, false))); !strings.Contains(printed(r), "fixed update-1a2b3c4d") {
 		t.Errorf("got\n%s", printed(r))
 	}
+	r, b := mended(), must(ReadBaseline(frozenBaseline, false))
+	b.Findings[0].Cases = map[string]campaign.CaseID{"spec.tier": "set"}
+	r.results = append(r.results, campaign.CaseResult{ID: "remove", Check: "update", Kind: "Store", Field: "spec.tier", Reason: "it is refused"})
+	if r.Compare(b); len(r.Baseline.Fixed) != 1 {
+		t.Errorf("with its own steps passed, and others refused, got %+v", r.Baseline)
+	}
 	for want, narrow := range map[string]func(*Report, *Entry){
-		"one shard":            func(r *Report, _ *Entry) { r.Shard = &Shard{Index: 1, Count: 2} },
-		"the budget ran out":   func(r *Report, _ *Entry) { r.Summary.Stopped = "the budget ran out" },
-		"update judged no":     func(r *Report, _ *Entry) { r.Checks = r.Checks[1:] },
-		"ready judged no":      func(_ *Report, e *Entry) { e.Check = "ready" },
-		"of the kind Depot":    func(_ *Report, e *Entry) { e.Kind = "Depot" },
-		"--seed 7":             func(r *Report, _ *Entry) { r.Summary.Seed = 8 },
-		"--deep":               func(_ *Report, e *Entry) { e.Deep = true },
-		"--focus":              func(r *Report, e *Entry) { r.Summary.Focus, e.Fields = []string{"spec.tier"}, nil },
-		"flaky":                func(r *Report, _ *Entry) { r.Flaky[0].Field = "spec.tier" },
-		"no edit of spec.tier": func(r *Report, _ *Entry) { r.Coverage[0].Outcome = campaign.Inconclusive },
-		"no edit of spec.size": func(_ *Report, e *Entry) { e.Fields = append(e.Fields, "spec.size") },
+		"one shard":          func(r *Report, _ *Entry) { r.Shard = &Shard{Index: 1, Count: 2} },
+		"the budget ran out": func(r *Report, _ *Entry) { r.Summary.Stopped = "the budget ran out" },
+		"update judged no":   func(r *Report, _ *Entry) { r.Checks = r.Checks[1:] },
+		"ready judged no":    func(_ *Report, e *Entry) { e.Check = "ready" },
+		"of the kind Depot":  func(_ *Report, e *Entry) { e.Kind = "Depot" },
+		"--seed 7":           func(r *Report, _ *Entry) { r.Summary.Seed = 8 },
+		"--deep":             func(_ *Report, e *Entry) { e.Deep = true },
+		"--focus":            func(r *Report, e *Entry) { r.Summary.Focus, e.Fields = []string{"spec.tier"}, nil },
+		"flaky":              func(r *Report, _ *Entry) { r.Flaky[0].Field = "spec.tier" },
+		"spec.tier did not pass: it hung": func(r *Report, _ *Entry) {
+			r.results = append(r.results, campaign.CaseResult{ID: "remove", Check: "update", Kind: "Store", Field: "spec.tier", Reason: "it hung"})
+		},
+		"spec.tier were not among": func(_ *Report, e *Entry) { e.Cases = map[string]campaign.CaseID{"spec.tier": "remove"} },
+		"spec.size were not among": func(_ *Report, e *Entry) { e.Fields = append(e.Fields, "spec.size") },
 		"become the error update-0": func(r *Report, e *Entry) {
 			e.Severity, r.Findings = check.Warning, []Finding{{ID: "update-0", Check: "update", Severity: check.Error, Kind: "Store", Fields: e.Fields}}
 		},
@@ -83,7 +94,8 @@ func TestFixedIsSaidOnlyByARunThatCouldHaveSeenIt(t *testing.T) {
 }
 
 func TestAnUpdateDropsOnlyWhatIsFixed(t *testing.T) {
-	path, frozen := filepath.Join(t.TempDir(), "baseline.yaml"), string(must(os.ReadFile(frozenBaseline)))+"  severity: error\n"
+	_, entries, _ := strings.Cut(string(must(os.ReadFile(frozenBaseline))), "version: 1\n")
+	path, frozen := filepath.Join(t.TempDir(), "baseline.yaml"), emptyBaseline+entries+"  severity: error\n"
 	update := func(r *Report) string {
 		succeed(t, must(ReadBaseline(path, true)).Update(r))
 		return string(must(os.ReadFile(path)))
@@ -104,8 +116,8 @@ func TestAnUpdateDropsOnlyWhatIsFixed(t *testing.T) {
 func TestABadBaselineIsNamed(t *testing.T) {
 	for want, content := range map[string]string{
 		"add --update-baseline":        "",
-		"install a newer one":          "version: 2\nnovelty: true\n",
-		`add the line "version: 1"`:    "findings: []\n",
+		"install a newer one":          "version: 3\nnovelty: true\n",
+		`add the line "version: 2"`:    "findings: []\n",
 		`line 2: unknown field "bugs"`: "version: 1\nbugs: []\n",
 		`finding 1 has the id "1a2b"`:  "version: 1\nfindings: [{id: 1a2b}]\n",
 		"findings 1 and 2 are both":    "version: 1\nfindings: [{id: value-1a2b3c4d}, {id: value-1a2b3c4d}]\n",
@@ -120,12 +132,67 @@ func TestABadBaselineIsNamed(t *testing.T) {
 	}
 }
 
-func TestTheFloorOnCoverage(t *testing.T) {
-	r := example()
-	if r.Gate.MinCoverage = 50; r.Shortfall() != nil {
-		t.Errorf("at the floor, got %v", r.Shortfall())
+func TestAnEntryCoversOnlyTheFieldsThatItLists(t *testing.T) {
+	for name, fails := range map[string]bool{"spec.tier.name": false, "spec.tier[].name": false, "spec.tiers": true, "spec.size": true} {
+		r := example()
+		r.Findings[0].Fields = append(r.Findings[0].Fields, name)
+		r.Compare(must(ReadBaseline(frozenBaseline, false)))
+		if r.Failed() != fails || strings.Contains(printed(r), name+", which the baseline does not list") != fails {
+			t.Errorf("with %s too, got\n%s", name, printed(r))
+		}
 	}
-	if r.Gate.MinCoverage = 51; r.Shortfall() == nil || !strings.Contains(r.Shortfall().Error(), "1 of 2 fields (50%)") {
-		t.Errorf("below the floor, got %v", r.Shortfall())
+}
+
+func TestAnUpdateKeepsTheCommentsAndTheMode(t *testing.T) {
+	const before = `# Ours.
+version: 1 # of the format
+findings:
+# Waits for the next release.
+- id: update-1a2b3c4d # see the tracker
+  check: update
+  kind: Store
+  fields:
+  - spec.note
+  - spec.tier # minor
+  seed: 7
+# Not retested.
+- {id: value-00000000, check: value, kind: Store, seed: 7}
+# The end.
+`
+	path := filepath.Join(t.TempDir(), "baseline.yaml")
+	succeed(t, os.WriteFile(path, []byte(before), 0o600))
+	r := example()
+	r.Summary.Stopped, r.results = "", []campaign.CaseResult{{Check: "update", Kind: "Store", Field: "spec.note", Passed: true}}
+	r.Flaky, r.Findings[0].Fields, r.Findings[0].Cases = nil, []string{"spec.size", "spec.tier"}, map[string]campaign.CaseID{"spec.size": "123456789012"}
+	r.Findings = append(r.Findings, Finding{ID: "drift-00000000", Check: "drift"})
+	succeed(t, must(ReadBaseline(path, false)).Update(r))
+
+	after := string(must(os.ReadFile(path)))
+	for _, kept := range []string{"# Ours.\nversion: 2 # of the format", "release.\n- id: update-1a2b3c4d # see", "- spec.tier # minor", "# Not retested.\n- {id: value", "# The end."} {
+		if !strings.Contains(after, kept) {
+			t.Errorf("%q is gone from\n%s", kept, after)
+		}
+	}
+	entries := must(ReadBaseline(path, false)).Findings
+	if len(entries) != 3 || !slices.Equal(entries[1].Fields, r.Findings[0].Fields) || entries[1].Cases["spec.size"] != "123456789012" {
+		t.Errorf("got %+v", entries)
+	}
+	if mode := must(os.Stat(path)).Mode(); mode != 0o600 {
+		t.Errorf("its mode is %s", mode)
+	}
+}
+
+func TestABaselineOfEveryShapeIsUpdated(t *testing.T) {
+	for _, content := range []string{
+		"version: 1\n", "version: 1\nfindings:\n", "version: 1\r\nfindings: []\r\n", `{"version": 1, "findings": []}`,
+		"version: 1\nfindings:\n- {id: value-00000000, kind: &k Store}\n- {id: value-11111111, kind: *k}\n",
+	} {
+		path := filepath.Join(t.TempDir(), "baseline.yaml")
+		succeed(t, os.WriteFile(path, []byte(content), 0o644))
+		had := must(ReadBaseline(path, false)).Findings
+		err := must(ReadBaseline(path, false)).Update(example())
+		if got := must(ReadBaseline(path, false)).Findings; err != nil || len(got) != len(had)+1 || !sameEntries(got[1:], had) {
+			t.Errorf("%q gives %v and %+v", content, err, got)
+		}
 	}
 }

@@ -31,7 +31,10 @@ type FindingFile struct {
 	Sample     trial.Ref        `json:"sample"`
 	Experiment check.Experiment `json:"experiment"`
 	// Lent are the permissions that the operator had beyond its role.
-	Lent []string `json:"lent,omitempty"`
+	Lent []string   `json:"lent,omitempty"`
+	Run  RunOptions `json:"run,omitzero"`
+	// Intermittent is set if the steps do not bring it about each time, so that a pass proves nothing.
+	Intermittent bool `json:"intermittent,omitempty"`
 }
 
 // FindingPath is where a finding is saved under the output folder.
@@ -46,7 +49,7 @@ func SaveFinding(out string, p *project.Project, f *campaign.Finding) error {
 	sample, _ := sampleOf(p, f.Sample)
 	return FindingFile{
 		Version: findingVersion, ID: f.ID, Check: f.Check, Message: f.Message, Project: config, Sample: f.Sample, Lent: f.Lent,
-		Experiment: withoutSecrets(f.Experiment, sample.Object, p.Secrets()),
+		Experiment: withoutSecrets(f.Experiment, sample.Object, p.Secrets()), Run: runOptionsOf(f.Options), Intermittent: f.Intermittent,
 	}.save(out)
 }
 

@@ -36,7 +36,7 @@ type page struct {
 func (r *Report) html(out string) ([]byte, error) {
 	// The template escapes markup. Control characters, such as those that turn text around, are left to plain.
 	layout, err := template.New(htmlName).Funcs(template.FuncMap{
-		"plain": Plain, "sideBySide": sideBySide, "extent": Check.extent, "blocked": Blocked.inWords, "tone": Request.tone,
+		"plain": Plain, "sideBySide": sideBySide, "extent": Check.extent, "blocked": Blocked.inWords, "flaky": Flaky.inWords, "tone": Request.tone,
 		"requests": func(s TimedStep) string { return count(len(s.Requests)+s.Omitted, "request") },
 		"replay":   func(id string) string { return "seatrial replay " + oneLine(shell.Path(FindingPath(out, id))) },
 		"percent": func(part, whole int64) string {

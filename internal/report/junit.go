@@ -60,7 +60,7 @@ func (r *Report) junit() ([]byte, error) {
 		if slices.ContainsFunc(r.all(), func(f Finding) bool { return f.Check == c.Name || slices.Contains(f.AlsoBreaks, c.Name) }) {
 			continue
 		}
-		if c.Judged == 0 {
+		if !r.tested(c) {
 			add(c.Name, junitCase{Name: oneLine(c.Name), Skipped: &junitOutcome{Message: oneLine(c.extent())}})
 		} else {
 			add(c.Name, junitCase{Name: oneLine(c.Name), Output: oneLine(c.extent())})

@@ -53,7 +53,7 @@ func (r *Report) markdown() []byte {
 		add("- Accepted %s: %s\n", code(a.ID), prose(a.Reason))
 	}
 	for _, f := range r.Flaky {
-		add("- Flaky, and no finding: %s\n", prose(f.Check+", "+f.Field+": "+f.Message))
+		add("- Flaky, and no finding: %s\n", prose(f.Check+", "+f.inWords()))
 	}
 	for _, b := range r.Blocked {
 		add("- Blocked: %s\n", prose(b.inWords()))

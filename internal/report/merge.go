@@ -23,7 +23,7 @@ func Merge(parts []Part) *Report {
 		r.Blocked = join(r.Blocked, part.Blocked, func(b Blocked) [2]string { return [2]string{b.Kind, b.Name} }, joinBlocked)
 		r.Checks = join(r.Checks, part.Checks, func(c Check) string { return c.Name }, joinChecks)
 		r.Coverage = join(r.Coverage, part.Coverage, func(c Coverage) [2]string { return [2]string{c.Kind, c.Field} }, moreTelling)
-		findings = append(findings, part.all()...)
+		findings, r.results = append(findings, part.all()...), append(r.results, part.Shard.Results...)
 	}
 	r.Findings = mergeFindings(findings)
 	r.accept(first.Shard.Accept)
@@ -39,6 +39,7 @@ func mergeFindings(findings []Finding) []Finding {
 		a.Fields, a.AlsoBreaks = union(a.Fields, b.Fields), union(a.AlsoBreaks, b.AlsoBreaks)
 		a.Signs, a.FormerIDs = union(a.Signs, b.Signs), union(a.FormerIDs, b.FormerIDs)
 		slices.Sort(a.Fields)
+		a.Cases = joinCases(a.Cases, b.Cases)
 		a.Objects = join(a.Objects, b.Objects, func(o Object) [4]string { return [4]string{o.Kind, o.Namespace, o.Name, o.Path} }, former)
 		return a
 	})
@@ -73,6 +74,17 @@ func (s *Summary) add(other Summary) {
 		s.FirstFindingSeconds = min(cmp.Or(s.FirstFindingSeconds, math.Inf(1)), other.FirstFindingSeconds)
 	}
 	s.Stopped, s.Interrupted = cmp.Or(s.Stopped, other.Stopped), s.Interrupted || other.Interrupted
+	s.Lost = cmp.Or(s.Lost, other.Lost)
+}
+
+// joinCases keeps the lowest id for each field, as a single run does.
+func joinCases(a, b map[string]campaign.CaseID) map[string]campaign.CaseID {
+	joined := map[string]campaign.CaseID{}
+	maps.Copy(joined, a)
+	for name, id := range b {
+		joined[name] = min(cmp.Or(joined[name], id), id)
+	}
+	return joined
 }
 
 func joinBlocked(a, b Blocked) Blocked {
@@ -87,8 +99,12 @@ func joinChecks(a, b Check) Check {
 	if a.Judged+b.Judged > 0 { // it was true of one shard only
 		maps.DeleteFunc(reasons, func(_, reason string) bool { return reason == campaign.AllMoot })
 	}
-	a.Judged, a.NotApplicable = a.Judged+b.Judged, reasons
-	return a
+	if a.Reason == "" || a.Reason == campaign.Elsewhere {
+		a.Reason = b.Reason
+	}
+	a.Judged, a.OfMetadata, a.NotApplicable, a.Named = a.Judged+b.Judged, a.OfMetadata+b.OfMetadata, reasons, a.Named || b.Named
+	a.Cases, a.Refused, a.Inconclusive = a.Cases+b.Cases, a.Refused+b.Refused, a.Inconclusive+b.Inconclusive
+	return a.withoutNeedlessReason()
 }
 
 // moreTelling has little to weigh, since the cases of one field fall to one shard.

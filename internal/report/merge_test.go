@@ -24,10 +24,10 @@ import (
 // flawed plays an operator with one cause behind two fields, another behind one, a panic and a refusal.
 type flawed struct{}
 
-func (flawed) Size() int               { return 1 }
-func (flawed) Stage(string)            {}
-func (flawed) Progress(int, int)       {}
-func (flawed) Found(*campaign.Finding) {}
+func (flawed) Size() int                  { return 1 }
+func (flawed) Stage(string)               {}
+func (flawed) Progress(campaign.Progress) {}
+func (flawed) Found(*campaign.Finding)    {}
 
 func (flawed) Record(_ context.Context, order trial.Order) *trial.Recording {
 	return trialtest.Run(order.Case, func(w *trialtest.World) {

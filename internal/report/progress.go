@@ -21,7 +21,7 @@ type Live struct {
 	deadline time.Time
 	began    time.Time
 	shown    time.Time
-	findings int
+	last     campaign.Progress
 	first    time.Time
 }
 
@@ -53,18 +53,21 @@ func (l *Live) Warn(text string) {
 }
 
 // Progress implements [campaign.Observer].
-func (l *Live) Progress(done, total int) {
+func (l *Live) Progress(p campaign.Progress) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now := time.Now()
-	if l.began.IsZero() {
-		l.began = now
-	} else if !l.printer.terminal && now.Sub(l.shown) < 10*time.Second {
+	now, done, total := time.Now(), p.Done, p.Total
+	if done == 0 || p == l.last {
 		return
 	}
-	l.shown = now
-	text := fmt.Sprintf("%d of %s, %s", done, count(total, "case"), count(l.findings, "finding"))
-	if done > enoughToGuess {
+	if l.began.IsZero() {
+		l.began = now
+	} else if !l.printer.terminal && now.Sub(l.shown) < 10*time.Second && done < total {
+		return
+	}
+	l.shown, l.last = now, p
+	text := fmt.Sprintf("%d of %s, %s", done, count(total, "case"), count(p.Findings, "finding"))
+	if done > enoughToGuess && done < total {
 		left := now.Sub(l.began) / time.Duration(done-1) * time.Duration(total-done)
 		if !l.deadline.IsZero() {
 			left = min(left, max(0, l.deadline.Sub(now)))
@@ -78,7 +81,7 @@ func (l *Live) Progress(done, total int) {
 func (l *Live) Found(f *campaign.Finding) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.findings++; l.findings == 1 {
+	if l.first.IsZero() {
 		l.first = time.Now()
 	}
 	l.clear()

@@ -32,6 +32,9 @@ type Report struct {
 	Baseline Comparison `json:"baseline,omitzero"`
 	// Shard is set if this is one part of a run.
 	Shard *Shard `json:"shard,omitempty"`
+
+	// results are what a baseline is held against. Only a shard saves them.
+	results []campaign.CaseResult
 }
 
 // Summary has the run's figures.
@@ -53,6 +56,8 @@ type Summary struct {
 	// Stopped says why not every case was run.
 	Stopped     string `json:"stopped,omitempty"`
 	Interrupted bool   `json:"interrupted,omitempty"`
+	// Lost is the trouble of seatrial's own that left a case or a confirmation without a verdict.
+	Lost string `json:"lost,omitempty"`
 }
 
 // Blocked is a sample whose operator tries to reach its application.
@@ -64,8 +69,18 @@ type Blocked struct {
 
 // Check says how much one check tested.
 type Check struct {
-	Name   string `json:"name"`
-	Judged int    `json:"judged"`
+	Name string `json:"name"`
+	// Judged includes the cases that count under another check, and OfMetadata those of the resource's own labels and annotations.
+	Judged     int `json:"judged"`
+	OfMetadata int `json:"ofMetadata,omitempty"`
+	// Cases, Refused and Inconclusive are its share of the summary's.
+	Cases        int `json:"cases"`
+	Refused      int `json:"refused"`
+	Inconclusive int `json:"inconclusive"`
+	// Reason says why it judged no case, or only those of the metadata.
+	Reason string `json:"reason,omitempty"`
+	// Named is set if --checks asked for it.
+	Named bool `json:"named,omitempty"`
 	// NotApplicable has the reason for each kind that the check passed over.
 	NotApplicable map[string]string `json:"notApplicable,omitempty"`
 	// Skipped is why the check was switched off.
@@ -78,6 +93,8 @@ type Coverage struct {
 	Field   string         `json:"field"`
 	Outcome campaign.Reach `json:"outcome"`
 	Reason  string         `json:"reason,omitempty"`
+	// BlockedOn is the address for want of which it is inconclusive.
+	BlockedOn string `json:"blockedOn,omitempty"`
 }
 
 // A Finding is one confirmed cause.
@@ -92,6 +109,10 @@ type Finding struct {
 	Steps    []string       `json:"steps"`
 	Objects  []Object       `json:"objects"`
 	Log      []string       `json:"log,omitempty"`
+	// NewFields are those that the baseline's entry for it does not list.
+	NewFields []string `json:"newFields,omitempty"`
+	// Cases has one that shows it for each field, for a baseline to store.
+	Cases map[string]campaign.CaseID `json:"cases,omitempty"`
 	// FormerIDs are those of the findings that an earlier release made of this one.
 	FormerIDs []string `json:"formerIds,omitempty"`
 	// AlsoBreaks are the other checks that the same cause trips.
@@ -122,6 +143,8 @@ type Flaky struct {
 	Kind    string `json:"kind"`
 	Field   string `json:"field"`
 	Message string `json:"message"`
+	// Reason is set if its confirmation could not tell.
+	Reason string `json:"reason,omitempty"`
 }
 
 // A Run is what a result does not know about itself.
@@ -130,6 +153,8 @@ type Run struct {
 	Workers                      int
 	Wall, Starting, FirstFinding time.Duration
 	Notes                        []string
+	// Named is set if --checks chose the checks.
+	Named bool
 	// Policy has the checks that were switched off, and the findings to accept.
 	Policy project.Policy
 	Shard  *Shard
@@ -146,23 +171,31 @@ func New(result *campaign.Result, run Run) *Report {
 			Workers: run.Workers, WallSeconds: seconds(run.Wall), BusySeconds: seconds(result.Busy), Seed: run.Options.Cases.Seed,
 			SettlingSeconds: seconds(result.Settling), ConfirmingSeconds: seconds(result.Confirming),
 			StartingSeconds: seconds(run.Starting), FirstFindingSeconds: seconds(run.FirstFinding),
-			Focus: run.Options.Cases.Focus, Deep: run.Options.Cases.Deep, Interrupted: result.Interrupted,
+			Focus: run.Options.Cases.Focus, Deep: run.Options.Cases.Deep, Interrupted: result.Interrupted, Lost: result.Lost,
 		},
 		Shard:    run.Shard,
+		results:  result.Results,
 		Notes:    append(append([]string{}, result.Notes...), run.Notes...),
 		Findings: each(result.Findings, FindingOf),
 		Flaky:    each(result.Flaky, func(f campaign.Flaky) Flaky { return Flaky(f) }),
-		Coverage: each(result.Coverage, func(c campaign.Coverage) Coverage { return Coverage{c.Kind, c.Field, c.Reach, c.Reason} }),
+		Coverage: each(result.Coverage, func(c campaign.Coverage) Coverage { return Coverage{c.Kind, c.Field, c.Reach, c.Reason, c.BlockedOn} }),
 		Blocked:  each(result.Blocked, func(b campaign.Blocked) Blocked { return Blocked{b.Sample.Kind, b.Sample.Name, b.Addresses} }),
 	}
 	r.Checks = each(run.Options.Checks, func(c *check.Check) Check {
-		tested := Check{Name: c.Name, Judged: result.Judged[c.Name], NotApplicable: map[string]string{}}
+		t := result.Tallies[c.Name]
+		tested := Check{
+			Name: c.Name, Judged: t.Judged, OfMetadata: t.OfMetadata, Cases: t.Cases, Refused: t.Refused, Inconclusive: t.Inconclusive,
+			Reason: t.Reason, Named: run.Named, NotApplicable: map[string]string{},
+		}
 		for _, skipped := range result.Skipped {
 			if skipped.Check == c.Name {
 				tested.NotApplicable[skipped.Kind] = skipped.Reason
 			}
 		}
-		return tested
+		if result.Interrupted && result.Cases == 0 { // perhaps before there was a plan
+			tested.Reason = result.Stopped
+		}
+		return tested.withoutNeedlessReason()
 	})
 	for _, c := range check.All() {
 		if reason := run.Policy.Skip[c.Name]; reason != "" {
@@ -174,8 +207,18 @@ func New(result *campaign.Result, run Run) *Report {
 			r.Findings[i].Location = run.Locate(f.Sample, cmp.Or(f.Fields...))
 		}
 	}
+	if r.Shard != nil {
+		r.Shard.Results = result.Results
+	}
 	r.accept(run.Policy.Accept)
 	return r
+}
+
+func (c Check) withoutNeedlessReason() Check {
+	if c.Judged > c.OfMetadata || c.Reason == campaign.NothingToTry && (c.Judged > 0 || len(c.NotApplicable) > 0) {
+		c.Reason = ""
+	}
+	return c
 }
 
 // FindingOf is the model of one finding.
@@ -183,7 +226,7 @@ func FindingOf(f *campaign.Finding) Finding {
 	return Finding{
 		ID: f.ID, Check: f.Check, Severity: f.Severity, Kind: f.Sample.Kind, Message: f.Message, Fix: f.Fix,
 		Fields: append([]string{}, f.Fields...), Steps: append([]string{}, f.Steps...), Log: f.Log, AlsoBreaks: f.AlsoBreaks, Signs: f.Signs,
-		FormerIDs: f.FormerIDs, Timeline: timelineOf(f.Timeline),
+		Cases: f.Cases, FormerIDs: f.FormerIDs, Timeline: timelineOf(f.Timeline),
 		Objects: each(f.Objects, func(e check.Evidence) Object {
 			return Object{Kind: e.Ref.Kind, Namespace: e.Ref.Namespace, Name: e.Ref.Name, Path: e.Path, Want: e.Want, Got: e.Got}
 		}),
@@ -208,15 +251,6 @@ func (r *Report) Count(severity check.Severity) (n int) {
 		}
 	}
 	return n
-}
-
-// Conclusive reports whether the run tested anything. What an operator passes
-// by doing nothing is too little, unless that is all that was asked.
-func (r *Report) Conclusive() bool {
-	onlyPassive := !slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Skipped == "" && !check.IsPassive(c.Name) })
-	return len(r.all()) > 0 || slices.ContainsFunc(r.Checks, func(c Check) bool {
-		return c.Judged > 0 && (onlyPassive || !check.IsPassive(c.Name))
-	})
 }
 
 // all returns every finding, whether it counts or not.

@@ -32,7 +32,8 @@ func must[T any](value T, err error) T {
 func example() *Report {
 	shop := trial.Ref{Kind: "Store", Name: "shop"}
 	return New(&campaign.Result{
-		Cases: 9, Refused: 2, Inconclusive: 1, Spent: campaign.Spent{Busy: 1250 * time.Millisecond}, Stopped: "the budget ran out", Judged: map[string]int{"update": 6},
+		Cases: 9, Refused: 2, Inconclusive: 1, Spent: campaign.Spent{Busy: 1250 * time.Millisecond}, Stopped: "the budget ran out",
+		Tallies: map[string]campaign.Tally{"update": {Cases: 9, Judged: 6, Refused: 2, Inconclusive: 1}},
 		Blocked: []campaign.Blocked{{Sample: shop, Addresses: []string{"shop-client:2181"}}},
 		Skipped: []campaign.Skipped{{Check: "ready", Kind: "Store", Reason: "it reports no readiness"}},
 		Flaky:   []campaign.Flaky{{Check: "update", Kind: "Store", Field: "spec.note", Message: "It came late."}},

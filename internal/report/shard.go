@@ -11,7 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
 )
 
@@ -25,6 +27,8 @@ type Shard struct {
 	Accept map[string]string `json:"accept,omitempty"`
 	// Out is the output folder as it was given. CI moves it, and its finding files have relative paths.
 	Out string `json:"out"`
+	// Results let a merge tell which entries of a baseline are fixed.
+	Results []campaign.CaseResult `json:"results,omitempty"`
 }
 
 // A Part is the report of one shard.
@@ -85,6 +89,11 @@ func readPart(dir string) (Part, error) {
 	for _, f := range r.all() {
 		if !wellFormedID.MatchString(f.ID) || f.Severity != check.Error && f.Severity != check.Warning {
 			return Part{}, fmt.Errorf("%s: the finding %q has a bad id or severity; it is damaged, so run that shard again", path, f.ID)
+		}
+	}
+	for i, c := range r.Coverage { // the first reports had the address only in the reason
+		if address, blocked := strings.CutPrefix(c.Reason, check.NeedsAnswerFrom); blocked {
+			r.Coverage[i].BlockedOn = address
 		}
 	}
 	return Part{r, dir}, nil

@@ -36,7 +36,7 @@ func (p *Printer) Report(r *Report, out string) {
 	if len(r.Flaky) > 0 {
 		p.printf("%s\n", p.styled(bold, "Flaky: seen once, and not again with patient waits. These are no findings."))
 		for _, flaky := range r.Flaky {
-			p.paragraph("  "+flaky.Check+"  ", strings.TrimPrefix(flaky.Field+": "+flaky.Message, ": "))
+			p.paragraph("  "+flaky.Check+"  ", flaky.inWords())
 		}
 		p.printf("\n")
 	}
@@ -73,6 +73,9 @@ func (p *Printer) Finding(f Finding) {
 	p.paragraph("  ", f.Message)
 	if len(f.Fields) > 0 {
 		p.paragraph("  field   ", strings.Join(f.Fields, ", "))
+	}
+	if len(f.NewFields) > 0 {
+		p.paragraph("  new     ", strings.Join(f.NewFields, ", ")+", which the baseline does not list for it.")
 	}
 	if f.Location.File != "" {
 		p.printf("%s%s\n", p.styled(faint, "  source  "), oneLine(f.Location.String()))
@@ -167,9 +170,9 @@ func (p *Printer) summary(r *Report, out string) {
 	case len(r.Findings) > 0 || r.Summary.Stopped != "" || r.Shortfall() != nil:
 		colour = yellow
 	}
-	p.printf("%s. %s\n", p.styled(colour, r.verdict()), r.Summary.figures())
+	p.printf("The whole report is in %s, and for a browser in %s.\n", oneLine(filepath.Join(out, jsonName)), htmlName)
 	for _, caveat := range r.caveats() {
 		p.printf("%s\n", oneLine(caveat))
 	}
-	p.printf("The whole report is in %s, and for a browser in %s.\n", oneLine(filepath.Join(out, jsonName)), htmlName)
+	p.printf("%s. %s Coverage: %s.\n", p.styled(colour, r.verdict()), r.Summary.figures(), r.coverageInWords())
 }

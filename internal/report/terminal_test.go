@@ -19,7 +19,7 @@ func TestTheReportTellsAllInOrder(t *testing.T) {
 		"Blocked: ", "shop-client:2181", "Note: ", "error update-1a2b3c4d", "spec.tier", "Service web  metadata.labels.tier",
 		`want "gold"`, "got  (absent)", "Carry it over.", "seatrial replay 'my out/findings/update-1a2b3c4d.yaml'",
 		"Flaky", "spec.note", "had an effect: 1 field", "spec.size: it is immutable", "not applicable to Store",
-		"1 error, 0 warnings", "6 judged, 2 refused, 1 inconclusive", "the budget ran out",
+		"the budget ran out", "1 error, 0 warnings", "6 judged, 2 refused, 1 inconclusive",
 	} {
 		_, after, found := strings.Cut(rest, want)
 		if !found {
@@ -35,11 +35,11 @@ func TestEscapesStayText(t *testing.T) {
 	var live strings.Builder
 	NewLive(NewPrinter(&live)).Found(&campaign.Finding{Fields: texts, Message: text})
 	out := live.String() + printed(&Report{
-		Notes: texts, Blocked: []Blocked{{text, text, texts}}, Flaky: []Flaky{{"update", text, text, text}},
-		Checks:   []Check{{NotApplicable: map[string]string{text: text}}},
-		Coverage: []Coverage{{text, text, campaign.Refused, text}},
+		Notes: texts, Blocked: []Blocked{{text, text, texts}}, Flaky: []Flaky{{"update", text, text, text, text}},
+		Checks:   []Check{{Reason: text, NotApplicable: map[string]string{text: text}}},
+		Coverage: []Coverage{{text, text, campaign.Refused, text, text}},
 		Findings: []Finding{{
-			Kind: text, Message: text, Fix: text + text, Fields: texts, Steps: texts, Log: texts,
+			Kind: text, Message: text, Fix: text + text, Fields: texts, NewFields: texts, Steps: texts, Log: texts,
 			Objects: []Object{{text, text, text, text, text, texts}},
 		}},
 	})
@@ -52,7 +52,7 @@ func TestProgressIsPlainLinesOffATerminal(t *testing.T) {
 	var out strings.Builder
 	live := NewLive(NewPrinter(&out))
 	live.Stage("starting")
-	live.Progress(1, 20)
+	live.Progress(campaign.Progress{Done: 1, Total: 20})
 	live.Close()
 	if want := "starting\n1 of 20 cases, 0 findings\n"; out.String() != want {
 		t.Errorf("got %q, want %q", out.String(), want)

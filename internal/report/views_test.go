@@ -30,9 +30,9 @@ func marked() *Report {
 	}
 	entry := Entry{ID: finding.ID, Message: text}
 	return &Report{
-		Summary: Summary{Stopped: text}, Notes: texts, Blocked: []Blocked{{text, text, texts}}, Flaky: []Flaky{{"update", text, text, text}},
+		Summary: Summary{Stopped: text}, Notes: texts, Blocked: []Blocked{{text, text, texts}}, Flaky: []Flaky{{"update", text, text, text, text}},
 		Checks:   []Check{{Name: "ready", NotApplicable: map[string]string{text: text}}, {Name: "value", Skipped: text}},
-		Coverage: []Coverage{{text, text, campaign.Refused, text}}, Findings: []Finding{finding}, Accepted: []Accepted{{finding, text}},
+		Coverage: []Coverage{{text, text, campaign.Refused, text, text}}, Findings: []Finding{finding}, Accepted: []Accepted{{finding, text}},
 		Baseline: Comparison{File: text, Known: []Finding{finding}, Fixed: []Entry{entry}, Unseen: []Unseen{{entry, text}}},
 	}
 }

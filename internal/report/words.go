@@ -25,6 +25,9 @@ func (r *Report) verdict() string {
 			verdict += fmt.Sprintf(", %d %s", other.n, other.word)
 		}
 	}
+	if !r.Failed() && r.Shortfall() != nil {
+		verdict += ", but too little was tested"
+	}
 	return verdict
 }
 
@@ -41,11 +44,14 @@ func (r *Report) caveats() (caveats []string) {
 	if r.Summary.Stopped != "" {
 		caveats = append(caveats, "Not every case was run: "+r.Summary.Stopped+".")
 	}
+	if r.Summary.Lost != "" {
+		caveats = append(caveats, "Not every case has a verdict: "+r.Summary.Lost+".")
+	}
 	return caveats
 }
 
 func (r *Report) coverageInWords() string {
-	return fmt.Sprintf("%d of %s (%d%%)", covered(r.Coverage), count(len(r.Coverage), "field"), r.percentCovered())
+	return fmt.Sprintf("%d of %s (%d%%)", r.covered(), count(len(r.specFields()), "field"), r.percentCovered())
 }
 
 func (b Blocked) inWords() string {
@@ -58,13 +64,43 @@ func (c Check) extent() string {
 	var parts []string
 	if c.Skipped != "" {
 		parts = append(parts, "switched off: "+c.Skipped)
-	} else if c.Judged > 0 || len(c.NotApplicable) == 0 {
-		parts = append(parts, count(c.Judged, "case")+" judged")
+	} else if c.Judged > 0 || c.Reason != "" || len(c.NotApplicable) == 0 {
+		parts = append(parts, c.figures())
 	}
 	for _, kind := range slices.Sorted(maps.Keys(c.NotApplicable)) {
 		parts = append(parts, fmt.Sprintf("not applicable to %s: %s", kind, c.NotApplicable[kind]))
 	}
 	return strings.Join(parts, "; ")
+}
+
+// figures add up to the summary's, but for those that count under another check.
+func (c Check) figures() string {
+	own := c.Cases - c.Refused - c.Inconclusive
+	text := count(c.Judged, "case") + " judged"
+	if shared := c.Judged - own; shared > 0 && c.Cases > 0 {
+		text = fmt.Sprintf("%s judged (and %d that count under another check)", count(own, "case"), shared)
+	}
+	if c.Refused > 0 {
+		text += fmt.Sprintf(", %d refused", c.Refused)
+	}
+	if c.Inconclusive > 0 {
+		text += fmt.Sprintf(", %d inconclusive", c.Inconclusive)
+	}
+	switch {
+	case c.Reason == "":
+		return text
+	case c.Judged > 0:
+		return text + "; it judged only the resource's own labels and annotations: " + c.Reason
+	}
+	return text + ": " + c.Reason
+}
+
+func (f Flaky) inWords() string {
+	text := strings.TrimPrefix(f.Field+": "+f.Message, ": ")
+	if f.Reason != "" {
+		text += " (Its confirmation could not tell: " + f.Reason + ".)"
+	}
+	return text
 }
 
 func (f Finding) headline() string {

@@ -1,0 +1,82 @@
+package report
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/campaign"
+)
+
+// covering is a run of the check update over a field for each letter: e had an effect, r was refused,
+// i stayed inconclusive, b was blocked, u was not tried, and m are the resource's labels, with an effect.
+func covering(letters string) *Report {
+	r := &Report{Checks: []Check{{Name: "update", Judged: strings.Count(letters, "e") + strings.Count(letters, "m"), OfMetadata: strings.Count(letters, "m")}}}
+	for _, letter := range letters {
+		r.Coverage = append(r.Coverage, map[rune]Coverage{
+			'e': {Field: "spec.a", Outcome: campaign.Effect},
+			'r': {Field: "spec.a", Outcome: campaign.Refused, Reason: "it is immutable"},
+			'i': {Field: "spec.a", Outcome: campaign.Inconclusive, Reason: "it makes no children"},
+			'b': {Field: "spec.a", Outcome: campaign.Inconclusive, Reason: "it needs web:80", BlockedOn: "web:80"},
+			'u': {Field: "spec.a", Outcome: campaign.Untried, Reason: "the budget ran out"},
+			'm': {Field: "metadata.labels", Outcome: campaign.Effect},
+		}[letter])
+	}
+	return r
+}
+
+func TestAPassIsEarned(t *testing.T) {
+	floor := func(percent int) func(*Report) { return func(r *Report) { r.Gate.MinCoverage = &percent } }
+	with := func(c Check) func(*Report) { return func(r *Report) { r.Checks = append(r.Checks, c) } }
+	for _, test := range []struct {
+		name, fields string
+		change       func(*Report)
+		want         string
+	}{
+		{"a field is judged", "eruu", nil, ""},
+		{"labels are no coverage", "mi", with(Check{Name: "drift", Judged: 2}), "no field of the spec was judged, of 1 tried. Most often, it makes no children"},
+		{"all are blocked", "mbb", nil, "it needs web:80"},
+		{"all are refused", "rr", nil, "it is immutable"},
+		{"none is tried", "mu", nil, "none was tried: the budget ran out"},
+		{"the schema has none", "m", nil, "its schema has none"},
+		{"a floor of 0 still wants one", "i", floor(0), "no field of the spec"},
+		{"only labels were asked for", "mu", func(r *Report) { r.Summary.Focus = []string{"metadata.labels"} }, ""},
+		{"no edits were asked for", "uu", func(r *Report) { r.Checks = []Check{{Name: "drift", Judged: 2}} }, ""},
+		{"half are inconclusive", "eiuu", nil, ""},
+		{"most are inconclusive", "meiiu", nil, "2 of the 3 fields tried stayed inconclusive"},
+		{"most are blocked", "ebbb", nil, ""},
+		{"blocked ones hide no others", "eiibbbb", nil, "--min-coverage 14"},
+		{"a floor of one's own", "eii", floor(0), ""},
+		{"at the floor", "meu", floor(50), ""},
+		{"below the floor", "meu", floor(51), "1 of 2 fields (50%)"},
+		{"a named check is idle", "e", with(Check{Name: "ready", Named: true, NotApplicable: map[string]string{"Store": "no pods"}}), "--checks names ready, which judged nothing: no pods"},
+		{"a check of a plain run is idle", "e", with(Check{Name: "ready"}), ""},
+		{"a case is lost", "e", func(r *Report) { r.Summary.Lost = "the worker died" }, "the worker died; run it again"},
+		{"a shard is gated at the merge", "i", func(r *Report) { r.Shard = &Shard{} }, ""},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			r := covering(test.fields)
+			if test.change != nil {
+				test.change(r)
+			}
+			err := r.Shortfall()
+			if (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
+				t.Errorf("got %v, want %q", err, test.want)
+			}
+			if fails := strings.Contains(string(must(r.junit())), "<error"); fails != (err != nil) {
+				t.Errorf("JUnit has an error: %t", fails)
+			}
+		})
+	}
+}
+
+func TestACheckThatJudgedOnlyLabelsHasNotPassed(t *testing.T) {
+	if junit := string(must(covering("mi").junit())); !strings.Contains(junit, "<skipped") {
+		t.Errorf("got %s", junit)
+	}
+}
+
+func TestTheLastLineGivesTheCoverage(t *testing.T) {
+	if text := printed(covering("meu")); !strings.HasSuffix(text, " Coverage: 1 of 2 fields (50%).\n") {
+		t.Errorf("got\n%s", text)
+	}
+}
