@@ -20,7 +20,6 @@ import (
 
 	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/project"
-	"github.com/seatrial/seatrial/internal/trial"
 )
 
 // processes returns those that have the text in their environment or arguments.

@@ -70,7 +70,7 @@ func (c *Campaign) caseResults(jobs []*job) (results []CaseResult) {
 				verdict.Reason = "they show another finding"
 			}
 			decided[checkCase{chk, j.id}] = true
-			results = append(results, CaseResult{j.id, chk.Name, j.subject.Ref.Kind, j.experiments[i].Field, verdict.Outcome == check.Pass, c.Mask(verdict.Reason)})
+			results = append(results, CaseResult{j.id, chk.Name, j.subject.Ref.Kind, j.experiments[i].Field, verdict.Outcome == check.Pass, verdict.Reason})
 		}
 	}
 	for _, p := range c.plans {

@@ -172,7 +172,7 @@ func (c *Campaign) flaky() (all []Flaky) {
 	for _, s := range c.unconfirmed {
 		flaky := Flaky{
 			Check: s.check.Name, Kind: s.job.subject.Ref.Kind, Field: s.experiment.Field,
-			Message: c.Mask(s.Message), Reason: c.Mask(s.job.verdicts[s.check].Reason),
+			Message: s.Message, Reason: s.job.verdicts[s.check].Reason,
 		}
 		covered := c.findingFor(s) != nil && (flaky.Field == "" || s.Witnessed)
 		if !covered && !slices.Contains(all, flaky) {

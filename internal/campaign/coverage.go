@@ -59,7 +59,7 @@ func (c *Campaign) coverage(jobs []*job, stopped string) (coverage []Coverage) {
 				case NoEffect, Effect:
 					verdict.Reason = cmp.Or(verdict.Reason, f.Partly)
 				}
-				coverage = append(coverage, Coverage{key.kind, key.name, reach, c.Mask(verdict.Reason), c.Mask(verdict.BlockedOn)})
+				coverage = append(coverage, Coverage{key.kind, key.name, reach, verdict.Reason, verdict.BlockedOn})
 			}
 		}
 	}

@@ -97,11 +97,11 @@ func (c *Campaign) sumUp(jobs []*job, stopped string) *Result {
 	result := &c.result
 	result.Stopped, result.Spent, result.Flaky = stopped, c.store.spent, c.flaky()
 	if lost := c.lost.Load(); lost != nil {
-		result.Lost = c.Mask(*lost)
+		result.Lost = *lost
 	}
 	for _, p := range c.plans {
 		if p.notApplicable != "" {
-			result.Skipped = append(result.Skipped, Skipped{Check: p.check.Name, Kind: p.subject.Ref.Kind, Reason: c.Mask(p.notApplicable)})
+			result.Skipped = append(result.Skipped, Skipped{Check: p.check.Name, Kind: p.subject.Ref.Kind, Reason: p.notApplicable})
 		}
 	}
 	if stopped == "" {

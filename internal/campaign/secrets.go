@@ -118,10 +118,17 @@ func (c *Campaign) maskResult(r *Result) *Result {
 		c.maskFinding(f)
 	}
 	for i := range r.Flaky {
-		r.Flaky[i].Message = c.Mask(r.Flaky[i].Message)
+		r.Flaky[i].Message, r.Flaky[i].Reason = c.Mask(r.Flaky[i].Message), c.Mask(r.Flaky[i].Reason)
 	}
 	for i := range r.Coverage {
-		r.Coverage[i].Reason = c.Mask(r.Coverage[i].Reason)
+		r.Coverage[i].Reason, r.Coverage[i].BlockedOn = c.Mask(r.Coverage[i].Reason), c.Mask(r.Coverage[i].BlockedOn)
+	}
+	for i := range r.Results {
+		r.Results[i].Reason = c.Mask(r.Results[i].Reason)
+	}
+	for name, tally := range r.Tallies {
+		tally.Reason = c.Mask(tally.Reason)
+		r.Tallies[name] = tally
 	}
 	for i := range r.Skipped {
 		r.Skipped[i].Reason = c.Mask(r.Skipped[i].Reason)
@@ -129,7 +136,7 @@ func (c *Campaign) maskResult(r *Result) *Result {
 	for i := range r.Blocked {
 		r.Blocked[i].Addresses = c.maskAll(r.Blocked[i].Addresses)
 	}
-	r.Notes = c.maskAll(r.Notes)
+	r.Notes, r.Lost = c.maskAll(r.Notes), c.Mask(r.Lost)
 	return r
 }
 

@@ -55,7 +55,7 @@ func (c *Campaign) tally(jobs []*job, stopped string) map[string]Tally {
 			}
 		}
 		if t.Judged == t.OfMetadata {
-			t.Reason = cmp.Or(c.Mask(Commonest(reasons)), c.whyNoCase(chk, stopped))
+			t.Reason = cmp.Or(Commonest(reasons), c.whyNoCase(chk, stopped))
 		}
 		tallies[chk.Name] = t
 	}
