@@ -182,6 +182,8 @@ func (g guard) ownsSockets(inodes []uint64) bool {
 }
 
 // listeners returns the inodes of the sockets that could get what is sent to a loopback address.
+//
+//nolint:staticcheck // NetTCP is deprecated for sock_diag, which is faster, but a module that a kernel may lack.
 func listeners(target netip.AddrPort, udp bool) (inodes []uint64) {
 	proc, err := procfs.NewDefaultFS()
 	if err != nil {

@@ -79,9 +79,12 @@ func serve(listener *os.File, judge func(*call) error) {
 	_ = conn.Read(func(fd uintptr) (done bool) {
 		for pending(fd) {
 			c := call{listener: fd}
-			// Both fail if a signal has taken the thread out of its call. It then asks again.
-			if ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, &c.notification) == nil {
-				_ = ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_SEND, respond(c.id, judge(&c)))
+			if ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, &c.notification) != nil {
+				continue // a signal has taken the thread out of its call
+			}
+			// Before Linux 5.5 a call cannot be told to go on. It must fail rather than hang, for Try to find.
+			if err := ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_SEND, respond(c.id, judge(&c))); errors.Is(err, unix.EINVAL) {
+				_ = ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_SEND, respond(c.id, unix.ENOSYS))
 			}
 		}
 		return false

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -179,6 +180,20 @@ func TestItReachesOnlyItsServerAndItself(t *testing.T) {
 		b.allows("serve itself Unix", "own.sock")
 		b.allows("serve itself Unix", "@"+rand.Text())
 	})
+}
+
+func TestTryTellsWhetherAProgramRunsUnderAPolicy(t *testing.T) {
+	if _, err := landlockABI(); err != nil {
+		t.Skip(err)
+	}
+	sweeper := must(janitor.Start())
+	defer sweeper.Close()
+	if err := errors.Join(Check(sweeper), Policy{SignalsOnly: true}.Try(sweeper)); err != nil {
+		t.Error(err)
+	}
+	if err := (Policy{Dir: sweeper.Dir}).Try(sweeper); err == nil {
+		t.Error("a shell that cannot be read was taken to work")
+	}
 }
 
 func TestItSignalsOnlyItsOwnProcesses(t *testing.T) {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bufio"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -46,17 +47,22 @@ func Check(sweeper *janitor.Janitor) error {
 
 // Try runs a shell under the policy, to find out whether the system can enforce it.
 func (p Policy) Try(sweeper *janitor.Janitor) error {
-	nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	output, write, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	defer nowhere.Close()
-	shell, err := p.Start(supervisor.Command{Path: "/bin/sh", Args: []string{"sh", "-c", "kill -s STOP $$"}}, nowhere, sweeper)
+	defer output.Close()
+	const script = "kill -s CONT $$ && echo works && kill -s STOP $$"
+	shell, err := p.Start(supervisor.Command{Path: "/bin/sh", Args: []string{"sh", "-c", script}}, write, sweeper)
+	_ = write.Close()
 	if err != nil {
 		return err
 	}
 	defer shell.Wait()
 	defer shell.Kill()
+	if said, _ := bufio.NewReader(output).ReadString('\n'); said != "works\n" {
+		return fmt.Errorf("a shell does not work under Landlock and seccomp (it said %q)", said)
+	}
 	if p.SignalsOnly {
 		return nil
 	}
