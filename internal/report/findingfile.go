@@ -54,7 +54,10 @@ func SaveFinding(out string, p *project.Project, f *campaign.Finding) error {
 }
 
 func sampleOf(p *project.Project, ref trial.Ref) (project.Sample, bool) {
-	i := slices.IndexFunc(p.Samples, func(s project.Sample) bool { return s.Ref.Is(ref) })
+	i := slices.IndexFunc(p.Samples, func(s project.Sample) bool { return s.Ref == ref })
+	if i < 0 { // it may have moved to another version since
+		i = slices.IndexFunc(p.Samples, func(s project.Sample) bool { return s.Ref.Is(ref) })
+	}
 	if i < 0 {
 		return project.Sample{}, false
 	}

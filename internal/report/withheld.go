@@ -29,10 +29,12 @@ func withoutSecrets(e check.Experiment, sample field.Object, known *secret.Set) 
 			places[leaf] = append(places[leaf], path)
 		}
 	}
-	return mapValues(e, func(at field.Path, leaf any) any {
+	return mapValues(e, func(at field.Path, leaf any, inPatch bool) any {
 		paths := places[leaf]
-		if len(paths) == 0 { // a hand edit may copy a part of a child
+		if len(paths) == 0 && inPatch { // it may be copied from the child
 			return known.MaskValue(leaf)
+		} else if len(paths) == 0 { // it is no secret of the sample's, or was made up
+			return leaf
 		}
 		// Two fields that are equal today need not be at the replay.
 		return placeholder(paths[max(0, slices.IndexFunc(paths, func(path field.Path) bool { return slices.Equal(path, at) }))])
@@ -45,7 +47,7 @@ func withSecrets(e check.Experiment, sample project.Sample, known *secret.Set) (
 		values[placeholder(path)] = leaf
 	}
 	var missing []string
-	e = mapValues(e, func(_ field.Path, leaf any) any {
+	e = mapValues(e, func(_ field.Path, leaf any, _ bool) any {
 		text, _ := leaf.(string)
 		if value, found := values[text]; found {
 			known.Add(secret.Text(value)) // the case that put it in a Secret may not be replayed
@@ -63,21 +65,23 @@ func withSecrets(e check.Experiment, sample project.Sample, known *secret.Set) (
 }
 
 // mapValues returns a copy of an experiment with each scalar of its objects and patches converted.
-func mapValues(e check.Experiment, convert func(field.Path, any) any) check.Experiment {
+func mapValues(e check.Experiment, convert func(at field.Path, leaf any, inPatch bool) any) check.Experiment {
+	ofObject := func(at field.Path, leaf any) any { return convert(at, leaf, false) }
+	ofPatch := func(at field.Path, leaf any) any { return convert(at, leaf, true) }
 	e.Steps = slices.Clone(e.Steps)
 	for i := range e.Steps {
 		step := &e.Steps[i]
 		step.Objects, step.Patches = slices.Clone(step.Objects), slices.Clone(step.Patches)
 		for j, object := range step.Objects {
-			step.Objects[j] = mapDocument(object, convert)
+			step.Objects[j] = mapDocument(object, ofObject)
 		}
 		for j, patch := range step.Patches {
-			step.Patches[j].Patch = mapDocument(patch.Patch, convert)
+			step.Patches[j].Patch = mapDocument(patch.Patch, ofPatch)
 		}
 	}
 	if e.Probe != nil {
 		e.Probe = new(*e.Probe)
-		e.Probe.Marked = mapDocument(e.Probe.Marked, convert)
+		e.Probe.Marked = mapDocument(e.Probe.Marked, ofObject)
 	}
 	return e
 }

@@ -64,6 +64,15 @@ func TestAFindingFileHasNoSecretAndReplaysWholeAlsoAfterAMerge(t *testing.T) {
 	}
 }
 
+func TestAHandEditThatCopiesASecretIsMaskedAndAMadeUpValueIsNot(t *testing.T) {
+	known, document := secret.NewSet(), json.RawMessage(`{"a":"standard"}`)
+	known.Add("standard")
+	step := withoutSecrets(check.Experiment{Steps: trial.Case{{Objects: []json.RawMessage{document}, Patches: []trial.Patch{{Patch: document}}}}}, nil, known).Steps[0]
+	if string(step.Objects[0]) != string(document) || string(step.Patches[0].Patch) != `{"a":"(secret)"}` {
+		t.Errorf("got %s", trialtest.JSON(step))
+	}
+}
+
 func TestAReplayAsksForTheSecretsThatItCannotFind(t *testing.T) {
 	path := FindingPath("out", saveSecretFinding(t).ID)
 	expect := func(want string) {

@@ -25,13 +25,16 @@ func startOf(text string) (start [shortest]byte) {
 
 // add reports whether the value is new, and long enough to look for.
 func (x *index) add(value string) bool {
-	if len(value) < shortest || x.all[value] {
+	if x.all[value] {
 		return false
 	}
 	if x.all == nil {
 		x.byStart, x.all = map[[shortest]byte][]string{}, map[string]bool{}
 	}
-	x.all[value], x.byStart[startOf(value)] = true, append(x.byStart[startOf(value)], value)
+	if x.all[value] = true; len(value) < shortest {
+		return false
+	}
+	x.byStart[startOf(value)] = append(x.byStart[startOf(value)], value)
 	return true
 }
 
@@ -41,7 +44,7 @@ func (x *index) has(value string) bool { return x.all[value] }
 const shortestCut = 32
 
 func (x *index) find(text string) (found []match) {
-	for at := 0; at+shortest <= len(text) && len(x.all) > 0; at++ {
+	for at := 0; at+shortest <= len(text) && len(x.byStart) > 0; at++ {
 		for _, value := range x.byStart[startOf(text[at:])] {
 			n := shortest
 			for n < len(value) && at+n < len(text) && value[n] == text[at+n] {

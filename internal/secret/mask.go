@@ -19,26 +19,25 @@ func (s *Set) MaskInputs(text string) string { return s.mask(text, &s.parts, &s.
 func (s *Set) mask(text string, wanted ...*index) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if s.short[text] {
+	if s.short[text] && !s.public.has(text) {
 		return Masked
 	}
 	return replace(text, search(text, func(text string) (found []match) {
 		for _, x := range wanted {
 			found = append(found, x.find(text)...)
 		}
-		return append(s.withoutSpared(text, found), s.quotedShort(text)...)
+		return slices.DeleteFunc(append(found, s.quotedShort(text)...), func(m match) bool { return s.isSpared(text, m) })
 	}))
 }
 
-func (s *Set) withoutSpared(text string, found []match) []match {
-	if len(found) == 0 {
-		return nil
+func (s *Set) isSpared(text string, m match) bool {
+	if s.public.has(m.value) {
+		return true
 	}
-	spared := s.public.find(text)
-	return slices.DeleteFunc(found, func(m match) bool {
-		return s.public.has(m.value) || !looksGenerated(m.value) &&
-			slices.ContainsFunc(spared, func(around match) bool { return around.start <= m.start && m.end <= around.end })
-	})
+	const longestName = 253
+	from, to := max(0, m.start-longestName), min(len(text), m.end+longestName)
+	return len(m.value) >= shortest && !looksGenerated(m.value) &&
+		slices.ContainsFunc(s.public.find(text[from:to]), func(around match) bool { return from+around.start <= m.start && m.end <= from+around.end })
 }
 
 // quotedShort finds the short credentials where quotes show that they are a whole value.
@@ -124,7 +123,7 @@ func (s *Set) Holds(value string) bool {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.values[value] && len(value) >= shortestWhole && len(value) < shortest && !isSwitch(value)
+	return s.values[value] && len(value) >= shortestWhole && len(value) < shortest && !isSwitch(value) && !s.public.has(value)
 }
 
 // HasSetting reports whether a secret file has this value under the key with which path ends.

@@ -172,7 +172,10 @@ func TestCredentialsInAContainer(t *testing.T) {
 
 func TestANameShowsAWordAndNoPassword(t *testing.T) {
 	s := setWith("postgres", "Xk29dkq7", "shop-primary")
-	s.Spare("shop-postgres", "job-Xk29dkq7", "shop-primary")
+	s.AddInput("password", "shop")
+	if s.Spare("shop", "shop-postgres", "job-Xk29dkq7", "shop-primary"); s.Holds("shop") {
+		t.Error("a short name is taken for the password that equals it")
+	}
 	if got, want := s.Mask("shop-postgres postgres job-Xk29dkq7 shop-primary"), "shop-postgres (secret) job-(secret) shop-primary"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
