@@ -33,9 +33,10 @@ func Assignments(entry string) (all []Assignment) {
 // Key is as the user wrote it.
 func (a Assignment) Key() string {
 	for i := 0; i < len(a); i++ {
-		if a[i] == '\\' {
+		switch a[i] {
+		case '\\':
 			i++
-		} else if a[i] == '=' {
+		case '=':
 			return string(a[:i])
 		}
 	}

@@ -49,7 +49,7 @@ var encoders = map[string]func(string) string{
 	"base64 +2":  func(s string) string { return inBase64("u:" + s) },
 	"base64 URL": func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) },
 	"hex":        func(s string) string { return hex.EncodeToString([]byte(s)) },
-	"bytes":      func(s string) string { return fmt.Sprint([]byte(s)) },
+	"bytes":      func(s string) string { return fmt.Sprintf("%d", []byte(s)) },
 }
 
 func TestAnySecretIsMaskedUnderAnyTwoEncodings(t *testing.T) {

@@ -109,7 +109,7 @@ func withoutValues(err error, part string, line int) error {
 		return fmt.Errorf("line %d: unknown anchor; define it, or quote a value that begins with *", line+strings.Count(before, "\n"))
 	}
 	if match := quotesValue.FindStringSubmatch(err.Error()); match != nil {
-		return fmt.Errorf("in the document at line %d: %s; quote a value that begins with {, ? or !", line, strings.Replace(match[1], "decode", "decode a tagged value", 1))
+		return fmt.Errorf("in the document at line %d: %s; quote a value that begins with !, ? or {", line, strings.Replace(match[1], "decode", "decode a tagged value", 1))
 	}
 	return err
 }
