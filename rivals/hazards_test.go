@@ -77,8 +77,8 @@ func TestChildren(t *testing.T) {
 func TestRollouts(t *testing.T) {
 	results := table{{"Object", "Rolled out", "kit", "kstatus"}}
 	for _, row := range hazard.Rollouts(t) {
-		cell := func(verdict string, rolledOut bool) string {
-			if rolledOut != row.Stable {
+		cell := func(verdict string, rolledOut, failed bool) string {
+			if rolledOut != row.Stable || failed {
 				return "**" + verdict + "**"
 			}
 			return verdict
@@ -89,7 +89,8 @@ func TestRollouts(t *testing.T) {
 		}
 		results = append(results, []string{
 			row.Name, map[bool]string{true: "yes", false: "no"}[row.Stable],
-			cell(string(ours), ours == stable.Stable), cell(theirs, theirs == status.CurrentStatus.String()),
+			cell(string(ours), ours == stable.Stable, ours == stable.Failed),
+			cell(theirs, theirs == status.CurrentStatus.String(), theirs == status.FailedStatus.String()),
 		})
 	}
 	results.check(t, "rollouts")

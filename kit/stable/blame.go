@@ -57,10 +57,11 @@ func isNewest(pod, workload *unstructured.Unstructured, replicaSets []*unstructu
 	o, labels := node{workload.Object}, pod.GetLabels()
 	switch workload.GetKind() {
 	case "Deployment":
+		// By the template too: the controller may observe a new generation before it raises the revision.
 		return slices.ContainsFunc(replicaSets, func(set *unstructured.Unstructured) bool {
 			return metav1.IsControlledBy(pod, set) && metav1.IsControlledBy(set, workload) &&
 				set.GetAnnotations()[revisionAnnotation] == workload.GetAnnotations()[revisionAnnotation] &&
-				sameImages(node{set.Object}, o)
+				sameTemplate(set, workload)
 		})
 	case "StatefulSet":
 		return metav1.IsControlledBy(pod, workload) && labels[appsv1.StatefulSetRevisionLabel] == o.at("status", "updateRevision").text()
@@ -68,16 +69,4 @@ func isNewest(pod, workload *unstructured.Unstructured, replicaSets []*unstructu
 		return metav1.IsControlledBy(pod, workload) && labels["pod-template-generation"] == workload.GetAnnotations()[appsv1.DeprecatedTemplateGeneration]
 	}
 	return metav1.IsControlledBy(pod, workload)
-}
-
-// sameImages covers the moment in which a Deployment's controller has observed the
-// new generation but has yet to raise the revision.
-func sameImages(a, b node) bool {
-	for _, field := range []string{"initContainers", "containers"} {
-		path := []string{"spec", "template", "spec", field}
-		if !slices.EqualFunc(a.at(path...).items(), b.at(path...).items(), func(a, b node) bool { return a.at("image").text() == b.at("image").text() }) {
-			return false
-		}
-	}
-	return true
 }

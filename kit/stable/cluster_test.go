@@ -23,7 +23,7 @@ func TestMain(m *testing.M) { testcluster.Main(m) }
 
 func TestHazards(t *testing.T) {
 	for _, row := range hazard.Rollouts(t) {
-		if got := stable.Of(row.Object); (got.State == stable.Stable) != row.Stable {
+		if got := stable.Of(row.Object); (got.State == stable.Stable) != row.Stable || got.State == stable.Failed {
 			t.Errorf("%s is %s", row.Name, got)
 		}
 	}
@@ -114,8 +114,8 @@ func TestWaitDoubtsAnOldDeadline(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), step.timeout)
 		got, err := stable.Wait(ctx, c, web, nil)
 		cancel()
-		if got.State != step.want || stable.Of(web).State != stable.Failed {
-			t.Errorf("%v: Wait gives %s, %v, and Of %s", step, got, err, stable.Of(web))
+		if got.State != step.want {
+			t.Errorf("%v: Wait gives %s, %v", step, got, err)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"time"
 )
 
 // A node is a place in an object. What is missing or of the wrong type reads as
@@ -26,6 +27,11 @@ func (n node) isTrue() bool { return n.value == true }
 func (n node) text() string {
 	s, _ := n.value.(string)
 	return s
+}
+
+func (n node) time() (time.Time, bool) {
+	t, err := time.Parse(time.RFC3339, n.text())
+	return t, err == nil
 }
 
 func (n node) items() []node {

@@ -53,12 +53,18 @@ func storage(resources node) int64 {
 }
 
 // disruptionBudget does not ask that a disruption be allowed: many budgets allow none.
+// Nor does it wait for more pods than there are to be: a workload may be scaled below
+// its budget, even to 0.
 func disruptionBudget(o node) Status {
 	if allowed := o.condition("DisruptionAllowed"); allowed.at("reason").text() == "SyncFailed" {
 		return Status{State: Progressing, Reason: allowed.why("")}
 	}
 	status := Status{Stable, "pods healthy", o.count("currentHealthy"), o.count("desiredHealthy")}
-	if status.Have < status.Want {
+	switch {
+	case status.Have >= status.Want:
+	case status.Have == o.count("expectedPods"):
+		status.Want = status.Have
+	default:
 		status.State = Progressing
 	}
 	return status

@@ -50,11 +50,12 @@ func (s Status) String() string {
 	return fmt.Sprintf("%s: %s (have %d, want %d)", s.State, s.Reason, s.Have, s.Want)
 }
 
-// Of judges obj, typed or unstructured, by what it holds and nothing else.
+// Of judges obj, typed or unstructured, without asking the cluster.
 // A typed object of Kubernetes' own need not have its kind set.
 //
-// A Deployment that was mended after it passed its progress deadline is still failed
-// until the new rollout makes progress. [Wait] can tell the two apart.
+// A Deployment keeps ProgressDeadlineExceeded for a while after it is mended. If its
+// managed fields show an edit since then, it is progressing until another deadline has
+// passed. Without managed fields it is failed, and only [Wait] can tell the two apart.
 func Of(obj runtime.Object) Status {
 	if v := reflect.ValueOf(obj); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
 		return Status{State: Unknown, Reason: "there is no object"}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -73,6 +74,9 @@ func TestOf(t *testing.T) {
 		{"Deployment", "status: {updatedReplicas: 1}", "progressing: pods updated (have 1, want 2)"},
 		{"Deployment", "status: {replicas: 3}", "progressing: pods, old and new (have 3, want 2)"},
 		{"Deployment", "status: {availableReplicas: null}", "progressing: pods available (have 0, want 2)"},
+		{"Deployment", "status: {terminatingReplicas: 1}", "progressing: pods terminating (have 1, want 0)"},
+		{"Deployment", "status: {terminatingReplicas: 1, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}", "progressing: pods terminating (have 1, want 0)"},
+		{"ReplicaSet", "status: {terminatingReplicas: 1}", "progressing: pods terminating (have 1, want 0)"},
 		{"Deployment", "spec: {replicas: null}", "progressing: pods updated (have 2, want 1)"},
 		{"Deployment", "spec: {paused: true}", "stable: pods available (have 2, want 2)"},
 		{"Deployment", "{spec: {paused: true}, status: {updatedReplicas: 0}}", "paused: pods updated (have 0, want 2)"},
@@ -111,6 +115,8 @@ func TestOf(t *testing.T) {
 		{"PersistentVolumeClaim", "status: {phase: Lost}", "failed: its volume is lost"},
 		{"PersistentVolumeClaim", "spec: {resources: {requests: {storage: 2Ki}}}", "progressing: bytes of storage (have 1024, want 2048)"},
 		{"PodDisruptionBudget", "status: {currentHealthy: 1}", "progressing: pods healthy (have 1, want 2)"},
+		{"PodDisruptionBudget", "status: {currentHealthy: 0, expectedPods: 0}", "stable: pods healthy"},
+		{"PodDisruptionBudget", "status: {currentHealthy: 0, expectedPods: 1}", "progressing: pods healthy (have 0, want 2)"},
 		{"CustomResourceDefinition", "status: null", "progressing: it is not established"},
 		{"CustomResourceDefinition", conditions(`{type: NamesAccepted, status: "False", reason: KindConflict}`), "failed: KindConflict"},
 		{"Widget", "status: {observedGeneration: 1}", "progressing: generation observed (have 1, want 2)"},
@@ -123,6 +129,26 @@ func TestOf(t *testing.T) {
 	} {
 		if got := stable.Of(object(t, c.kind, c.patch)).String(); got != c.want {
 			t.Errorf("%s with %s\n got %s\nwant %s", c.kind, c.patch, got, c.want)
+		}
+	}
+}
+
+func TestDeadlineIsDoubtedAfterAnEdit(t *testing.T) {
+	ago := func(minutes time.Duration) string { return time.Now().Add(-minutes * time.Minute).Format(time.RFC3339) }
+	for name, c := range map[string]struct {
+		field, written string
+		want           stable.State
+	}{
+		"the template, before":              {"template", ago(70), stable.Failed},
+		"the template, since":               {"template", ago(1), stable.Progressing},
+		"the template, over a deadline ago": {"template", ago(30), stable.Failed},
+		"an autoscaler, since":              {"replicas", ago(1), stable.Failed},
+	} {
+		web := object(t, "Deployment",
+			fmt.Sprintf(`status: {replicas: 3, conditions: [{type: Progressing, reason: ProgressDeadlineExceeded, lastUpdateTime: %q}]}`, ago(60)),
+			fmt.Sprintf(`metadata: {managedFields: [{time: %q, fieldsV1: {"f:spec": {"f:%s": {}}}}]}`, c.written, c.field))
+		if got := stable.Of(web); got.State != c.want {
+			t.Errorf("%s: %s, want %s", name, got, c.want)
 		}
 	}
 }

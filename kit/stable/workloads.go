@@ -55,23 +55,35 @@ func deployment(o node) Status {
 		tally{"pods, old and new", o.count("replicas"), want},
 		tally{"pods available", o.count("availableReplicas"), want},
 	)
-	progress := o.condition("Progressing")
 	switch {
 	case status.State == Stable:
+		return unlessTerminating(o, status)
 	case o.at("spec", "paused").isTrue():
 		status.State = Paused
-	case progress.at("reason").text() == "ProgressDeadlineExceeded":
-		return Status{State: Failed, Reason: progress.why("")}
+	case o.condition("Progressing").at("reason").text() == "ProgressDeadlineExceeded":
+		if editedSinceDeadline(o) {
+			return perhapsMended
+		}
+		return pastDeadline(o)
 	}
 	return withReplicaFailure(o, status)
 }
 
 func replicaSet(o node) Status {
 	want := replicas(o)
-	return withReplicaFailure(o, ladder(
+	return withReplicaFailure(o, unlessTerminating(o, ladder(
 		tally{"pods", o.count("replicas"), want},
 		tally{"pods available", o.count("availableReplicas"), want},
-	))
+	)))
+}
+
+// unlessTerminating waits for pods that are shutting down. They are in no other count,
+// but may still serve requests and hold volumes.
+func unlessTerminating(o node, status Status) Status {
+	if terminating := o.count("terminatingReplicas"); terminating > 0 && status.State == Stable {
+		return Status{Progressing, "pods terminating", terminating, 0}
+	}
+	return status
 }
 
 // withReplicaFailure adds the cause, but does not fail: the controller retries, and

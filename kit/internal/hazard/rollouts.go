@@ -1,11 +1,15 @@
 package hazard
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -13,7 +17,7 @@ import (
 )
 
 // A Rollout is an object as the API server had it at one moment, and whether it was
-// rolled out then.
+// rolled out then. None has failed.
 type Rollout struct {
 	Name   string
 	Object *unstructured.Unstructured
@@ -50,6 +54,14 @@ func Rollouts(t testing.TB) []Rollout {
 	manual := x.await(create("manual", asStatefulSet, "spec: {updateStrategy: {type: OnDelete}}"), "availableReplicas", 2)
 	job := x.createAs("test", x.Object("{apiVersion: batch/v1, kind: Job, metadata: {name: job}}", pod("restartPolicy: Never, "+badImage)))
 	balancer := x.createAs("test", x.Object(Service, "spec: {type: LoadBalancer}"))
+	budget := func(name string) object {
+		return x.createAs("test", x.Object("{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: "+name+"}, spec: {minAvailable: 3, selector: {matchLabels: {app: "+name+"}}}}"))
+	}
+	create("few")
+	create("unwell", pod(badImage))
+	// A finalizer stands in for a long grace period.
+	slow := x.await(create("slow", "spec: {template: {metadata: {finalizers: [example.org/hold]}}}"), "availableReplicas", 2)
+	slow = x.await(x.await(patch(slow, pod(newImage)), "terminatingReplicas", 2), "availableReplicas", 2)
 	widget := func(status string) object {
 		return x.Object("{apiVersion: example.org/v1, kind: Widget, metadata: {name: w, generation: 2}, status: " + status + "}")
 	}
@@ -58,6 +70,8 @@ func Rollouts(t testing.TB) []Rollout {
 		{"A Deployment of zero replicas", x.await(create("zero", "spec: {replicas: 0}"), "replicas", 0), true},
 		{"A Deployment of zero replicas with no status yet", create("new", "spec: {replicas: 0}"), false},
 		{"A Deployment whose new pod cannot start", x.await(patch(web, pod(badImage)), "replicas", 3), false},
+		{"A Deployment whose old pods are still terminating", slow, false},
+		{"A Deployment just mended after it passed its progress deadline", x.justMended(create("mended", "spec: {replicas: 1}")), false},
 		{"A DaemonSet with every pod available", agent, true},
 		{"A DaemonSet with the full counts of its old generation", patch(agent, pod(newImage)), false},
 		{"A ReplicaSet at generation 128, observed", set, true},
@@ -70,6 +84,9 @@ func Rollouts(t testing.TB) []Rollout {
 		{"An OnDelete StatefulSet whose pods are all old", x.await(patch(manual, pod(newImage)), "availableReplicas", 2), false},
 		{"A Job that has started and not finished", x.await(job, "active", 1), false},
 		{"A LoadBalancer Service with no address", balancer, false},
+		{"A budget whose workload is scaled to 0", x.await(budget("zero"), "expectedPods", 0), true},
+		{"A budget whose workload is healthy, and scaled below it", x.await(budget("few"), "currentHealthy", 2), true},
+		{"A budget whose pods are not healthy", x.await(budget("unwell"), "expectedPods", 2), false},
 		{"A ConfigMap", x.createAs("test", x.Object(configMap)), true},
 		{"A custom resource that is Ready", widget(`{conditions: [{type: Ready, status: "True", observedGeneration: 2}]}`), true},
 		{"A custom resource whose Ready is of its old generation", widget(`{conditions: [{type: Ready, status: "True", observedGeneration: 1}]}`), false},
@@ -89,6 +106,49 @@ func (x *Trial) await(u object, field string, want int64) (live object) {
 		return nil
 	})
 	return live
+}
+
+// justMended lets a Deployment pass its progress deadline, rolls it back, and returns the
+// first version in which its controller has seen that. With one replica the rollback raises
+// no count, so the condition stays, unless the controller skips that version.
+func (x *Trial) justMended(web object) (mended object) {
+	exceeded := func(u object) bool {
+		return strings.Contains(fmt.Sprint(u.Object["status"]), "ProgressDeadlineExceeded")
+	}
+	testcluster.Eventually(x.t, func() error {
+		x.await(x.await(web, "replicas", 1), "availableReplicas", 1)
+		x.editAs("test", web, "spec: {progressDeadlineSeconds: 1, template: {spec: {nodeSelector: {no-such: node}}}}")
+		testcluster.Eventually(x.t, func() error {
+			if mended = x.Get(web); !exceeded(mended) {
+				return errors.New("the deadline has not passed")
+			}
+			return nil
+		})
+		failed := mended.GetGeneration()
+		deployments := &unstructured.UnstructuredList{}
+		deployments.SetGroupVersionKind(web.GroupVersionKind())
+		versions, err := testcluster.Client(x.t).Watch(x.t.Context(), deployments, &client.ListOptions{
+			Namespace: web.GetNamespace(), FieldSelector: fields.OneTermEqualSelector("metadata.name", web.GetName()),
+			Raw: &metav1.ListOptions{ResourceVersion: mended.GetResourceVersion(), TimeoutSeconds: new(int64(60))},
+		})
+		x.must(err)
+		defer versions.Stop()
+		x.editAs("test", web, "spec: {progressDeadlineSeconds: 600, template: {spec: {nodeSelector: null}}}")
+		for version := range versions.ResultChan() {
+			u, ok := version.Object.(object)
+			if !ok {
+				break
+			}
+			if observed, _, _ := unstructured.NestedInt64(u.Object, "status", "observedGeneration"); observed > failed {
+				if mended = u; exceeded(u) {
+					return nil
+				}
+				break
+			}
+		}
+		return errors.New("no version of the mended Deployment has the old condition")
+	})
+	return mended
 }
 
 func withGenerations(u object, generation, observed any) object {
