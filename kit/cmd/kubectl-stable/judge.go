@@ -2,14 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/discovery/cached/memory"
-	"k8s.io/client-go/restmapper"
+	"k8s.io/cli-runtime/pkg/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/seatrial/seatrial/kit/stable"
@@ -21,78 +19,49 @@ type verdict struct {
 }
 
 func judge(ctx context.Context, o options, stdin io.Reader, progress io.Writer) ([]verdict, error) {
-	var objects []*unstructured.Unstructured
-	for _, file := range o.files {
-		more, err := readFile(file, stdin)
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, more...)
+	sources, err := readSources(o.files, o.recursive, stdin)
+	if err != nil {
+		return nil, err
 	}
 	if o.local {
-		verdicts := make([]verdict, len(objects))
-		for i, obj := range objects {
-			verdicts[i] = verdict{nameOf(obj), stable.Of(obj)}
-		}
-		return verdicts, nil
+		return judgeFiles(sources, o.namespace)
 	}
 	if o.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, o.timeout)
 		defer cancel()
 	}
-	c, mapper, err := connect(o)
+	c, err := connect(o)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range o.names {
-		obj, err := resolve(mapper, name)
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, obj)
-	}
-	namespace, _, err := o.config.Namespace()
+	objects, err := targets(c, o, sources)
 	if err != nil {
 		return nil, err
 	}
 	verdicts := make([]verdict, len(objects))
 	for i, obj := range objects {
-		if obj.GetNamespace() == "" {
-			obj.SetNamespace(namespace) // the client ignores it on a kind that has none
-		}
-		verdicts[i].name = nameOf(obj)
-		if err := c.Get(ctx, client.ObjectKeyFromObject(obj), obj); err != nil {
+		if err := c.client.Get(ctx, client.ObjectKeyFromObject(obj), obj); err != nil {
 			return nil, err
 		}
-		verdicts[i].status = stable.Of(obj)
+		verdicts[i] = verdict{nameOf(obj), stable.Of(obj)}
 	}
 	if o.wait {
-		waitForAll(ctx, c, objects, verdicts, progress)
+		waitForAll(ctx, c.client, objects, verdicts, progress)
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			say(progress, "gave up after %s; --timeout sets how long to wait", o.timeout)
+		}
 	}
 	return verdicts, nil
 }
 
-func connect(o options) (client.WithWatch, meta.RESTMapper, error) {
-	config, err := o.config.ClientConfig()
-	if err != nil {
-		return nil, nil, err
+func judgeFiles(sources []source, namespace string) ([]verdict, error) {
+	objects, err := decode(sources, func() *resource.Builder { return inNamespace(resource.NewLocalBuilder(), namespace, namespace != "") })
+	verdicts := make([]verdict, len(objects))
+	for i, obj := range objects {
+		verdicts[i] = verdict{nameOf(obj), stable.Of(obj)}
 	}
-	config.QPS = -1 // a file may name hundreds of objects, and the server has its own limits
-	if config.Timeout == 0 {
-		config.Timeout = o.timeout
-	}
-	live, err := discovery.NewDiscoveryClientForConfig(config)
-	if err != nil {
-		return nil, nil, err
-	}
-	cached := memory.NewMemCacheClient(live)
-	if _, err := cached.ServerGroups(); err != nil {
-		return nil, nil, err
-	}
-	mapper := restmapper.NewShortcutExpander(restmapper.NewDeferredDiscoveryRESTMapper(cached), cached, nil)
-	c, err := client.NewWithWatch(config, client.Options{Mapper: mapper})
-	return c, mapper, err
+	return verdicts, err
 }
 
 // waitForAll updates verdicts until all are stable, one has failed, or ctx ends.

@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -38,7 +40,9 @@ const (
 
 type options struct {
 	names, files []string
+	recursive    bool
 	wait, local  bool
+	namespace    string // as given with -n
 	timeout      time.Duration
 	config       clientcmd.ClientConfig
 }
@@ -67,17 +71,30 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return report(verdicts, stdout)
 }
 
-// say drops the error of writing: the exit status carries the answer.
-func say(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format+"\n", args...) }
+// say prints one line. Names and messages come from objects, so what a terminal would
+// act on is written as in Go, such as \x1b. It drops the error of writing: the exit
+// status carries the answer.
+func say(w io.Writer, format string, args ...any) {
+	var line strings.Builder
+	for _, r := range fmt.Sprintf(format, args...) {
+		if strconv.IsGraphic(r) {
+			line.WriteRune(r)
+		} else {
+			line.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	fmt.Fprintln(w, line.String())
+}
 
 func parse(args []string, help io.Writer) (options, error) {
 	var o options
 	flags := pflag.NewFlagSet("kubectl-stable", pflag.ContinueOnError)
 	flags.SortFlags = false
-	flags.Usage = func() { say(help, "%s%s", usage, flags.FlagUsages()) }
-	flags.StringArrayVarP(&o.files, "filename", "f", nil, "File of manifests that name the objects; - is standard input")
+	flags.Usage = func() { fmt.Fprintln(help, usage+flags.FlagUsages()) }
+	flags.StringArrayVarP(&o.files, "filename", "f", nil, "File or directory of manifests that name the objects; - is standard input")
+	flags.BoolVarP(&o.recursive, "recursive", "R", false, "Read the directories under a directory too")
 	flags.BoolVar(&o.wait, "wait", false, "Wait until all are stable or one has failed")
-	flags.DurationVar(&o.timeout, "timeout", 0, "Give up after this long; 0 is never")
+	flags.DurationVar(&o.timeout, "timeout", 10*time.Minute, "Give up after this long; 0 is never")
 	flags.BoolVar(&o.local, "local", false, "Judge the objects as they stand in the file, with no cluster")
 
 	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
@@ -88,7 +105,7 @@ func parse(args []string, help io.Writer) (options, error) {
 	o.config = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 
 	err := flags.Parse(args)
-	o.names = flags.Args()
+	o.names, o.namespace = flags.Args(), overrides.Context.Namespace
 	switch {
 	case err != nil:
 		return o, err
