@@ -1,7 +1,6 @@
 package main
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/examples/internal/operator"
+	"github.com/seatrial/seatrial/kit/child"
 )
 
 const (
@@ -42,7 +42,8 @@ func children(e *Ensemble) []any {
 		headless.Annotations["external-dns.alpha.kubernetes.io/hostname"] = headless.Name + "." + domain + "."
 	}
 
-	return []any{config, clients, admin, headless, members(e, config, headless)}
+	// ZooKeeper reads its configuration once, so a new one has to make new pods.
+	return []any{config, clients, admin, headless, child.RestartOn(members(e, config, headless), config)}
 }
 
 func labels(e *Ensemble) map[string]string {
@@ -99,8 +100,6 @@ func members(e *Ensemble, config *corev1.ConfigMap, headless *corev1.Service) *a
 		},
 		VolumeMounts: []corev1.VolumeMount{{Name: "data", MountPath: "/data"}, {Name: "config", MountPath: "/config"}},
 	}
-	// ZooKeeper reads its configuration once, so a new one has to make new pods.
-	checksum := fmt.Sprintf("%x", sha256.Sum256([]byte(config.Data["zoo.cfg"])))
 	return &appsv1.StatefulSet{
 		ObjectMeta: metadata(e, ""),
 		Spec: appsv1.StatefulSetSpec{
@@ -112,7 +111,7 @@ func members(e *Ensemble, config *corev1.ConfigMap, headless *corev1.Service) *a
 			PodManagementPolicy:  appsv1.ParallelPodManagement,
 			VolumeClaimTemplates: operator.DataClaim(e.Spec.Storage),
 			Template: corev1.PodTemplateSpec{
-				ObjectMeta: metav1.ObjectMeta{Labels: labels(e), Annotations: map[string]string{"zookeeper.example.org/config": checksum}},
+				ObjectMeta: metav1.ObjectMeta{Labels: labels(e)},
 				Spec: corev1.PodSpec{
 					NodeSelector: e.Spec.NodeSelector,
 					Containers:   []corev1.Container{zookeeper},

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -19,15 +20,22 @@ const attempts = 5
 
 var errReplaced = errors.New("it was deleted or replaced meanwhile")
 
-func lostRace(err error) bool { return apierrors.IsConflict(err) || errors.Is(err, errReplaced) }
-
-// converge brings one child to its wanted state.
-func (p *pass) converge(ctx context.Context, w *wish) (change Change, err error) {
+// retryRaces calls try again when someone else wrote first.
+func retryRaces(try func() error) (err error) {
 	for range attempts {
-		if change, err = p.attempt(ctx, w); !lostRace(err) {
+		if err = try(); !apierrors.IsConflict(err) && !errors.Is(err, errReplaced) {
 			break
 		}
 	}
+	return err
+}
+
+// converge brings one child to its wanted state.
+func (p *pass) converge(ctx context.Context, w *wish) (change Change, err error) {
+	err = retryRaces(func() error {
+		change, err = p.attempt(ctx, w)
+		return err
+	})
 	if err != nil && !isRefusal(err) { // a refusal names the child already
 		err = fmt.Errorf("%s: %w", w.ref, err)
 	}
@@ -40,7 +48,7 @@ func (p *pass) attempt(ctx context.Context, w *wish) (Change, error) {
 		return Change{}, err
 	}
 	if live == nil {
-		return p.create(ctx, w, Created)
+		return p.create(ctx, w, w.body.DeepCopy(), Created)
 	}
 	switch standing, holder := p.standingOf(live, p.owner); {
 	case standing == theirs:
@@ -48,6 +56,9 @@ func (p *pass) attempt(ctx context.Context, w *wish) (Change, error) {
 		return Change{}, &NotOwnedError{Kind: w.kind.Kind, Key: w.key, Holder: holder}
 	case standing == bequeathed || live.GetDeletionTimestamp() != nil:
 		return p.wait(w), nil
+	}
+	if err := p.detach(ctx, w.ref, live); err != nil {
+		return Change{}, err
 	}
 	current := note{version: live.GetResourceVersion(), sum: w.sum}
 	if p.notes[w.ref] == current {
@@ -61,12 +72,12 @@ func (p *pass) attempt(ctx context.Context, w *wish) (Change, error) {
 		p.notes[w.ref] = current
 		return w.change(Unchanged, live), nil
 	}
-	if err := p.confirmOwner(ctx, live); err != nil {
+	if err := p.confirmOwner(ctx, w.ref, live); err != nil {
 		return Change{}, err
 	}
 	change, err := p.update(ctx, w, live, have)
 	if _, immutable := errors.AsType[*ImmutableError](err); immutable && w.recreate {
-		return p.recreate(ctx, w, live)
+		return p.recreate(ctx, w, live, have, err)
 	}
 	return change, err
 }
@@ -76,11 +87,10 @@ func (p *pass) wait(w *wish) Change {
 	return w.change(Waiting, nil)
 }
 
-func (p *pass) create(ctx context.Context, w *wish, action Action) (Change, error) {
+func (p *pass) create(ctx context.Context, w *wish, body *unstructured.Unstructured, action Action) (Change, error) {
 	// Apply has no create-only mode, and a stranger may take the name at any moment.
 	// But the API server ignores a resourceVersion when it creates, and answers a
 	// wrong one with a conflict when it updates.
-	body := w.body.DeepCopy()
 	body.SetResourceVersion("1")
 	obj, err := p.apply(ctx, w, body)
 	if err != nil {
@@ -129,6 +139,16 @@ func (p *pass) apply(ctx context.Context, w *wish, body *unstructured.Unstructur
 	}
 	p.notes[w.ref] = note{version: body.GetResourceVersion(), sum: w.sum}
 	return w.kind.from(body)
+}
+
+// patch sends a merge patch, and refreshes live.
+func (p *pass) patch(ctx context.Context, r ref, live client.Object, patch []byte) error {
+	p.notes[r] = note{}
+	err := p.cluster.GetClient().Patch(ctx, live, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(p.manager()))
+	if apierrors.IsNotFound(err) {
+		return errReplaced
+	}
+	return err
 }
 
 // immutableIfValid tells a change that cannot be made from a child that is wrong in
@@ -210,7 +230,18 @@ func staysHeadless(w *wish, have map[string]any) bool {
 		lookup(want, "spec", "type") != "ExternalName"
 }
 
-func (p *pass) recreate(ctx context.Context, w *wish, old client.Object) (Change, error) {
+func (p *pass) recreate(ctx context.Context, w *wish, old client.Object, have map[string]any, refusal error) (Change, error) {
+	if kept, option := p.options.keeps(w.kind.GroupKind()); kept {
+		return Change{}, fmt.Errorf("%w, and is not recreated without Options.%s, since its data would be lost", refusal, option)
+	}
+	body := w.body.DeepCopy()
+	keep, err := p.keepsReplicas(ctx, w, have)
+	if err == nil && keep {
+		err = unstructured.SetNestedField(body.Object, lookup(have, "spec", "replicas"), "spec", "replicas")
+	}
+	if err != nil {
+		return Change{}, err
+	}
 	if err := p.delete(ctx, w.ref, old); err != nil {
 		return Change{}, err
 	}
@@ -220,7 +251,7 @@ func (p *pass) recreate(ctx context.Context, w *wish, old client.Object) (Change
 	case lingering != nil:
 		return p.wait(w), nil
 	}
-	return p.create(ctx, w, Recreated)
+	return p.create(ctx, w, body, Recreated)
 }
 
 // delete removes exactly the version that was judged.

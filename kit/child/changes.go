@@ -20,7 +20,7 @@ const (
 	Waiting   Action = "waiting"   // an object of that name is still being deleted
 	Refused   Action = "refused"   // Sync's error says why
 	Deleted   Action = "deleted"   // no longer wanted
-	Kept      Action = "kept"      // no longer wanted, but see [Options.PruneClaims]
+	Kept      Action = "kept"      // no longer wanted, but orphaned or of a kept kind; see [Options.PruneClaims]
 )
 
 // A Change is the outcome for one child.

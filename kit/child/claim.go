@@ -5,17 +5,16 @@ import (
 	"encoding/json"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
 // claim makes us the owner of the fields that the next apply must remove, since an
 // apply removes only what its manager alone owns. They are those of the operator's
-// former releases, and the obstacles. No value changes until that apply, so the
-// child is never seen half changed. Most updates need no claim. It refreshes live.
+// former releases, and the obstacles. It also gives up replicas that the apply must
+// not remove. No value changes until that apply, so the child is never seen half
+// changed. Most updates need no claim. It refreshes live.
 func (p *pass) claim(ctx context.Context, w *wish, live client.Object, have map[string]any) error {
 	// Former managers are succeeded only once: their name is often "manager", and so is
 	// that of any other Kubebuilder operator that writes here later.
@@ -33,6 +32,16 @@ func (p *pass) claim(ctx context.Context, w *wish, live client.Object, have map[
 			return err
 		}
 		owned, inherited = owned.Union(set), inherited || former
+	}
+	released := false
+	if owned.Has(replicasPath) {
+		var err error
+		if released, err = p.keepsReplicas(ctx, w, have); err != nil {
+			return err
+		}
+		if released {
+			owned = owned.Difference(fieldpath.NewSet(replicasPath))
+		}
 	}
 	seized := obstacles(w, have, owned)
 	shared := false
@@ -53,7 +62,7 @@ func (p *pass) claim(ctx context.Context, w *wish, live client.Object, have map[
 	seized.Iterate(func(path fieldpath.Path) {
 		unowned = unowned || owned.RecursiveDifference(fieldpath.NewSet(path)).Equals(owned)
 	})
-	if !inherited && !shared && !unowned {
+	if !inherited && !released && !shared && !unowned {
 		return nil
 	}
 	fields, err := fieldsV1(owned.Union(seized))
@@ -72,12 +81,7 @@ func (p *pass) claim(ctx context.Context, w *wish, live client.Object, have map[
 	if err != nil {
 		return err
 	}
-	p.notes[w.ref] = note{}
-	err = p.cluster.GetClient().Patch(ctx, live, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(p.manager()))
-	if apierrors.IsNotFound(err) {
-		return errReplaced
-	}
-	return err
+	return p.patch(ctx, w.ref, live, patch)
 }
 
 func fieldsV1(set *fieldpath.Set) (*metav1.FieldsV1, error) {

@@ -5,6 +5,9 @@
 // It leaves alone what other controllers have put on a child, and sends no request
 // when nothing has changed, not even after a restart.
 //
+// By default it keeps four kinds, whose deletion would take data with it: claims,
+// volumes, Namespaces and CRDs. See [Options.PruneClaims].
+//
 // # Marks
 //
 // These are a stored format, at version 1. NAME is [Options.Name].
@@ -13,6 +16,7 @@
 //	label                 app.kubernetes.io/managed-by: NAME
 //	annotation            child.seatrial/v1-owner: KIND.GROUP/NAMESPACE/OWNER
 //	annotation            child.seatrial/v1-digest: a digest of what was applied
-//	owner reference       a controller reference, where Kubernetes allows one
-//	finalizer (on owner)  child.seatrial/v1-NAME, while a child cannot carry that reference
+//	annotation (on pods)  child.seatrial/v1-checksum: see [RestartOn]
+//	owner reference       a controller reference, where Kubernetes allows one, except on a kept kind
+//	finalizer (on owner)  child.seatrial/v1-NAME, while a child that is not kept cannot carry that reference
 package child

@@ -1,7 +1,6 @@
 package child
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -16,9 +15,6 @@ import (
 
 // encode returns a copy of child that has only the fields that its author set.
 func encode(scheme *runtime.Scheme, child any) (*unstructured.Unstructured, error) {
-	if v := reflect.ValueOf(child); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
-		return nil, errors.New("it is nil")
-	}
 	u := &unstructured.Unstructured{}
 	switch child := child.(type) {
 	case runtime.Unstructured, runtime.ApplyConfiguration:
@@ -27,7 +23,9 @@ func encode(scheme *runtime.Scheme, child any) (*unstructured.Unstructured, erro
 		if err != nil {
 			return nil, err
 		}
-		return u, json.Unmarshal(text, &u.Object)
+		if err := json.Unmarshal(text, &u.Object); err != nil {
+			return nil, err
+		}
 	case client.Object:
 		gvk, err := apiutil.GVKForObject(child, scheme)
 		if err != nil {
@@ -38,9 +36,10 @@ func encode(scheme *runtime.Scheme, child any) (*unstructured.Unstructured, erro
 		}
 		dropUnset(reflect.ValueOf(child), u.Object)
 		u.SetGroupVersionKind(gvk)
-		return u, nil
+	default:
+		return nil, fmt.Errorf("a %T is neither an object nor an apply configuration", child)
 	}
-	return nil, fmt.Errorf("a %T is neither an object nor an apply configuration", child)
+	return u, normalizeData(u)
 }
 
 // dropUnset removes from encoded, the JSON form of v, what is there only because

@@ -10,15 +10,16 @@ import (
 )
 
 var (
-	claimKind   = schema.GroupKind{Kind: "PersistentVolumeClaim"}
-	secretKind  = schema.GroupKind{Kind: "Secret"}
-	serviceKind = schema.GroupKind{Kind: "Service"}
+	configMapKind = schema.GroupKind{Kind: "ConfigMap"}
+	secretKind    = schema.GroupKind{Kind: "Secret"}
+	serviceKind   = schema.GroupKind{Kind: "Service"}
 )
 
 // A kind is read in the Go type that the caller chose, so as to share its informer.
 type kind struct {
 	schema.GroupVersionKind
 	namespaced bool
+	kept       bool // never deleted, and so never given an owner reference
 	empty      client.Object
 	emptyList  client.ObjectList
 }

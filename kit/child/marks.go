@@ -11,11 +11,12 @@ import (
 
 // The stored format. A change to the meaning of any of these needs a new version.
 const (
-	managedByLabel   = "app.kubernetes.io/managed-by"
-	ownerAnnotation  = "child.seatrial/v1-owner"
-	digestAnnotation = "child.seatrial/v1-digest"
-	finalizerPrefix  = "child.seatrial/v1-"
-	managerSuffix    = "/v1"
+	managedByLabel     = "app.kubernetes.io/managed-by"
+	ownerAnnotation    = "child.seatrial/v1-owner"
+	digestAnnotation   = "child.seatrial/v1-digest"
+	checksumAnnotation = "child.seatrial/v1-checksum"
+	finalizerPrefix    = "child.seatrial/v1-"
+	managerSuffix      = "/v1"
 )
 
 func (s *Syncer) manager() string   { return s.options.Name + managerSuffix }
@@ -81,6 +82,13 @@ func (s *Syncer) standingOf(obj, owner client.Object) (standing, string) {
 		return theirs, manager
 	}
 	return ours, ""
+}
+
+// isChild reports whether Sync applied live for this owner. People and controllers
+// copy labels and annotations, but not managed fields.
+func (p *pass) isChild(live client.Object) bool {
+	standing, _ := p.standingOf(live, p.owner)
+	return standing == ours && p.hasApplied(live)
 }
 
 func refersTo(obj, owner client.Object) bool {

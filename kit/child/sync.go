@@ -14,11 +14,13 @@ import (
 
 // Sync makes the given children, in order, the only ones that owner has.
 //
-// A child is a typed object, an apply configuration or an unstructured object, or
-// one of these in [Recreate]. It is not modified. Without a namespace it gets the
-// owner's. Build it from nothing: every field that it sets is enforced. In a typed
-// object a nil pointer is absent and any other is kept, even to 0, false or an empty
-// struct; a plain field that is zero and tagged omitempty is absent.
+// A child is a typed object, an apply configuration or an unstructured object. A slice
+// stands for its items and nil for no child, and any of these may be wrapped in
+// [Recreate] or [RestartOn]. A child is not modified. Without a namespace it gets the
+// owner's. Build it from nothing: every field that it sets is enforced, and one that it
+// stops setting is removed, except that a workload keeps its count of replicas. In a
+// typed object a nil pointer is absent and any other is kept, even to 0, false or an
+// empty struct; a plain field that is zero and tagged omitempty is absent.
 //
 // An object that already has a child's name is adopted if it has a reference to
 // owner or the operator's managed-by label, and no other controller. If not, it is
@@ -28,11 +30,13 @@ import (
 // hold up the others. Any other error ends the call, so that pods are not rolled
 // before the configuration listed ahead of them is in place. Children that Sync made
 // earlier and that are not given now are deleted, but only once all others are right.
+// Claims, volumes, Namespaces and CRDs are kept unless [Options] says otherwise.
 // The error is a [reconcile.TerminalError] if only another spec can cure it.
 //
 // Call Sync for an owner that is being deleted, too. It then ignores the children
-// given, and deletes those that the garbage collector cannot. Sync may change the
-// finalizers and resourceVersion of owner, here and in the cluster.
+// given, and deletes those that the garbage collector cannot, unless the owner was,
+// or may have been, deleted with --cascade=orphan. Sync may change the finalizers and
+// resourceVersion of owner, here and in the cluster.
 func (s *Syncer) Sync(ctx context.Context, owner client.Object, children ...any) (Changes, error) {
 	gvk, err := s.cluster.GetClient().GroupVersionKindFor(owner)
 	if err != nil || gvk.GroupKind() != s.ownerKind || owner.GetUID() == "" {
@@ -47,6 +51,10 @@ func (s *Syncer) Sync(ctx context.Context, owner client.Object, children ...any)
 			s.memory.forget(key)
 		}
 	}()
+	// First, so that no mistake in the spec leaves data to the garbage collector.
+	if err := p.detachKept(ctx); err != nil {
+		return nil, err
+	}
 	if owner.GetDeletionTimestamp() != nil {
 		return p.finalize(ctx)
 	}
@@ -56,17 +64,6 @@ func (s *Syncer) Sync(ctx context.Context, owner client.Object, children ...any)
 	}
 	return p.run(ctx, wanted)
 }
-
-// Recreate lets [Syncer.Sync] delete child and make it anew, where it would otherwise
-// return an [ImmutableError]. Nothing is deleted until the API server has validated
-// the replacement in a dry run, and after a crash the next Sync creates it.
-//
-// The old object takes its dependents with it, and what others had put on it is
-// lost. A StatefulSet's claims stay as they are, unless its
-// persistentVolumeClaimRetentionPolicy says to delete them.
-func Recreate(child any) any { return recreatable{child} }
-
-type recreatable struct{ child any }
 
 // A pass is one call of Sync.
 type pass struct {
@@ -79,7 +76,7 @@ type pass struct {
 }
 
 func (p *pass) run(ctx context.Context, wanted []*wish) (Changes, error) {
-	remote := slices.ContainsFunc(wanted, func(w *wish) bool { return !canRefer(w.key, p.owner) })
+	remote := slices.ContainsFunc(wanted, func(w *wish) bool { return p.needsFinalizer(w.ref) })
 	if remote {
 		if err := p.setFinalizer(ctx, true); err != nil {
 			return nil, err
@@ -109,7 +106,7 @@ func (p *pass) run(ctx context.Context, wanted []*wish) (Changes, error) {
 	}
 	pruned, err := p.prune(ctx, func(r ref) bool {
 		return !slices.ContainsFunc(wanted, func(w *wish) bool { return w.ref == r })
-	})
+	}, true)
 	if err == nil && !remote {
 		err = p.setFinalizer(ctx, false)
 	}
@@ -133,8 +130,8 @@ var errStaleOwner = errors.New("its owner is gone or being deleted")
 
 // confirmOwner guards a write to a child that lacks its reference. The garbage
 // collector may have orphaned it, and the cache may not show the owner's deletion yet.
-func (p *pass) confirmOwner(ctx context.Context, live client.Object) error {
-	if !canRefer(client.ObjectKeyFromObject(live), p.owner) || refersTo(live, p.owner) {
+func (p *pass) confirmOwner(ctx context.Context, r ref, live client.Object) error {
+	if !p.needsReference(r) || refersTo(live, p.owner) {
 		return nil
 	}
 	owner := p.options.Owner.DeepCopyObject().(client.Object)

@@ -24,8 +24,7 @@ import (
 
 func TestMarksAreTheStoredFormat(t *testing.T) {
 	f := newFixture(t, child.Options{}, false)
-	remote := settings("1")
-	remote.Namespace = testcluster.Namespace(t, f.admin)
+	remote := f.remote()
 	f.must(f.sync("created", remote))
 	f.read(remote)
 	got := fmt.Sprint(remote.Labels, remote.Annotations["child.seatrial/v1-owner"], " ", len(remote.Annotations["child.seatrial/v1-digest"]), " ",
@@ -147,11 +146,12 @@ func TestFailureHoldsUpLaterChildren(t *testing.T) {
 func TestMistakesAreFoundBeforeAnyWrite(t *testing.T) {
 	f := newFixture(t, child.Options{}, false)
 	for want, mistake := range map[string]any{
-		"it is nil":               (*corev1.Service)(nil),
-		"neither an object":       []any{settings("2")},
-		"is given twice":          settings("2"),
-		"lacks its name":          &corev1.Service{},
-		"is not in Options.Kinds": &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p"}},
+		"child 2 of 2: item 2 of 2: a string is neither an object": []any{nil, "web"},
+		"has no pod template":                 child.RestartOn(hazard.Parse(t, hazard.Service), settings("1")),
+		"is neither a ConfigMap nor a Secret": child.RestartOn(hazard.Parse(t, hazard.Deployment), hazard.Parse(t, hazard.Service)),
+		"is given twice":                      settings("2"),
+		"lacks its name":                      &corev1.Service{},
+		"is not in Options.Kinds":             &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p"}},
 	} {
 		if err := f.sync("", settings("1"), mistake); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want %q in it", err, want)
@@ -202,6 +202,17 @@ func TestSecretValuesStayOutOfTheDigest(t *testing.T) {
 	}
 }
 
+func TestNilSecretValueComesToRest(t *testing.T) {
+	f := newFixture(t, child.Options{}, false)
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "keys"}, Data: map[string][]byte{"password": nil}}
+	f.must(f.sync("created", secret))
+	f.edit(secret.DeepCopy(), "other", `{"metadata": {"labels": {"a": "b"}}}`)
+	before := f.Requests.Load()
+	if f.must(f.sync("unchanged", secret)); f.Requests.Load() != before {
+		t.Error("a request at rest")
+	}
+}
+
 func TestMemoryGoesWithTheOwner(t *testing.T) {
 	f := newFixture(t, child.Options{}, false)
 	if f.must(f.sync("created", settings("1"))); f.syncer.Remembered() == 0 {
@@ -221,17 +232,10 @@ func TestMemoryGoesWithTheOwner(t *testing.T) {
 
 // With no schema, a map that has lost its only entry to an editor still shows as ours.
 func TestCustomResourceWithoutSchema(t *testing.T) {
-	admin := testcluster.Client(t)
-	testcluster.Must(t, client.IgnoreAlreadyExists(admin.Create(t.Context(), hazard.Parse(t, `{apiVersion: apiextensions.k8s.io/v1,
-  kind: CustomResourceDefinition, metadata: {name: widgets.example.org}, spec: {group: example.org, scope: Namespaced, names: {kind: Widget, plural: widgets},
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`))))
 	widget := func() *unstructured.Unstructured {
 		return hazard.Parse(t, "{apiVersion: example.org/v1, kind: Widget, metadata: {name: w}, spec: {size: {width: 0}, tags: [a], none: []}}")
 	}
-	kind := &unstructured.Unstructured{}
-	kind.SetGroupVersionKind(widget().GroupVersionKind())
-	testcluster.Eventually(t, func() error { _, err := admin.IsObjectNamespaced(kind); return err })
-	f := newFixture(t, child.Options{Kinds: []client.Object{kind}}, false)
+	f := newFixture(t, child.Options{Kinds: []client.Object{define(t, "Widget", "")}}, false)
 	f.must(f.sync("created", widget()))
 	f.edit(widget(), "other", `{"spec": {"color": "red"}}`)
 	before := f.Requests.Load()

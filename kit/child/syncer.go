@@ -37,8 +37,21 @@ type Options struct {
 	// child is adopted their fields are taken over, so that Sync can remove them.
 	FormerManagers []string
 
-	// PruneClaims lets Sync delete a PersistentVolumeClaim that is no longer wanted.
+	// PruneClaims lets a PersistentVolumeClaim be deleted like any other child: when it
+	// is no longer wanted, with its owner, and by [Recreate]. Without it a claim is kept,
+	// and has no reference to its owner for the garbage collector to follow.
 	PruneClaims bool
+
+	// PruneVolumes does the same for a PersistentVolume.
+	PruneVolumes bool
+
+	// PruneNamespaces does the same for a Namespace. Everything in it goes with it,
+	// claims included, so PruneClaims must be set too.
+	PruneNamespaces bool
+
+	// PruneCRDs does the same for a CustomResourceDefinition. Every resource of its
+	// kind goes with it, and so do their dependents.
+	PruneCRDs bool
 }
 
 // A Syncer manages the children of all owners of one kind. It is safe for
@@ -61,6 +74,9 @@ func New(ctx context.Context, c cluster.Cluster, options Options) (*Syncer, erro
 	if options.Owner == nil {
 		return nil, errors.New("child: Options.Owner is not set")
 	}
+	if options.PruneNamespaces && !options.PruneClaims {
+		return nil, errors.New("child: Options.PruneNamespaces needs Options.PruneClaims, since a Namespace takes the claims in it along")
+	}
 	ownerKind, err := c.GetClient().GroupVersionKindFor(options.Owner)
 	if err != nil {
 		return nil, fmt.Errorf("child: Options.Owner: %w", err)
@@ -74,6 +90,7 @@ func New(ctx context.Context, c cluster.Cluster, options Options) (*Syncer, erro
 		if err != nil {
 			return nil, fmt.Errorf("child: Options.Kinds: %T: %w", empty, err)
 		}
+		k.kept, _ = options.keeps(k.GroupKind())
 		s.kinds = append(s.kinds, k)
 	}
 	owners, err := c.GetCache().GetInformer(ctx, options.Owner)

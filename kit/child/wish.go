@@ -2,15 +2,12 @@ package child
 
 import (
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -36,24 +33,26 @@ func (p *pass) prepare(children []any) ([]*wish, error) {
 	wanted := make([]*wish, 0, len(children))
 	seen := make(map[ref]bool, len(children))
 	for i, child := range children {
-		w, err := p.wishFor(child)
-		if err == nil && seen[w.ref] {
-			err = fmt.Errorf("%s is given twice", w.ref)
-		}
+		err := argument{value: child}.each(func(a argument) error {
+			w, err := p.wishFor(a)
+			if err != nil {
+				return err
+			}
+			if seen[w.ref] {
+				return fmt.Errorf("%s is given twice", w.ref)
+			}
+			wanted, seen[w.ref] = append(wanted, w), true
+			return nil
+		})
 		if err != nil {
 			return nil, terminal{fmt.Errorf("child %d of %d: %w", i+1, len(children), err)}
 		}
-		wanted, seen[w.ref] = append(wanted, w), true
 	}
 	return wanted, nil
 }
 
-func (p *pass) wishFor(child any) (*wish, error) {
-	r, recreate := child.(recreatable)
-	if recreate {
-		child = r.child
-	}
-	body, err := encode(p.cluster.GetScheme(), child)
+func (p *pass) wishFor(a argument) (*wish, error) {
+	body, err := encode(p.cluster.GetScheme(), a.value)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +65,7 @@ func (p *pass) wishFor(child any) (*wish, error) {
 	} else if body.GetNamespace() == "" {
 		body.SetNamespace(p.owner.GetNamespace())
 	}
-	w := &wish{ref: ref{k, client.ObjectKeyFromObject(body)}, body: body, recreate: recreate}
+	w := &wish{ref: ref{k, client.ObjectKeyFromObject(body)}, body: body, recreate: a.recreate}
 	if w.key.Name == "" || k.namespaced && w.key.Namespace == "" {
 		return nil, fmt.Errorf("a %s lacks its name or namespace", k.Kind)
 	}
@@ -74,9 +73,9 @@ func (p *pass) wishFor(child any) (*wish, error) {
 	maps.DeleteFunc(object(body.Object["metadata"]), func(field string, _ any) bool {
 		return !slices.Contains([]string{"name", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}, field)
 	})
-	if k.GroupKind() == secretKind {
-		if err := foldStringData(body.Object); err != nil {
-			return nil, err
+	if len(a.restartOn) > 0 {
+		if err := putChecksum(p.cluster.GetScheme(), body, a.restartOn); err != nil {
+			return nil, fmt.Errorf("RestartOn: %w", err)
 		}
 	}
 	return w, p.mark(w)
@@ -86,8 +85,8 @@ func (p *pass) mark(w *wish) (err error) {
 	metadata := object(w.body.Object["metadata"])
 	put(metadata, "labels", managedByLabel, p.options.Name)
 	put(metadata, "annotations", ownerAnnotation, p.ownerMark(p.owner))
-	references := slices.DeleteFunc(w.body.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return r.UID == p.owner.GetUID() })
-	if canRefer(w.key, p.owner) {
+	references := p.otherReferences(w.body)
+	if p.needsReference(w.ref) {
 		references = append(references, p.reference)
 	}
 	if delete(metadata, "ownerReferences"); len(references) > 0 {
@@ -105,20 +104,6 @@ func (p *pass) mark(w *wish) (err error) {
 	}
 	put(metadata, "annotations", digestAnnotation, hex.EncodeToString(public[:]))
 	return err
-}
-
-// foldStringData does the API server's work ahead of it. Keys applied as stringData
-// arrive in data with no owner, and could never be removed.
-func foldStringData(secret map[string]any) error {
-	for key, value := range object(secret["stringData"]) {
-		text, ok := value.(string)
-		if !ok {
-			return errors.New("a Secret's stringData holds something other than a string")
-		}
-		put(secret, "data", key, base64.StdEncoding.EncodeToString([]byte(text)))
-	}
-	delete(secret, "stringData")
-	return nil
 }
 
 func put(parent map[string]any, field, key, value string) {

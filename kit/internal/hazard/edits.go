@@ -1,5 +1,7 @@
 package hazard
 
+import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 // edit is the row in which a child goes from base with one patch to base with another.
 func edit(name, base, from, to, path, want string) Row {
 	return Row{name, func(x *Trial) {
@@ -33,6 +35,43 @@ var editRows = []Row{
 		x.editAs("autoscaler", web, "spec: {replicas: 0}")
 		x.sync(x.Object(Deployment, "spec: {replicas: null, minReadySeconds: 1}"))
 		x.has(web, "spec.replicas", "0")
+	}},
+	{"A workload keeps its count when `replicas` is no longer set", func(x *Trial) {
+		for _, kind := range []string{"{}", asStatefulSet} {
+			x.sync(x.Object(Deployment, kind, "spec: {replicas: 3}"))
+			for _, patch := range []string{"spec: {replicas: null}", "spec: {replicas: null, minReadySeconds: 1}"} {
+				x.sync(x.Object(Deployment, kind, patch))
+				x.has(x.Object(Deployment, kind), "spec.replicas", "3")
+			}
+			x.sync(x.Object(Deployment, kind))
+			x.has(x.Object(Deployment, kind), "spec.replicas", "0")
+		}
+	}},
+	{"A workload keeps the count that an older release set", func(x *Trial) {
+		web := x.Object(Deployment, "spec: {replicas: null}")
+		x.createAs(FormerManager, x.Object(Deployment, managedBy, "spec: {replicas: 3}"))
+		x.sync(web)
+		x.has(web, "spec.replicas", "3")
+	}},
+	{"A recreated workload keeps an autoscaler's count", func(x *Trial) {
+		x.recreate = true
+		web := x.Object(Deployment, "spec: {replicas: null}")
+		x.sync(web)
+		x.editAs("autoscaler", web, "spec: {replicas: 3}")
+		for _, patch := range []string{"spec: {replicas: null}", "spec: {replicas: null, minReadySeconds: 1}"} {
+			x.sync(x.Object(Deployment, otherSelector, patch))
+			x.has(web, "spec.replicas", "3")
+		}
+	}},
+	{"A nil value in a Secret or ConfigMap replaces the old one", func(x *Trial) {
+		for base, field := range map[string]string{secret: "data", configMap: "binaryData"} {
+			u := x.Object(base, "{stringData: null, data: null}", field+": {a: MQ==}")
+			x.sync(u)
+			u.Object[field] = map[string]any{"a": nil}
+			x.sync(u)
+			value, _, _ := unstructured.NestedFieldNoCopy(x.Get(u).Object, field, "a")
+			expect(value == nil || value == "", "the %s still has %v", u.GetKind(), value)
+		}
 	}},
 	{"Absent stays absent; 0, false and `emptyDir: {}` stay", func(x *Trial) {
 		web := x.Object(Deployment, pod(`terminationGracePeriodSeconds: 0, automountServiceAccountToken: false, volumes: [{name: tmp, emptyDir: {}}],

@@ -45,7 +45,7 @@ type Row struct {
 }
 
 // Rows returns the promises about children.
-func Rows() []Row { return slices.Concat(editRows, restRows, ownershipRows, lifecycleRows) }
+func Rows() []Row { return slices.Concat(editRows, restRows, ownershipRows, lifecycleRows, dataRows) }
 
 // Run returns how the library broke the promise, or nil. What goes wrong in setting
 // the scene is no verdict, and ends the test.

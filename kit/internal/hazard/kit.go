@@ -6,10 +6,10 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1ac "k8s.io/apiextensions-apiserver/pkg/client/applyconfiguration/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/applyconfigurations"
-	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 
@@ -48,7 +48,7 @@ func Kit[T any](convert func(*unstructured.Unstructured) (T, error)) Library {
 
 // Typed converts a child to its Go type.
 func Typed(u *unstructured.Unstructured) (client.Object, error) {
-	typed, err := scheme.Scheme.New(u.GroupVersionKind())
+	typed, err := scheme.New(u.GroupVersionKind())
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,10 @@ func Typed(u *unstructured.Unstructured) (client.Object, error) {
 
 // Configuration converts a child to its apply configuration.
 func Configuration(u *unstructured.Unstructured) (runtime.ApplyConfiguration, error) {
-	configuration := applyconfigurations.ForKind(u.GroupVersionKind()).(runtime.ApplyConfiguration)
+	configuration, ok := applyconfigurations.ForKind(u.GroupVersionKind()).(runtime.ApplyConfiguration)
+	if !ok { // the one kind of the rows that client-go lacks
+		configuration = &apiextensionsv1ac.CustomResourceDefinitionApplyConfiguration{}
+	}
 	text, err := u.MarshalJSON()
 	return configuration, errors.Join(err, json.Unmarshal(text, configuration))
 }

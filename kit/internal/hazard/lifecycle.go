@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/seatrial/seatrial/kit/internal/testcluster"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const invalid = "spec: {minReadySeconds: -1}"
@@ -63,18 +63,21 @@ var lifecycleRows = []Row{
 		x.sync(x.Object(Deployment))
 		expect(x.gone(old), "it is never pruned")
 	}},
-	{"Children in another namespace or of cluster scope go with their owner", func(x *Trial) {
-		elsewhere := x.Object(configMap, "metadata: {namespace: "+testcluster.Namespace(x.t, x.admin)+"}")
-		role := x.Object("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: " + x.Owner.Namespace + "}}")
-		owner := x.Object(configMap, "metadata: {name: owner}")
-		x.sync(elsewhere, role)
-		x.has(elsewhere, "metadata.ownerReferences", absent)
-		x.has(role, "metadata.ownerReferences", absent)
-		x.must(x.admin.Delete(x.t.Context(), owner))
-		if x.Get(owner) != nil {
-			x.sync(elsewhere, role)
+	goWithOwner("Children in another namespace or of cluster scope go with their owner", metav1.DeletePropagationBackground),
+	goWithOwner("They go with an owner that is deleted in the foreground too", metav1.DeletePropagationForeground),
+}
+
+func goWithOwner(name string, policy metav1.DeletionPropagation) Row {
+	return Row{name, func(x *Trial) {
+		children := x.remoteChildren()
+		x.sync(children...)
+		for _, u := range children {
+			x.has(u, "metadata.ownerReferences", absent)
 		}
-		expect(x.gone(elsewhere) && x.gone(role), "they stay behind")
-		expect(x.Get(owner) == nil, "the owner hangs")
-	}},
+		x.restart()
+		x.deleteOwner(policy, children...)
+		for _, u := range children {
+			expect(x.gone(u), "%s stays behind", u.GetKind())
+		}
+	}}
 }

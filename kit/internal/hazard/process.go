@@ -2,6 +2,7 @@ package hazard
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"sync/atomic"
 	"testing"
@@ -9,7 +10,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
@@ -20,11 +25,18 @@ import (
 // Uncached is a label that keeps an object out of a Process's cache.
 const Uncached = "uncached"
 
+var scheme = runtime.NewScheme()
+
+func init() {
+	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme)))
+}
+
 // Kinds returns the kinds of child that the rows use.
 func Kinds() []client.Object {
 	return []client.Object{
 		&corev1.ConfigMap{}, &corev1.Secret{}, &corev1.Service{}, &corev1.PersistentVolumeClaim{},
 		&appsv1.Deployment{}, &appsv1.StatefulSet{}, &rbacv1.ClusterRole{},
+		&corev1.PersistentVolume{}, &corev1.Namespace{}, &apiextensionsv1.CustomResourceDefinition{},
 	}
 }
 
@@ -49,7 +61,7 @@ func StartProcess(t testing.TB, options cache.Options) *Process {
 	var err error
 	options.DefaultLabelSelector, err = labels.Parse("!" + Uncached)
 	testcluster.Must(t, err)
-	p.Cluster, err = cluster.New(config, func(o *cluster.Options) { o.Cache = options })
+	p.Cluster, err = cluster.New(config, func(o *cluster.Options) { o.Cache, o.Scheme = options, scheme })
 	testcluster.Must(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	for _, kind := range Kinds() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -79,7 +80,7 @@ func (x *Trial) must(err error) {
 // Object parses YAML, with each further argument merged in, into the owner's namespace.
 func (x *Trial) Object(base string, patches ...string) object {
 	u := Parse(x.t, base, patches...)
-	if u.GetNamespace() == "" && u.GetKind() != "ClusterRole" {
+	if u.GetNamespace() == "" && !slices.Contains([]string{"ClusterRole", "CustomResourceDefinition", "Namespace", "PersistentVolume"}, u.GetKind()) {
 		u.SetNamespace(x.Owner.Namespace)
 	}
 	return u
