@@ -169,8 +169,8 @@ func TestAResizeThatWaitsForTheApplicationIsNoFinding(t *testing.T) {
 		Samples:       []string{filepath.Join(dir, "sample.yaml")},
 	}
 	r := seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.ledger,metadata.labels", "--fail-on", "warning").
-		expect(exitCouldNotTest, "no field of the spec was judged", "0 errors, 0 warnings").report()
-	if got := coverageOf(r, "spec.ledger"); got.Outcome != campaign.Inconclusive || !strings.Contains(got.Reason, "corner.default.svc") {
+		expect(exitCouldNotTest, "no field of the spec was judged").report()
+	if got := coverageOf(r, "spec.ledger"); got.Outcome != campaign.Inconclusive || len(r.Findings) > 0 || !strings.Contains(got.Reason, "corner.default.svc") {
 		t.Errorf("spec.ledger is %+v", got)
 	}
 	if got := coverageOf(r, "metadata.labels"); got.Outcome != campaign.Effect || r.Summary.Refused > 0 {

@@ -43,7 +43,7 @@ func (c *Campaign) calibrate(ctx context.Context) error {
 	}
 	c.store.outlast = c.outlast
 	for _, s := range c.subjects {
-		if s.failure != "" {
+		if s.secretValues = c.secretsIn(s.Sample); s.failure != "" {
 			c.result.Notes = append(c.result.Notes, fmt.Sprintf(
 				"The operator keeps failing on %s, so it may be only half built: %q. Does it need something that the samples lack, or a file from its image?", s.Ref, c.Mask(s.failure)))
 		} else if s.unfinished && len(s.dials) == 0 {

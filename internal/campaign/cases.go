@@ -1,10 +1,14 @@
 package campaign
 
 import (
-	"fmt"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -22,9 +26,25 @@ type CaseResult struct {
 	Reason string `json:"reason,omitempty"`
 }
 
+// idOfCase leaves out the sample's secrets: an id must not confirm a guess at one, nor change with it.
 func idOfCase(s *subject, e check.Experiment) CaseID {
-	key := keyOf([]any{s.Ref, e.Steps, e.Aspect, e.About, e.Probe})
-	return CaseID(fmt.Sprintf("%x", key[:6]))
+	encoded, _ := json.Marshal([]any{s.Ref, e.Steps, e.Aspect, e.About, e.Probe}) // cases are made to be stored as JSON
+	for _, value := range s.secretValues {
+		encoded = bytes.ReplaceAll(encoded, value, nil)
+	}
+	digest := sha256.Sum256(encoded)
+	return CaseID(hex.EncodeToString(digest[:6]))
+}
+
+// secretsIn returns, as JSON, the values of a resource that are or hold a secret.
+func (c *Campaign) secretsIn(resource field.Object) (values [][]byte) {
+	for _, leaf := range field.Leaves(resource) {
+		if text, isText := leaf.(string); isText && c.Mask(text) != text {
+			encoded, _ := json.Marshal(text)
+			values = append(values, encoded)
+		}
+	}
+	return values
 }
 
 // reviewedID is for steps that a review looks at. Once the bug is gone it follows
@@ -75,7 +95,7 @@ func (c *Campaign) caseResults(jobs []*job) (results []CaseResult) {
 	}
 	for _, p := range c.plans {
 		for _, id := range p.subject.reviewed {
-			if p.check.Review != nil && !decided[checkCase{p.check, id}] {
+			if p.reviewedClean && !decided[checkCase{p.check, id}] {
 				results = append(results, CaseResult{ID: id, Check: p.check.Name, Kind: p.subject.Ref.Kind, Passed: true})
 			}
 		}

@@ -67,7 +67,9 @@ func (s *store) record(ctx context.Context, of *subject, e *entry) *trial.Record
 	for _, sequel := range chain {
 		steps = append(steps, sequel.steps[1])
 	}
-	recording := s.anew(ctx, of.order(steps, of.quick))
+	all := of.order(steps, of.quick)
+	all.chained = true
+	recording := s.anew(ctx, all)
 	// A chain that is cut short has had no longer wait, and no proof that silence was an answer.
 	holds := func(n int) bool {
 		return recording.Broken == "" && (len(recording.Steps) <= n || recording.Last().End == trial.Settled ||

@@ -61,7 +61,9 @@ func (s *store) noteOutages(o order, recording *trial.Recording) {
 			past.of.outages.add(outage)
 		}
 	}
-	note(pastOrder{o.of, o.steps}, recording)
+	if !o.chained || !recording.Hung { // any of its edits may be to blame
+		note(pastOrder{o.of, o.steps}, recording)
+	}
 	if recording.HungAfter > 0 {
 		s.mu.Lock()
 		earlier := s.past[recording.HungAfter-1]

@@ -17,6 +17,8 @@ type plan struct {
 	notApplicable string
 	// patient is set if only patient recordings showed that the check applies.
 	patient bool
+	// reviewedClean is set if the check's review found nothing at all. One that finds something may pass over more.
+	reviewedClean bool
 }
 
 func (c *Campaign) blankPlans() (plans []*plan) {
@@ -105,6 +107,9 @@ func (c *Campaign) review(ctx context.Context) []*job {
 		reviewing.Go(func() { c.noteReviewed(s) })
 	}
 	reviewing.Wait()
+	for i, p := range plans {
+		c.plans[i].reviewedClean = p.check.Review != nil && len(p.experiments) == 0
+	}
 	jobs := jobsOf(plans)
 	for _, j := range jobs {
 		j.id = reviewedID(j.subject, j.experiments[0].Steps)

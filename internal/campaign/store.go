@@ -148,7 +148,7 @@ func unpack(packed []byte) *trial.Recording {
 // anew runs a case, and once more if its recording is broken. The pool has done so for one that is lost.
 func (s *store) anew(ctx context.Context, order order) *trial.Recording {
 	recording := s.once(ctx, order)
-	if recording.Broken != "" && !recording.Lost && !order.steps[0].OwnRole && !order.steps[len(order.steps)-1].AwaitAnswer {
+	if recording.Broken != "" && !recording.Lost && !order.chained && !order.steps[0].OwnRole && !order.steps[len(order.steps)-1].AwaitAnswer {
 		recording = s.once(ctx, order)
 	}
 	if s.outlast != nil {

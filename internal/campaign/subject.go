@@ -30,6 +30,8 @@ type subject struct {
 	// unjudged counts, by their kind of reason, the cases that patience did not get judged either.
 	unjudged counters
 	outages  outages
+	// secretValues are those of the sample that are known to be secret once it has been created.
+	secretValues [][]byte
 	// reviewed are the cases, and the beginnings of cases, that the reviews have had a whole recording of.
 	reviewed []CaseID
 	// falseAlarms counts the suspicions of edits that patience showed to be nothing.
@@ -72,6 +74,8 @@ type order struct {
 	of *subject
 	// steps are as the check gave them, without the prerequisites.
 	steps trial.Case
+	// chained is set if it is several cases in a row. If it breaks, each is run alone.
+	chained bool
 }
 
 // order makes the first apply in each namespace bring the sample's prerequisites, and each apply what its values name.
@@ -84,7 +88,7 @@ func (s *subject) order(steps trial.Case, pace trial.Pace) order {
 			supplied[step.Namespace], c[i].Objects = true, slices.Concat(s.sample.Before, c[i].Objects, s.sample.After)
 		}
 	}
-	return order{trial.Order{Case: c, Pace: pace, Resource: s.Ref, Canary: s.canary}, s, steps}
+	return order{Order: trial.Order{Case: c, Pace: pace, Resource: s.Ref, Canary: s.canary}, of: s, steps: steps}
 }
 
 // known is the subject with all that has been learned by now.

@@ -93,6 +93,19 @@ func TestAHangThatShowsOnlyInTheNextCaseIsPutDownToItsOwn(t *testing.T) {
 	}
 }
 
+func TestAHangInAChainOfEditsIsPutDownToItsOwnField(t *testing.T) {
+	name := manyFields[0]
+	result := must(campaignOf(Options{Checks: must(check.Named("update", "panic"))}, manyFields...).Run(t.Context(), troubled{func(w *world, _ trial.Pace) { copies(w) },
+		func(order trial.Order, r *trial.Recording) {
+			if strings.Contains(string(trialtest.JSON(order.Case[1:])), `"spec":{"`+name+`"`) {
+				r.Broken, r.Hung = "the operator stopped answering", true
+			}
+		}}, unobserved{}))
+	if f := onlyFinding(t, result); len(f.Fields) != 1 || f.Fields[0] != "spec."+name {
+		t.Errorf("got %v", f.Fields)
+	}
+}
+
 func TestACheckIsNotCalledInapplicableInHaste(t *testing.T) {
 	result := run(t, campaignOf(Options{Checks: must(check.Named("ready"))}, "tier"), func(w *world, pace trial.Pace) {
 		w.Own("Store shop", "Deployment web", "spec: {template: {spec: {containers: [{name: web}]}}}")

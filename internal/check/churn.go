@@ -335,7 +335,7 @@ func (l Lab) judgeScaling(recording *trial.Recording) Verdict {
 		if len(replaced) == 0 {
 			continue
 		}
-		for _, d := range (compare.Noise{}).Changes(key, before[key].Leaves(), after[key].Leaves()) {
+		for _, d := range l.Noise.Forgetting().Changes(key, before[key].Leaves(), after[key].Leaves()) {
 			if strings.HasPrefix(d.Path, templateArea) {
 				s.Objects = append(s.Objects, Evidence{Ref: before[key].Ref, Path: d.Path, Want: d.Want, Got: d.Got})
 			}

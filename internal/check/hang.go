@@ -11,7 +11,7 @@ import (
 
 // This file is the part of the check panic that tells a hang from a sleep or a wait.
 
-// hangsToConfirm takes the shortest hang of each field. Each costs over a minute, so there are only a few.
+// hangsToConfirm takes the shortest hang that is of no field, and of each field. Each costs over a minute, so there are only a few.
 func (l Lab) hangsToConfirm() (experiments []Experiment) {
 	const most = 4
 	for _, outage := range l.Outages {
@@ -32,18 +32,15 @@ func (l Lab) hangsToConfirm() (experiments []Experiment) {
 			experiments = append(experiments, e)
 		}
 	}
-	// What hangs on an edit also hangs in the cases that only use one.
-	if slices.ContainsFunc(experiments, func(e Experiment) bool { return e.Field != "" }) {
-		experiments = slices.DeleteFunc(experiments, func(e Experiment) bool { return e.Field == "" })
-	}
+	slices.SortStableFunc(experiments, func(a, b Experiment) int { return min(len(a.Field), 1) - min(len(b.Field), 1) })
 	return experiments[:min(most, len(experiments))]
 }
 
 func judgeHang(lab Lab, e Experiment) Verdict {
 	s := Suspicion{
 		Cause: string(hangs), Severity: Error, Witnessed: true,
-		Message: "The operator hangs: it sends no request for over a minute, even for a new resource.",
-		Fix:     "Look for a lock that is never released, a channel that no one reads, or a call with no timeout. A Go program prints where it stands on SIGQUIT.",
+		Message: "The operator hangs: it sends no request for over a minute, though it has work to do.",
+		Fix:     "Look for a lock that is never released, a channel that no one reads, an endless loop, or a call with no timeout. A Go program prints where it stands on SIGQUIT.",
 	}
 	if !lab.confirming() { // the review has seen it
 		return Verdict{Outcome: Suspect, Suspicion: &s}
@@ -62,7 +59,7 @@ func judgeHang(lab Lab, e Experiment) Verdict {
 	}
 	waitedFor := survivors(recording).pods().where(func(o *object) bool { return !isReady(o.pod()) && o.pod().Status.Phase != corev1.PodSucceeded })
 	holds := slices.ContainsFunc(e.Steps, func(step trial.Step) bool { return step.Hold.What != "" })
-	if last := recording.Last(); last.HasAnswer() || len(Dials(last)) > 0 || len(waitedFor) > 0 || holds {
+	if last := recording.Last(); last.End != trial.Restless && (last.HasAnswer() || len(Dials(last)) > 0 || len(waitedFor) > 0 || holds) {
 		return verdictf(Inconclusive, "the operator waits inside a reconcile, perhaps for a pod or its application")
 	}
 	const lastWords = 5

@@ -254,7 +254,7 @@ func (p pairing) touched() *Suspicion {
 			case v.Deleted && (isShared || p.isNeighbours(root) && (o == root || v.Writer == trial.Operator)):
 				evidence = append(evidence, Evidence{Ref: v.Ref, Want: compare.Exists})
 			case v.Writer == trial.Operator && !v.Status && p.isNeighbours(root):
-				if changes := (compare.Noise{}).Changes(compare.Key{}, compare.LeavesOf(o.Version), compare.LeavesOf(v)); len(changes) > 0 {
+				if changes := p.lab.Noise.Forgetting().Changes(compare.Key{}, compare.LeavesOf(o.Version), compare.LeavesOf(v)); len(changes) > 0 {
 					evidence = append(evidence, Evidence{Ref: v.Ref, Path: changes[0].Path, Want: changes[0].Want, Got: changes[0].Got})
 				} else if metadataOf(v.Object).DeletionTimestamp != nil {
 					evidence = append(evidence, Evidence{Ref: v.Ref, Want: compare.Exists})

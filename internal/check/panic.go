@@ -122,9 +122,6 @@ func judgeCrashElsewhere(lab Lab, e Experiment) Verdict {
 	if found, panicked := panicIn(recording); panicked {
 		return suspect(lab.crashOnInput(steps, found))
 	}
-	if verdict, bad := unusable(recording); bad {
-		return verdict
-	}
 	if e.UptimeSeconds > 0 {
 		aged := slices.Clone(steps)
 		aged[0].UptimeSeconds = min(e.UptimeSeconds, longestUptime)
@@ -137,6 +134,9 @@ func judgeCrashElsewhere(lab Lab, e Experiment) Verdict {
 	// No program kills itself like that, and a machine short of memory does.
 	if len(met) > 1 && met[0].message != "signal: killed" {
 		return suspect(intermittent(met[0], " again and again, though no one case makes it"))
+	}
+	if verdict, bad := unusable(recording); bad {
+		return verdictf(Inconclusive, "%s", verdict.Reason)
 	}
 	return Verdict{Outcome: Pass}
 }

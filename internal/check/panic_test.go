@@ -105,6 +105,7 @@ func TestACrashThatNoCaseRepeats(t *testing.T) {
 		{"once", "exit status 1", 1, serves, "pass"},
 		{"twice", "exit status 1", 2, serves, "error: crashes again and again"},
 		{"once, and in a process of that age", "exit status 1", 1, whenOld, "error: once it has run for 6 s"},
+		{"twice, in a case that is rejected", "exit status 1", 2, ends(trial.Rejected, "no"), "error: crashes again and again"},
 		{"killed from outside", "signal: killed", 2, serves, "pass"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -125,6 +126,7 @@ func TestAHangIsToldFromAWait(t *testing.T) {
 		want     string
 	}{
 		{"a deadlock", serves, onGold, "error: The operator hangs"},
+		{"an endless loop", both(serves, when(isGold, ends(trial.Restless, ""))), onGold, "error: The operator hangs"},
 		{"a sleep that ends", serves, func(trial.Case) bool { return false }, "pass"},
 		{"it serves each name once", serves, func(trial.Case) bool { return true }, "inconclusive: in any case"},
 		{"it retries a dial", atLast(func(w *world) { w.Record.Dials = []string{"web:80"} }), onGold, "inconclusive: its application"},

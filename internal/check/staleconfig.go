@@ -41,7 +41,7 @@ func (l Lab) staleConfig(edited *trial.Recording, editStep int, before, after co
 		}
 		for _, o := range all.pods() {
 			root, pod := all.root(o), o.pod()
-			if o.born >= editStep || root == nil || o.Ref.Namespace != key.Namespace || pod.Status.Phase != corev1.PodRunning || templateChanged(root, before, after) {
+			if o.born >= editStep || root == nil || o.Ref.Namespace != key.Namespace || pod.Status.Phase != corev1.PodRunning || l.templateChanged(root, before, after) {
 				continue
 			}
 			if slices.ContainsFunc(sortedKeys(root.meta.Annotations), func(name string) bool { return strings.Contains(name, "reload") }) {
@@ -67,10 +67,10 @@ func (l Lab) staleConfig(edited *trial.Recording, editStep int, before, after co
 }
 
 // templateChanged is true where the operator did ask for new pods, and their strategy or a stuck one holds that up.
-func templateChanged(workload *object, before, after compare.State) bool {
+func (l Lab) templateChanged(workload *object, before, after compare.State) bool {
 	key := compare.KeyOf(workload.Ref)
 	return before[key] == nil || after[key] == nil ||
-		slices.ContainsFunc(compare.Noise{}.Changes(key, before[key].Leaves(), after[key].Leaves()), func(d compare.Difference) bool { return strings.HasPrefix(d.Path, templateArea) })
+		slices.ContainsFunc(l.Noise.Forgetting().Changes(key, before[key].Leaves(), after[key].Leaves()), func(d compare.Difference) bool { return strings.HasPrefix(d.Path, templateArea) })
 }
 
 func changedKeys(before, after *compare.Child) (paths []field.Path) {

@@ -3,6 +3,7 @@ package check
 import (
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trial"
 )
 
@@ -46,4 +47,16 @@ func TestStaleConfiguration(t *testing.T) {
 			w.Record.Requests = append(w.Record.Requests, trial.Request{Verb: "create", Resource: "pods", Subresource: "exec"})
 		})), "pass"},
 	}, tierEdit)
+}
+
+func TestAChecksumThatIsAUIDStillAsksForNewPods(t *testing.T) {
+	withToken := func(last string) field.Object { return store("tier: 3f2b8c1e-5d4a-4b6f-9a70-1c2d3e4f5a6" + last) }
+	lab := labOf(func(w *world) {
+		w.Sync("ConfigMap c", "data: {tier: ?}", w.Spec("tier"))
+		w.Sync("StatefulSet app", "spec: {updateStrategy: {type: OnDelete}, template: {spec: {hostname: ?, "+fromEnv+"}}}", w.Spec("tier"))
+		if w.Index == 0 {
+			w.Roll("StatefulSet app")
+		}
+	}, withToken("1"))
+	expect(t, update.Decide(lab, Experiment{Field: "spec.tier", Steps: trial.Case{apply(withToken("1")), apply(withToken("2"))}}), "pass")
 }

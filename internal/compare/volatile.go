@@ -54,6 +54,9 @@ func (n Noise) Sparing(documents ...json.RawMessage) Noise {
 	return n
 }
 
+// Forgetting returns the noise without what it has learned, so that it masks only times, UIDs and addresses.
+func (n Noise) Forgetting() Noise { return Noise{written: n.written} }
+
 // valueOf is what a leaf is compared by.
 func (n Noise) valueOf(leaf Leaf) any {
 	if leaf.unmasked == "" || len(n.written) == 0 {

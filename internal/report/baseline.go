@@ -89,7 +89,7 @@ func (r *Report) refreshed(e Entry) Entry {
 	for _, name := range append(slices.Clone(fields), campaign.NoField) {
 		// The stored case stays while it still shows a finding, so that an update changes no more than it must.
 		stillFails := slices.ContainsFunc(r.results, func(c campaign.CaseResult) bool { return c.ID == e.Cases[name] && c.Check == e.Check && !c.Passed })
-		if id := f.Cases[name]; id != "" && !stillFails && e.Seed == r.Summary.Seed {
+		if id := f.Cases[name]; id != "" && (e.Cases[name] == "" || !stillFails && e.Seed == r.Summary.Seed) {
 			cases[name] = id
 		} else if e.Cases[name] != "" {
 			cases[name] = e.Cases[name]
@@ -152,6 +152,8 @@ func (r *Report) couldMiss(e Entry) (reason string) {
 		return "this is only one shard"
 	case r.Summary.Stopped != "":
 		return r.Summary.Stopped
+	case r.Summary.Lost != "":
+		return r.Summary.Lost
 	case i < 0 || r.Checks[i].Judged == 0 || r.Checks[i].NotApplicable[e.Kind] != "":
 		return fmt.Sprintf("the check %s judged no case of %s", e.Check, e.Kind)
 	case !slices.ContainsFunc(r.Coverage, func(c Coverage) bool { return c.Kind == e.Kind }):

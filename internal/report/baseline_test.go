@@ -65,6 +65,7 @@ func TestFixedIsSaidOnlyByARunThatCouldHaveSeenIt(t *testing.T) {
 	}
 	for want, narrow := range map[string]func(*Report, *Entry){
 		"one shard":          func(r *Report, _ *Entry) { r.Shard = &Shard{Index: 1, Count: 2} },
+		"the worker died":    func(r *Report, _ *Entry) { r.Summary.Lost = "the worker died" },
 		"the budget ran out": func(r *Report, _ *Entry) { r.Summary.Stopped = "the budget ran out" },
 		"update judged no":   func(r *Report, _ *Entry) { r.Checks = r.Checks[1:] },
 		"ready judged no":    func(_ *Report, e *Entry) { e.Check = "ready" },
@@ -194,5 +195,13 @@ func TestABaselineOfEveryShapeIsUpdated(t *testing.T) {
 		if got := must(ReadBaseline(path, false)).Findings; err != nil || len(got) != len(had)+1 || !sameEntries(got[1:], had) {
 			t.Errorf("%q gives %v and %+v", content, err, got)
 		}
+	}
+}
+
+func TestAFieldFoundWithAnotherSeedKeepsItsOwnSteps(t *testing.T) {
+	r := example()
+	r.Summary.Seed, r.Findings[0].Fields, r.Findings[0].Cases = 8, []string{"spec.size"}, map[string]campaign.CaseID{"spec.size": "seed-8"}
+	if e := r.refreshed(must(ReadBaseline(frozenBaseline, false)).Findings[0]); len(e.Fields) != 2 || e.Cases["spec.size"] != "seed-8" {
+		t.Errorf("got %+v", e)
 	}
 }

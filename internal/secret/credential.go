@@ -31,9 +31,12 @@ func namesCredential(name string) bool {
 	return surelyCredential.MatchString(name) || maybeCredential.MatchString(name) && !aboutCredential.MatchString(name)
 }
 
+// token has the shapes of a JWT, and of the tokens of some large services.
+const token = `(?:eyJ[\w-]+\.[\w-]+\.|gh[opsu]_|github_pat_|glpat-|xox[abps]-|[sr]k_(?:live|test)_|hvs\.|AKIA|AIza)[\w.-]{16,}`
+
 var (
-	// The shapes of a private key, of a JWT, and of the tokens of some large services.
-	credentialShape = regexp.MustCompile(`PRIVATE KEY-----|^(Bearer |Basic )\S{8,}$|^(eyJ[\w-]+\.[\w-]+\.|gh[opsu]_|github_pat_|glpat-|xox[abps]-|[sr]k_(live|test)_|hvs\.|AKIA|AIza)[\w.-]{16,}$`)
+	credentialShape = regexp.MustCompile(`PRIVATE KEY-----|^(Bearer |Basic )\S{8,}$|^` + token + `$`)
+	innerToken      = regexp.MustCompile(`\b(` + token + `)|(?i:authorization)\W{1,4}(?:Bearer|Basic) ([\w.~+/=-]{8,})`)
 	objectName      = regexp.MustCompile(`^[a-z0-9]+([-._/][a-z0-9]+)*$`)
 	filePath        = regexp.MustCompile(`^\.{0,2}(/[\w.-]+)+/?$`)
 	variable        = regexp.MustCompile(`^(\$\(\w+\)|\$\{\w+\}|\$[A-Z_]+|\{\{.*)$`)
@@ -60,8 +63,11 @@ var (
 	urlPassword = regexp.MustCompile(`(?:://|^)[\w.%-]*:([^\s/@]+)@[\w\[]`)
 )
 
-// credentialsIn finds the passwords of URLs, and the values of assignments such as --token=x.
+// credentialsIn finds tokens, the passwords of URLs, and the values of assignments such as --token=x.
 func credentialsIn(text string, counts func(name, value string) bool) (found []string) {
+	for _, match := range innerToken.FindAllStringSubmatch(text, -1) {
+		found = append(found, match[1]+match[2])
+	}
 	for _, match := range urlPassword.FindAllStringSubmatch(text, -1) {
 		if strings.Contains(text, "@sha256:") || variable.MatchString(match[1]) { // the first is an image with a tag and a digest
 			continue

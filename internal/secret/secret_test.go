@@ -115,6 +115,7 @@ func TestWhichInputsAreCredentials(t *testing.T) {
 			"API_TOKEN=north-is-cold", "PGPASSWORD=wonderland", "AWS_SECRET_ACCESS_KEY=abcdefgh", "AWS_ACCESS_KEY_ID=abcdefgh", "STRIPE_KEY=abcdefgh",
 			"DB_PASS=abc", "adminPassword=wonderland", "clientSecret=north-is-cold", "license=Xk29dkq7", "--api-token=wonderland",
 			"DATABASE=postgres://ann:wonderland@db", "HOOK=https://example.com/?token=wonderland", "X=ghp_abcdefghijklmnopqrstuvwx",
+			"REPO_URL=https://ghp_abcdefghijklmnopqrstuvwx@example.com/o/r", "HEADERS=Accept=all,Authorization=Basic bm9ydGg6Y29sZA==",
 		},
 		false: {
 			"WATCH_NAMESPACE=production", "LOG_LEVEL=verbose", "RELATED_IMAGE=nginx:1.27.0@sha256:0123456789abcdef", "GIT_COMMIT=4f9c8d6b5a", "TOKEN_FILE=/run/token",

@@ -97,7 +97,7 @@ type Step struct {
 	Long bool `json:"long,omitempty"`
 	// OwnRole, on the first step, lends the operator nothing during the case.
 	OwnRole bool `json:"ownRole,omitempty"`
-	// UptimeSeconds holds the step back until the operator's process is that old.
+	// UptimeSeconds, on the first step, holds it back until the operator's process is that old.
 	UptimeSeconds int `json:"uptimeSeconds,omitempty"`
 	// AwaitAnswer, on the last step, gives an operator that has fallen silent a minute to answer the canary.
 	AwaitAnswer bool `json:"awaitAnswer,omitempty"`

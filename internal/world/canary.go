@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/trial"
@@ -47,4 +48,22 @@ func (r *run) proveAlive(ctx context.Context) error {
 	}
 	r.stopOperator()
 	return errors.Join(silence, r.purge(ctx))
+}
+
+// spins reports whether a step ran out of time with the operator on a core, and long since silent.
+func (r *run) spins(step trial.StepRecord) bool {
+	step.Requests = slices.DeleteFunc(slices.Clone(step.Requests), func(request trial.Request) bool { return request.At < step.Took-stepLimit/2 })
+	if process := r.process.Load(); step.End != trial.Restless || step.Took < stepLimit || step.HasAnswer() || process == nil || !process.Running() {
+		return false
+	}
+	if !r.Case[len(r.Case)-1].AwaitAnswer {
+		return true
+	}
+	r.gate.Begin()
+	for range hangLimit / stepLimit {
+		if end, _ := r.settle(waiting{quiet: briefQuiet}); end != trial.Restless || r.gate.Take().HasAnswer() {
+			return false
+		}
+	}
+	return true
 }

@@ -87,6 +87,9 @@ func (w *world) attempt(ctx context.Context, order trial.Order) (*trial.Recordin
 	if stuck && failure == nil && !last.HasAnswer() && order.Case[len(recording.Steps)-1].Verb == trial.Apply && last.End == trial.Settled {
 		failure = fmt.Errorf("the operator gives no answer, and may be stuck on its role: %s", denial)
 	}
+	if failure == nil && order.Canary != nil && r.spins(last) {
+		failure = errHung
+	}
 	if last.End == trial.Restless || last.End == trial.Crashed || failure != nil || stuck {
 		w.stopOperator()
 	}
@@ -123,9 +126,9 @@ func (w *world) ensureOperator(ctx context.Context) error {
 
 // execute does one step, and waits for the world to settle.
 func (r *run) execute(ctx context.Context, step trial.Step, first bool) (trial.StepRecord, error) {
-	time.Sleep(time.Duration(step.UptimeSeconds)*time.Second - time.Since(r.operatorStarted))
 	if first {
 		r.log.Take()
+		time.Sleep(time.Duration(step.UptimeSeconds)*time.Second - time.Since(r.operatorStarted))
 		r.runtime.Dials()
 		r.gate.Begin()
 	} else {

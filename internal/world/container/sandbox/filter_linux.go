@@ -74,7 +74,8 @@ var architectures = map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": 
 // newestCall is the last that the rules were written for. A later one may be another way to do what they forbid.
 const newestCall = unix.SYS_FILE_SETATTR
 
-func assemble(rules []rule) ([]bpf.RawInstruction, error) {
+func (p Policy) filter(version abi) ([]bpf.RawInstruction, error) {
+	rules := p.rules(version)
 	if len(rules) == 0 {
 		return nil, nil
 	}
@@ -82,12 +83,17 @@ func assemble(rules []rule) ([]bpf.RawInstruction, error) {
 	if !known {
 		return nil, fmt.Errorf("seatrial has no seccomp filter for %s", runtime.GOARCH)
 	}
+	// The calls of a 32-bit program have other numbers. In namespaces it may run, with its signals unguarded.
+	onOtherArchitecture := action(unix.SECCOMP_RET_KILL_PROCESS)
+	if p.SignalsOnly {
+		onOtherArchitecture = allow
+	}
 	// The offsets are those of struct seccomp_data.
 	loadCall, loadArchitecture := bpf.LoadAbsolute{Off: 0, Size: 4}, bpf.LoadAbsolute{Off: 4, Size: 4}
 	program := []bpf.Instruction{
-		loadArchitecture, // the calls of a 32-bit program have other numbers
+		loadArchitecture,
 		bpf.JumpIf{Cond: bpf.JumpEqual, Val: architecture, SkipTrue: 1},
-		bpf.RetConstant{Val: unix.SECCOMP_RET_KILL_PROCESS},
+		bpf.RetConstant{Val: uint32(onOtherArchitecture)},
 		loadCall,
 		bpf.JumpIf{Cond: bpf.JumpGreaterThan, Val: newestCall, SkipFalse: 1},
 		bpf.RetConstant{Val: uint32(fail(unix.ENOSYS))},

@@ -26,7 +26,7 @@ func (p Policy) start(version abi, command supervisor.Command, output *os.File, 
 		}
 	}
 	restrictions := supervisor.Restrictions{Unprivileged: !p.SignalsOnly}
-	if restrictions.Filter, err = assemble(p.rules(version)); err != nil {
+	if restrictions.Filter, err = p.filter(version); err != nil {
 		return nil, err
 	}
 	if restrictions.Ruleset, err = p.ruleset(version); err != nil {
