@@ -33,7 +33,7 @@ func Run(t *testing.T, args ...string) {
 	if err != nil && !errors.As(err, &exit) {
 		t.Fatalf("cannot run seatrial; put it on the PATH, or its path in $SEATRIAL: %v\n%s", err, output)
 	}
-	// Each run writes a new file, and one that fails early leaves that of the run before.
+	// A command that dies at its start leaves the file of the run before.
 	if now, missing := os.Stat(path); missing != nil || os.SameFile(earlier, now) && earlier.ModTime().Equal(now.ModTime()) {
 		t.Fatalf("seatrial did not write %s:\n%s", path, output)
 	}

@@ -1,6 +1,7 @@
 package child
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -19,7 +20,8 @@ func Recreate(child any) any { return argument{value: child, recreate: true} }
 // RestartOn makes [Syncer.Sync] put a checksum of the data in configs into the pod
 // template of workload, so that its pods are replaced when that data changes. Configs
 // are ConfigMaps and Secrets, in any form that Sync takes. One that is also a child
-// must still be given to Sync, ahead of workload.
+// must still be given to Sync, ahead of workload. While it is refused or waiting,
+// workload is neither created nor updated, and is reported as [Waiting].
 //
 // Whoever can read the pods can test guesses of a Secret's values against the checksum,
 // so do not give a Secret that holds only weak passwords.
@@ -35,6 +37,7 @@ type argument struct {
 }
 
 // each calls visit for every object in a. It opens wrappers and slices, and skips nil.
+// It goes on after an error, and returns the first.
 func (a argument) each(visit func(argument) error) error {
 	if inner, ok := a.value.(argument); ok {
 		return argument{inner.value, a.recreate || inner.recreate, slices.Concat(a.restartOn, inner.restartOn)}.each(visit)
@@ -51,13 +54,14 @@ func (a argument) each(visit func(argument) error) error {
 		pointer.Elem().Set(v)
 		a.value = pointer.Interface()
 	case reflect.Slice, reflect.Array:
+		var first error
 		for i := range v.Len() {
 			a.value = v.Index(i).Interface()
 			if err := a.each(visit); err != nil {
-				return fmt.Errorf("item %d of %d: %w", i+1, v.Len(), err)
+				first = cmp.Or(first, fmt.Errorf("item %d of %d: %w", i+1, v.Len(), err))
 			}
 		}
-		return nil
+		return first
 	}
 	return visit(a)
 }

@@ -1,13 +1,16 @@
 package child_test
 
 import (
+	"errors"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/seatrial/seatrial/kit/child"
 	"github.com/seatrial/seatrial/kit/internal/hazard"
@@ -33,9 +36,6 @@ func TestNilIsNoChild(t *testing.T) {
 func TestRestartOn(t *testing.T) {
 	f := newFixture(t, child.Options{}, false)
 	web := hazard.Parse(t, hazard.Deployment)
-	keys := func(password string) *corev1.Secret {
-		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "keys"}, StringData: map[string]string{"password": password}}
-	}
 	f.must(f.sync("created", child.RestartOn(web, settings("1"))))
 	live := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "web"}}
 	// It is stored: another value would restart every user's pods on an upgrade.
@@ -47,4 +47,31 @@ func TestRestartOn(t *testing.T) {
 	f.must(f.sync("updated", child.RestartOn(web, settings("2"))))
 	f.must(f.sync("updated", child.RestartOn(web, settings("2"), keys("a"))))
 	f.must(f.sync("updated", child.Recreate(child.RestartOn(web, settings("2"), keys("b")))))
+}
+
+func TestRestartWaitsForItsConfig(t *testing.T) {
+	f := newFixture(t, child.Options{}, false)
+	children := func(value string) []any {
+		config := settings(value)
+		config.Immutable = new(true)
+		return []any{child.Recreate(config), child.RestartOn(hazard.Parse(t, hazard.Deployment), config), keys("a")}
+	}
+	f.must(f.sync("created created created", children("1")))
+	live := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "web"}}
+	f.read(live)
+	generation := live.Generation
+
+	refused := children("2")
+	refused[0] = settings("2")
+	if err := f.sync("refused waiting unchanged", refused); !errors.Is(err, reconcile.TerminalError(nil)) {
+		t.Errorf("the error is %v, want a terminal one", err)
+	}
+	old := settings("")
+	f.edit(old, "other", `{"metadata": {"finalizers": ["example.org/hold"]}}`)
+	f.must(f.sync("waiting waiting unchanged", children("2")))
+	if f.read(live); live.Generation != generation {
+		t.Error("the pods were rolled on the old data")
+	}
+	f.must(f.admin.Patch(t.Context(), old, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))))
+	f.must(f.sync("created updated unchanged", children("2")))
 }

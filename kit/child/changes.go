@@ -17,7 +17,7 @@ const (
 	Updated   Action = "updated"   // the wish had changed, or it had drifted
 	Adopted   Action = "adopted"   // it was there before the Syncer, and is now as wanted
 	Recreated Action = "recreated" // see [Recreate]
-	Waiting   Action = "waiting"   // an object of that name is still being deleted
+	Waiting   Action = "waiting"   // an object of that name is still being deleted, or see [RestartOn]
 	Refused   Action = "refused"   // Sync's error says why
 	Deleted   Action = "deleted"   // no longer wanted
 	Kept      Action = "kept"      // no longer wanted, but orphaned or of a kept kind; see [Options.PruneClaims]

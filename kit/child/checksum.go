@@ -1,16 +1,17 @@
 package child
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // putChecksum does what [RestartOn] asks. A change to how the checksum is computed
 // would restart every user's pods.
-func putChecksum(scheme *runtime.Scheme, workload *unstructured.Unstructured, configs []any) error {
+func (p *pass) putChecksum(w *wish, configs []any) error {
+	workload := w.body
 	path := []string{"spec", "template"} // where a custom workload has it too
 	if podSpec, ok := podSpecPaths[workload.GroupVersionKind().GroupKind()]; ok {
 		path = podSpec[:len(podSpec)-1]
@@ -20,12 +21,16 @@ func putChecksum(scheme *runtime.Scheme, workload *unstructured.Unstructured, co
 	}
 	values, n := map[string]any{}, 0
 	err := argument{value: configs}.each(func(a argument) error {
-		config, err := encode(scheme, a.value)
+		config, err := encode(p.cluster.GetScheme(), a.value)
 		if err != nil {
 			return err
 		}
 		if kind := config.GroupVersionKind().GroupKind(); kind != configMapKind && kind != secretKind {
 			return fmt.Errorf("%s %s is neither a ConfigMap nor a Secret", config.GetKind(), config.GetName())
+		}
+		if k, err := p.kindOf(config.GroupVersionKind()); err == nil { // or else it is no child
+			key := client.ObjectKey{Namespace: cmp.Or(config.GetNamespace(), p.owner.GetNamespace()), Name: config.GetName()}
+			w.configs = append(w.configs, ref{k, key})
 		}
 		for _, field := range []string{"data", "binaryData"} {
 			for key, value := range object(config.Object[field]) {

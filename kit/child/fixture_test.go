@@ -96,3 +96,7 @@ func (f *fixture) edit(obj client.Object, manager, patch string) {
 func settings(value string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}, Data: map[string]string{"a": value}}
 }
+
+func keys(password string) *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "keys"}, StringData: map[string]string{"password": password}}
+}

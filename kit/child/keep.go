@@ -35,29 +35,54 @@ func (p *pass) needsFinalizer(r ref) bool { return !r.kind.kept && !canRefer(r.k
 
 // detachKept takes the owner's reference off every child of a kept kind, wanted or
 // not. One has it if it was applied by an earlier release, or under other options.
-func (p *pass) detachKept(ctx context.Context) error {
+// A wanted one may have it from anyone, and need not have been adopted yet.
+func (p *pass) detachKept(ctx context.Context, wanted []*wish) error {
+	attached, err := p.attached(ctx, wanted)
+	if err != nil {
+		return err
+	}
+	for _, r := range attached {
+		err := retryRaces(func() error {
+			live, err := p.read(ctx, r, digest{})
+			if err != nil || live == nil {
+				return err
+			}
+			if standing, _ := p.standingOf(live, p.owner); standing != ours || !p.hasApplied(live) && !isWanted(wanted, r) {
+				return nil
+			}
+			return p.detach(ctx, r, live)
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", r, err)
+		}
+	}
+	return nil
+}
+
+// attached lists the objects of a kept kind, wanted or marked as the owner's, that
+// have its reference in the cache. It may list one twice.
+func (p *pass) attached(ctx context.Context, wanted []*wish) ([]ref, error) {
+	var refs []ref
+	for _, w := range wanted {
+		if !w.kind.kept {
+			continue
+		}
+		// An error is left to the child's turn: here it would block the owner's deletion.
+		if cached := w.kind.new(); p.cluster.GetCache().Get(ctx, w.key, cached) == nil && refersTo(cached, p.owner) {
+			refs = append(refs, w.ref)
+		}
+	}
 	for _, k := range p.kinds {
 		if !k.kept {
 			continue
 		}
-		attached, err := p.marked(ctx, k, func(cached client.Object) bool { return refersTo(cached, p.owner) })
+		marked, err := p.marked(ctx, k, func(cached client.Object) bool { return refersTo(cached, p.owner) })
 		if err != nil {
-			return err
+			return nil, err
 		}
-		for _, r := range attached {
-			err := retryRaces(func() error {
-				live, err := p.read(ctx, r, digest{})
-				if err != nil || live == nil || !p.isChild(live) {
-					return err
-				}
-				return p.detach(ctx, r, live)
-			})
-			if err != nil {
-				return fmt.Errorf("%s: %w", r, err)
-			}
-		}
+		refs = append(refs, marked...)
 	}
-	return nil
+	return refs, nil
 }
 
 // detach removes the owner's reference from a child of a kept kind, and refreshes

@@ -3,6 +3,7 @@ package child_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -79,6 +80,52 @@ func TestKeptClaimServesTheNextOwnerOfThatName(t *testing.T) {
 	f.owner = &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: f.owner.Namespace, Name: f.owner.Name}}
 	f.must(f.admin.Create(t.Context(), f.owner))
 	f.must(f.sync("unchanged", claim))
+}
+
+func TestClaimIsDetachedBeforeItIsAdopted(t *testing.T) {
+	for name, ahead := range map[string]func(*fixture) any{
+		"in its turn":     func(*fixture) any { return nil },
+		"after a mistake": func(*fixture) any { return &corev1.Service{} },
+		"after a failure": func(f *fixture) any {
+			f.Intercept(func(r *http.Request) error {
+				if strings.HasSuffix(r.URL.Path, "/settings") {
+					return errors.New("lost")
+				}
+				return nil
+			})
+			return settings("1")
+		},
+		"while the owner is being deleted": func(f *fixture) any {
+			f.edit(f.owner, "other", `{"metadata": {"finalizers": ["example.org/hold"]}}`)
+			f.must(f.admin.Delete(f.Context(), f.owner))
+			f.read(f.owner)
+			return nil
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, child.Options{}, false)
+			claims := map[string]*unstructured.Unstructured{"data": f.dataHolders()[0], "users": f.dataHolders()[0]}
+			read := func(name string) *corev1.PersistentVolumeClaim {
+				live := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: name}}
+				f.read(live)
+				return live
+			}
+			for name, claim := range claims {
+				claim.SetNamespace(f.owner.Namespace)
+				claim.SetName(name)
+				claim.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(f.owner, corev1.SchemeGroupVersion.WithKind("ServiceAccount"))})
+				f.must(f.admin.Create(t.Context(), claim, client.FieldOwner("other")))
+				read(name)
+			}
+			_, err := f.syncer.Sync(t.Context(), f.owner, []any{ahead(f), f.dataHolders()[0]})
+			if references := read("data").OwnerReferences; len(references) > 0 {
+				t.Errorf("the wanted claim has the references %v; the error is %v", references, err)
+			}
+			if len(read("users").OwnerReferences) == 0 {
+				t.Error("a claim that is no child has lost its reference")
+			}
+		})
+	}
 }
 
 func TestRecreatingAClaimNeedsTheOption(t *testing.T) {

@@ -18,22 +18,23 @@ import (
 // stands for its items and nil for no child, and any of these may be wrapped in
 // [Recreate] or [RestartOn]. A child is not modified. Without a namespace it gets the
 // owner's. Build it from nothing: every field that it sets is enforced, and one that it
-// stops setting is removed, except that a workload keeps its count of replicas. In a
-// typed object a nil pointer is absent and any other is kept, even to 0, false or an
-// empty struct; a plain field that is zero and tagged omitempty is absent.
+// stops setting is removed, except that a workload keeps a count of replicas above 0.
+// In a typed object a nil pointer is absent and any other is kept, even to 0, false or
+// an empty struct; a plain field that is zero and tagged omitempty is absent.
 //
 // An object that already has a child's name is adopted if it has a reference to
 // owner or the operator's managed-by label, and no other controller. If not, it is
 // left alone, with a [NotOwnedError].
 //
 // A child that is refused (not owned, invalid, or with an [ImmutableError]) does not
-// hold up the others. Any other error ends the call, so that pods are not rolled
-// before the configuration listed ahead of them is in place. Children that Sync made
-// earlier and that are not given now are deleted, but only once all others are right.
+// hold up the others, except a workload that restarts on it. Any other error ends the
+// call, so that pods are not rolled before the configuration listed ahead of them is in
+// place. Children that Sync made earlier and that are not given now are deleted, but
+// only once all others are right.
 // Claims, volumes, Namespaces and CRDs are kept unless [Options] says otherwise.
 // The error is a [reconcile.TerminalError] if only another spec can cure it.
 //
-// Call Sync for an owner that is being deleted, too. It then ignores the children
+// Call Sync for an owner that is being deleted, too. It then applies none of the children
 // given, and deletes those that the garbage collector cannot, unless the owner was,
 // or may have been, deleted with --cascade=orphan. Sync may change the finalizers and
 // resourceVersion of owner, here and in the cluster.
@@ -51,16 +52,16 @@ func (s *Syncer) Sync(ctx context.Context, owner client.Object, children ...any)
 			s.memory.forget(key)
 		}
 	}()
+	wanted, mistake := p.prepare(children)
 	// First, so that no mistake in the spec leaves data to the garbage collector.
-	if err := p.detachKept(ctx); err != nil {
+	if err := p.detachKept(ctx, wanted); err != nil {
 		return nil, err
 	}
 	if owner.GetDeletionTimestamp() != nil {
 		return p.finalize(ctx)
 	}
-	wanted, err := p.prepare(children)
-	if err != nil {
-		return nil, err
+	if mistake != nil {
+		return nil, mistake
 	}
 	return p.run(ctx, wanted)
 }
@@ -85,6 +86,11 @@ func (p *pass) run(ctx context.Context, wanted []*wish) (Changes, error) {
 	changes := make(Changes, 0, len(wanted))
 	var refusals []error
 	for _, w := range wanted {
+		// Pods rolled now would start on the old data, and not again for the new.
+		if slices.ContainsFunc(w.configs, p.unapplied) {
+			changes = append(changes, w.change(Waiting, nil))
+			continue
+		}
 		change, err := p.converge(ctx, w)
 		switch {
 		case isRefusal(err):
@@ -104,13 +110,15 @@ func (p *pass) run(ctx context.Context, wanted []*wish) (Changes, error) {
 	if len(p.blocked) > 0 {
 		return changes, nil
 	}
-	pruned, err := p.prune(ctx, func(r ref) bool {
-		return !slices.ContainsFunc(wanted, func(w *wish) bool { return w.ref == r })
-	}, true)
+	pruned, err := p.prune(ctx, func(r ref) bool { return !isWanted(wanted, r) }, true)
 	if err == nil && !remote {
 		err = p.setFinalizer(ctx, false)
 	}
 	return append(changes, pruned...), err
+}
+
+func (p *pass) unapplied(r ref) bool {
+	return slices.Contains(p.blocked, r) || slices.Contains(p.refused, r)
 }
 
 func isRefusal(err error) bool {

@@ -149,6 +149,7 @@ func TestMistakesAreFoundBeforeAnyWrite(t *testing.T) {
 		"child 2 of 2: item 2 of 2: a string is neither an object": []any{nil, "web"},
 		"has no pod template":                 child.RestartOn(hazard.Parse(t, hazard.Service), settings("1")),
 		"is neither a ConfigMap nor a Secret": child.RestartOn(hazard.Parse(t, hazard.Deployment), hazard.Parse(t, hazard.Service)),
+		"must be given ahead of Deployment":   []any{child.RestartOn(hazard.Parse(t, hazard.Deployment), keys("a")), keys("a")},
 		"is given twice":                      settings("2"),
 		"lacks its name":                      &corev1.Service{},
 		"is not in Options.Kinds":             &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p"}},

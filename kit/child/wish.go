@@ -1,6 +1,7 @@
 package child
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -15,9 +16,15 @@ import (
 // A wish is one child as it should be, marks included.
 type wish struct {
 	ref
-	body     *unstructured.Unstructured
-	sum      digest
-	recreate bool
+	body          *unstructured.Unstructured
+	sum           digest
+	recreate      bool
+	configs       []ref // what RestartOn's checksum is of
+	plainReplicas bool  // see hasPlainReplicas
+}
+
+func isWanted(wanted []*wish, r ref) bool {
+	return slices.ContainsFunc(wanted, func(w *wish) bool { return w.ref == r })
 }
 
 type digest [16]byte
@@ -28,10 +35,11 @@ func digestOf(content map[string]any) (digest, error) {
 	return digest(hash.Sum(nil)), err
 }
 
-// prepare finds every mistake in the call before anything is written.
-func (p *pass) prepare(children []any) ([]*wish, error) {
-	wanted := make([]*wish, 0, len(children))
+// prepare finds every mistake in the call before any child is applied. With the first
+// of them it still returns the children that have none.
+func (p *pass) prepare(children []any) (wanted []*wish, mistake error) {
 	seen := make(map[ref]bool, len(children))
+	readers := map[ref]ref{} // by config: a workload that restarts on it
 	for i, child := range children {
 		err := argument{value: child}.each(func(a argument) error {
 			w, err := p.wishFor(a)
@@ -41,14 +49,20 @@ func (p *pass) prepare(children []any) ([]*wish, error) {
 			if seen[w.ref] {
 				return fmt.Errorf("%s is given twice", w.ref)
 			}
+			if reader, ok := readers[w.ref]; ok {
+				return fmt.Errorf("%s must be given ahead of %s, which restarts on it", w.ref, reader)
+			}
+			for _, config := range w.configs {
+				readers[config] = w.ref
+			}
 			wanted, seen[w.ref] = append(wanted, w), true
 			return nil
 		})
 		if err != nil {
-			return nil, terminal{fmt.Errorf("child %d of %d: %w", i+1, len(children), err)}
+			mistake = cmp.Or[error](mistake, terminal{fmt.Errorf("child %d of %d: %w", i+1, len(children), err)})
 		}
 	}
-	return wanted, nil
+	return wanted, mistake
 }
 
 func (p *pass) wishFor(a argument) (*wish, error) {
@@ -65,7 +79,7 @@ func (p *pass) wishFor(a argument) (*wish, error) {
 	} else if body.GetNamespace() == "" {
 		body.SetNamespace(p.owner.GetNamespace())
 	}
-	w := &wish{ref: ref{k, client.ObjectKeyFromObject(body)}, body: body, recreate: a.recreate}
+	w := &wish{ref: ref{k, client.ObjectKeyFromObject(body)}, body: body, recreate: a.recreate, plainReplicas: hasPlainReplicas(a.value)}
 	if w.key.Name == "" || k.namespaced && w.key.Namespace == "" {
 		return nil, fmt.Errorf("a %s lacks its name or namespace", k.Kind)
 	}
@@ -74,7 +88,7 @@ func (p *pass) wishFor(a argument) (*wish, error) {
 		return !slices.Contains([]string{"name", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}, field)
 	})
 	if len(a.restartOn) > 0 {
-		if err := putChecksum(p.cluster.GetScheme(), body, a.restartOn); err != nil {
+		if err := p.putChecksum(w, a.restartOn); err != nil {
 			return nil, fmt.Errorf("RestartOn: %w", err)
 		}
 	}

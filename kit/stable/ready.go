@@ -30,6 +30,10 @@ var worstLast = []State{Stable, Unknown, Progressing, Paused, Failed}
 // Refused, if Sync refused the spec; or SyncError, if Sync should be tried again.
 // A child of a kind that [Of] cannot judge makes it Unknown: leave that child out of
 // changes, and judge it yourself.
+//
+// A failed Deployment is Progressing for one progress deadline after Sync writes to it,
+// and no event marks the end of that. To see it fail again, return a RequeueAfter
+// while the reason is Progressing.
 func Ready(owner metav1.Object, changes child.Changes, err error) metav1.Condition {
 	condition := func(status metav1.ConditionStatus, reason, message string) metav1.Condition {
 		const longest = 32768 // what the schema of a condition allows

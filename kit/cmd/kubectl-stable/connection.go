@@ -1,6 +1,9 @@
 package main
 
 import (
+	"context"
+	"net/http"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
@@ -17,16 +20,16 @@ type connection struct {
 	client    client.WithWatch
 }
 
-func connect(o options) (*connection, error) {
+func connect(ctx context.Context, o options) (*connection, error) {
 	config, err := o.config.ClientConfig()
 	if err != nil {
 		return nil, err
 	}
 	config.QPS = -1 // a file may name hundreds of objects, and the server has its own limits
-	if config.Timeout == 0 {
-		config.Timeout = o.timeout
-	}
-	live, err := discovery.NewDiscoveryClientForConfig(config)
+	// Without --request-timeout, the discovery client allows each request 32 seconds.
+	bound := rest.CopyConfig(config)
+	bound.Wrap(func(next http.RoundTripper) http.RoundTripper { return boundTransport{ctx, next} })
+	live, err := discovery.NewDiscoveryClientForConfig(bound)
 	if err != nil {
 		return nil, err
 	}
@@ -38,6 +41,22 @@ func connect(o options) (*connection, error) {
 	c.client, err = client.NewWithWatch(config, client.Options{Mapper: c.mapper})
 	return c, err
 }
+
+// A boundTransport ends its requests with ctx. The mapper and kubectl's builder call
+// discovery with no context of their own.
+type boundTransport struct {
+	ctx  context.Context
+	next http.RoundTripper
+}
+
+func (t boundTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancelCause(r.Context())
+	context.AfterFunc(t.ctx, func() { cancel(context.Cause(t.ctx)) })
+	return t.next.RoundTrip(r.WithContext(ctx))
+}
+
+// WrappedRoundTripper lets client-go reach the transport when a request times out.
+func (t boundTransport) WrappedRoundTripper() http.RoundTripper { return t.next }
 
 func (c *connection) ToRESTConfig() (*rest.Config, error) { return rest.CopyConfig(c.config), nil }
 

@@ -31,7 +31,7 @@ func judge(ctx context.Context, o options, stdin io.Reader, progress io.Writer) 
 		ctx, cancel = context.WithTimeout(ctx, o.timeout)
 		defer cancel()
 	}
-	c, err := connect(o)
+	c, err := connect(ctx, o)
 	if err != nil {
 		return nil, err
 	}

@@ -2,11 +2,15 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -110,6 +114,42 @@ func TestOutputHasNoControlCharacters(t *testing.T) {
 func TestWaitEndsByDefault(t *testing.T) {
 	if o, err := parse([]string{"deploy/web", "--wait"}, io.Discard); err != nil || o.timeout <= 0 {
 		t.Errorf("the timeout is %s, and the error %v", o.timeout, err)
+	}
+}
+
+func TestSilentServer(t *testing.T) {
+	for name, c := range map[string]struct {
+		flags, limit string // limit is the client's timeout, which it tells the server
+		interrupt    bool
+	}{
+		"an interrupt":                 {"", "32s", true},
+		"an interrupt with no timeout": {"--timeout 0", "32s", true},
+		"a timeout":                    {"--timeout 1s", "32s", false},
+		"a request timeout":            {"--request-timeout 1s", "1s", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			ctx, interrupt := context.WithCancel(t.Context())
+			defer interrupt()
+			server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+				if limit := r.URL.Query().Get("timeout"); limit != c.limit {
+					t.Errorf("%s may take %s, want %s", r.URL.Path, limit, c.limit)
+				}
+				if c.interrupt {
+					interrupt()
+				}
+				select {
+				case <-r.Context().Done():
+				case <-time.After(15 * time.Second):
+					t.Errorf("it still waits for %s", r.URL.Path)
+				}
+			}))
+			defer server.Close()
+			var output bytes.Buffer
+			args := append(strings.Fields(c.flags), "deploy/web", "--kubeconfig", os.DevNull, "--server", server.URL)
+			if code := run(ctx, args, nil, &output, &output); code != exitCouldNotTell || !strings.Contains(output.String(), server.URL) {
+				t.Errorf("exit status %d, want 2 and the server's address in:\n%s", code, &output)
+			}
+		})
 	}
 }
 

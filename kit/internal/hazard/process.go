@@ -13,6 +13,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -29,6 +30,11 @@ var scheme = runtime.NewScheme()
 
 func init() {
 	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme)))
+}
+
+// Register gives a kind its Go type in every Process. None may be running.
+func Register(kind schema.GroupVersionKind, empty runtime.Object) {
+	scheme.AddKnownTypeWithName(kind, empty)
 }
 
 // Kinds returns the kinds of child that the rows use.
