@@ -156,7 +156,7 @@ func (w *worker) ask(ctx context.Context, message any, limit time.Duration) (ans
 		}
 	}
 	_, _, _ = w.orders.Close(), w.replies.Close(), w.cmd.Process.Kill()
-	<-done
+	<-done //nolint:errcheck // it is the error of the read that was just cut off
 	return trial.Reply{}, err
 }
 
