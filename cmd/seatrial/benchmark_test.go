@@ -11,11 +11,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/check"
-	"github.com/seatrial/seatrial/internal/pool"
+	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/testenv/pool"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
+	"github.com/seatrial/seatrial/internal/trace"
 )
 
 // BenchmarkClusterReady times `seatrial cluster` from its start to its kubeconfig.
@@ -53,7 +55,7 @@ func peakBytes(run *command) float64 {
 	return peak
 }
 
-// BenchmarkRun says how fast a run is, and where its worlds' time goes. With a field in SEATRIAL_BENCH_FIELD,
+// BenchmarkRun says how fast a run is, and where its test clusters' time goes. With a field in SEATRIAL_BENCH_FIELD,
 // it is set beside waiting for 45 s of silence after each step, which must give that field the same verdict.
 // With a shard in SEATRIAL_BENCH_SHARD, such as 1/10, it is set beside that part of itself.
 func BenchmarkRun(b *testing.B) {
@@ -86,7 +88,7 @@ func BenchmarkRun(b *testing.B) {
 	}
 }
 
-func verdictOn(field string, r report.Report) string {
+func verdictOn(field string, r finding.Report) string {
 	verdict := string(coverageOf(r, field).Outcome)
 	for _, f := range r.Findings {
 		if slices.Contains(f.Fields, field) {
@@ -107,18 +109,18 @@ func BenchmarkCrashPoint(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	create := check.Create(p.Samples[0].Object)
+	create := scenario.Create(p.Samples[0].Object)
 	killed := slices.Clone(create)
-	killed[0].Fault = &trial.Fault{Mishap: trial.Kill, Verb: "patch", Resource: "services", Nth: 1}
-	restarted := append(slices.Clone(create), trial.Step{Verb: trial.Prod, Means: trial.Restart})
+	killed[0].Fault = &scenario.Fault{Type: scenario.Kill, Verb: "patch", Resource: "services", Nth: 1}
+	restarted := append(slices.Clone(create), scenario.Step{Verb: scenario.Reconcile, Trigger: scenario.Restart})
 
 	began := time.Now()
-	err = withWorlds(b.Context(), p, 1, true, report.NewLive(report.NewPrinter(io.Discard)), func(worlds *pool.Pool) error {
+	err = withClusters(b.Context(), p, 1, true, report.NewLive(report.NewPrinter(io.Discard)), func(clusters *pool.Pool) error {
 		cluster := time.Since(began)
-		lastStep := func(c trial.Case) time.Duration {
-			last := worlds.Record(b.Context(), trial.Order{Case: c, Resource: p.Samples[0].Ref, Pace: trial.Pace{Quiet: 70 * time.Millisecond}}).Last()
-			if last.End != trial.Settled || last.Struck != (c[len(c)-1].Fault != nil) {
-				b.Fatalf("it ended as %q, and struck is %t", last.End, last.Struck)
+		lastStep := func(c scenario.Scenario) time.Duration {
+			last := clusters.Record(b.Context(), protocol.Order{Scenario: c, Resource: p.Samples[0].Ref, Pace: protocol.Pace{Quiet: 70 * time.Millisecond}}).Last()
+			if last.End != trace.Settled || last.FaultInjected != (c[len(c)-1].Fault != nil) {
+				b.Fatalf("it ended as %q, and injected is %t", last.End, last.FaultInjected)
 			}
 			return last.Took
 		}

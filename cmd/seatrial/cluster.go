@@ -13,7 +13,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/janitor"
 	"github.com/seatrial/seatrial/internal/shell"
-	"github.com/seatrial/seatrial/internal/world"
+	"github.com/seatrial/seatrial/internal/testenv"
 )
 
 func clusterCommand() *cobra.Command {
@@ -51,7 +51,7 @@ func runCluster(cmd *cobra.Command, args []string) (err error) {
 	}
 	defer sweeper.Close()
 	// The cluster ends with the process, which is quicker than a shutdown.
-	kubeconfig, err := world.StartCluster(context.WithoutCancel(cmd.Context()), sweeper.Dir)
+	kubeconfig, err := testenv.StartCluster(context.WithoutCancel(cmd.Context()), sweeper.Dir)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func runCluster(cmd *cobra.Command, args []string) (err error) {
 	if err := os.Stdout.Close(); err != nil { // so that a pipe's reader sees the end
 		return err
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "\nKubernetes %s is ready. Ctrl-C ends it.\n  export KUBECONFIG=%s\n", world.KubernetesVersion, shell.Word(file))
+	fmt.Fprintf(cmd.ErrOrStderr(), "\nKubernetes %s is ready. Ctrl-C ends it.\n  export KUBECONFIG=%s\n", testenv.KubernetesVersion, shell.Word(file))
 	<-cmd.Context().Done()
 	return nil
 }

@@ -7,9 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/campaign"
-	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/checks"
+	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/waiver"
 )
 
 func TestWhatCannotBeTestedExitsWithItsCause(t *testing.T) {
@@ -76,10 +77,10 @@ func TestHungOperatorCostsOnlyItsCases(t *testing.T) {
 	dir := projectDir(t, flawedConfig(t, "--bug=hang"))
 	r := seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.logLevel,spec.welcome", "--workers", "2", "--fail-on", "warning").
 		expect(exitPassed, "stopped answering").report()
-	if got := coverageOf(r, "spec.logLevel"); got.Outcome != campaign.Inconclusive {
+	if got := coverageOf(r, "spec.logLevel"); got.Outcome != finding.Inconclusive {
 		t.Errorf("the field that hangs it is %+v", got)
 	}
-	if got := coverageOf(r, "spec.welcome"); got.Outcome != campaign.Effect {
+	if got := coverageOf(r, "spec.welcome"); got.Outcome != finding.Effect {
 		t.Errorf("the other field is %+v", got)
 	}
 }
@@ -118,8 +119,12 @@ func TestVersion(t *testing.T) {
 
 func TestExplain(t *testing.T) {
 	t.Parallel()
-	for _, c := range check.All() {
+	for _, c := range checks.All() {
 		seatrial(t, t.TempDir(), "explain", c.Name).expect(exitPassed, c.Promise, "The bug:", "The fix:")
 	}
+	for _, w := range waiver.All {
+		seatrial(t, t.TempDir(), append([]string{"explain"}, strings.Fields(w.Name)...)...).expect(exitPassed, w.Doc)
+	}
+	seatrial(t, t.TempDir(), "explain").expect(exitPassed, checks.All()[0].Promise, waiver.All[0].Doc)
 	seatrial(t, t.TempDir(), "explain", "nothing").expect(exitCouldNotTest, "the checks are")
 }

@@ -11,19 +11,20 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/report"
 )
 
-// gateFlags are those that run and merge share: what passes, and where the report goes.
+// gateFlags are those that run, judge and merge share: what passes, and where the report goes.
 type gateFlags struct {
-	gate           report.Gate
+	gate           finding.Gate
 	baselinePath   string
 	updateBaseline bool
 	minCoverage    int
 	out            string
 	flags          *pflag.FlagSet
 
-	baseline *report.Baseline
+	baseline *finding.Baseline
 }
 
 func (g *gateFlags) add(flags *pflag.FlagSet) {
@@ -41,7 +42,7 @@ func (g *gateFlags) load() (err error) {
 		g.gate.MinCoverage = &g.minCoverage
 	}
 	switch {
-	case !slices.Contains(report.Levels, g.gate.FailOn):
+	case !slices.Contains(finding.Levels, g.gate.FailOn):
 		return fmt.Errorf("--fail-on is error, warning or never, and not %q", g.gate.FailOn)
 	case g.minCoverage < 0 || g.minCoverage > 100:
 		return fmt.Errorf("--min-coverage is a percentage from 0 to 100, and not %d", g.minCoverage)
@@ -53,13 +54,13 @@ func (g *gateFlags) load() (err error) {
 	if _, err := os.Stat(filepath.Dir(g.baselinePath)); err != nil {
 		return fmt.Errorf("--baseline %s: make its folder first: %w", g.baselinePath, err)
 	}
-	g.baseline, err = report.ReadBaseline(g.baselinePath, g.updateBaseline)
+	g.baseline, err = finding.ReadBaseline(g.baselinePath, g.updateBaseline)
 	return err
 }
 
 // conclude holds the report against the gate, saves and prints it, and returns what decides the
-// exit status. unsaved is what went wrong with the finding files.
-func (g *gateFlags) conclude(cmd *cobra.Command, r *report.Report, unsaved error) error {
+// exit status. unsaved is what went wrong with the finding files or the recording.
+func (g *gateFlags) conclude(cmd *cobra.Command, r *finding.Report, unsaved error) error {
 	r.Gate = g.gate
 	if g.updateBaseline {
 		unsaved = errors.Join(unsaved, g.baseline.Update(r))
@@ -67,7 +68,7 @@ func (g *gateFlags) conclude(cmd *cobra.Command, r *report.Report, unsaved error
 	if g.baseline != nil {
 		r.Compare(g.baseline)
 	}
-	unsaved = errors.Join(unsaved, r.Write(g.out))
+	unsaved = errors.Join(unsaved, report.Write(r, g.out))
 	report.NewPrinter(cmd.OutOrStdout()).Report(r, g.out)
 	switch {
 	case unsaved != nil:

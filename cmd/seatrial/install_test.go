@@ -9,8 +9,8 @@ import (
 
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/seatrial/seatrial/internal/campaign"
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/finding"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
 func read(t *testing.T, path ...string) string {
@@ -44,28 +44,28 @@ func TestWaysOfInstalling(t *testing.T) {
 		manifests, sample string
 		args, says        []string
 		namespace         string
-		debugLevel        campaign.Reach
+		debugLevel        finding.Reach
 	}{
 		"webhooks and a sidecar": {
 			manifests: withOldVersion(crd) + "---\n" + operator + read(t, "testdata/webhooks.yaml"),
 			sample:    strings.Replace(sample, "/v1", "/v1alpha1", 1),
 			args:      []string{"--webhooks"},
 			says:      []string{"ServiceMonitor flawed was skipped", "debug logs are not for production"},
-			namespace: "default", debugLevel: campaign.Refused,
+			namespace: "default", debugLevel: finding.Refused,
 		},
 		"one namespace and a prerequisite": {
 			manifests: crd + "---\n" + operator,
 			sample:    secret + strings.Replace(sample, "service: {}", "service: {annotations: {note: north-is-cold}}", 1),
 			args:      []string{"--namespace=flawed-system"},
-			namespace: "flawed-system", debugLevel: campaign.Effect,
+			namespace: "flawed-system", debugLevel: finding.Effect,
 		},
 		"cluster scope": {
 			manifests: strings.Replace(crd, "Namespaced", "Cluster", 1) + "---\n" + operator, sample: sample,
-			namespace: "flawed-system", debugLevel: campaign.Effect,
+			namespace: "flawed-system", debugLevel: finding.Effect,
 		},
 		"CRDs alone": {
 			manifests: crd, sample: sample, says: []string{"as cluster-admin"},
-			namespace: "default", debugLevel: campaign.Effect,
+			namespace: "default", debugLevel: finding.Effect,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -75,7 +75,7 @@ func TestWaysOfInstalling(t *testing.T) {
 			config.Samples[0] = writeFile(t, filepath.Join(dir, "sample.yaml"), test.sample)
 			writeConfig(t, dir, config)
 			run := seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.service.annotations,spec.logLevel", "--workers", "2", "--trace")
-			run.Env = append(run.Env, "HTTPS_PROXY=http://127.0.0.1:1") // which no world may use
+			run.Env = append(run.Env, "HTTPS_PROXY=http://127.0.0.1:1") // which no test cluster may use
 			run.expect(exitFindings, test.says...)
 			r := run.report()
 			if len(r.Findings) != 1 || r.Findings[0].Objects[0].Namespace != test.namespace || coverageOf(r, "spec.logLevel").Outcome != test.debugLevel {
@@ -91,7 +91,7 @@ func TestWaysOfInstalling(t *testing.T) {
 
 func TestTheOldestKubernetesThatCanBeEmulated(t *testing.T) {
 	t.Parallel()
-	linked := utilversion.MustParse(trial.KubernetesVersion)
+	linked := utilversion.MustParse(protocol.KubernetesVersion)
 	oldest := utilversion.MajorMinor(linked.Major(), linked.Minor()-3).String()
 	seatrial(t, projectDir(t, flawedConfig(t)), "run", "--checks", "update", "--focus", "spec.logLevel", "--workers", "2", "--kubernetes-version", oldest).expect(exitPassed)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/world"
+	"github.com/seatrial/seatrial/internal/testenv"
 )
 
 // The exit statuses are part of the contract.
@@ -31,7 +31,7 @@ func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 const errFindings = exitStatus(exitFindings)
 
 func main() {
-	world.ServeIfWorker()
+	testenv.ServeIfWorker()
 	os.Exit(execute())
 }
 
@@ -51,7 +51,10 @@ func execute() int {
 	}
 	root.SetOut(os.Stdout)
 	root.SetVersionTemplate("{{.Version}}\n")
-	root.AddCommand(clearsOut(runCommand()), initCommand(), schemaCommand(), clearsOut(mergeCommand()), replayCommand(), explainCommand(), clusterCommand(), versionCommand())
+	root.AddCommand(
+		clearsOut(runCommand()), clearsOut(judgeCommand()), clearsOut(mergeCommand()), replayCommand(),
+		initCommand(), schemaCommand(), explainCommand(), clusterCommand(), versionCommand(),
+	)
 	var status exitStatus
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:

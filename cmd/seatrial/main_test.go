@@ -14,9 +14,9 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/project"
-	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
 // The test binary is seatrial too, which saves linking Kubernetes a second time.
@@ -31,7 +31,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if os.Getenv(beSeatrial) != "" || os.Getenv(trial.WorkerEnv) != "" {
+	if os.Getenv(beSeatrial) != "" || os.Getenv(protocol.WorkerEnv) != "" {
 		main()
 	}
 	var err error
@@ -185,7 +185,7 @@ func (c *command) expect(status int, texts ...string) *command {
 	return c
 }
 
-func (c *command) report() (r report.Report) {
+func (c *command) report() (r finding.Report) {
 	c.t.Helper()
 	encoded, err := os.ReadFile(filepath.Join(c.Dir, "seatrial-out", "report.json"))
 	if err == nil {
@@ -197,11 +197,11 @@ func (c *command) report() (r report.Report) {
 	return r
 }
 
-func coverageOf(r report.Report, field string) report.Coverage {
+func coverageOf(r finding.Report, field string) finding.Coverage {
 	for _, c := range r.Coverage {
 		if c.Field == field {
 			return c
 		}
 	}
-	return report.Coverage{}
+	return finding.Coverage{}
 }

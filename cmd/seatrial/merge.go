@@ -1,10 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/report"
 )
 
@@ -34,7 +36,7 @@ func merge(cmd *cobra.Command, dirs []string, g *gateFlags) error {
 	if err := g.load(); err != nil {
 		return err
 	}
-	parts, err := report.ReadParts(dirs)
+	parts, err := finding.ReadParts(dirs)
 	if err != nil {
 		return err
 	}
@@ -44,5 +46,6 @@ func merge(cmd *cobra.Command, dirs []string, g *gateFlags) error {
 	if err := report.Prepare(g.out); err != nil {
 		return err
 	}
-	return g.conclude(cmd, report.Merge(parts), report.CopyFindings(parts, g.out))
+	files, unread := finding.MergedFiles(parts)
+	return g.conclude(cmd, finding.Merge(parts), errors.Join(unread, report.WriteFindingFiles(g.out, files...)))
 }

@@ -5,12 +5,11 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
-	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/finding"
 )
 
-// One shard is enough here: package report shows that several add up.
+// One shard is enough here: package finding shows that several add up.
 func TestAShardIsMergedAndHeldAgainstTheGate(t *testing.T) {
 	t.Parallel()
 	dir := projectDir(t, flawedConfig(t, "--bug=stale-annotations"))
@@ -18,11 +17,11 @@ func TestAShardIsMergedAndHeldAgainstTheGate(t *testing.T) {
 		expect(exitFindings, "This is shard 1 of 1")
 
 	merged := seatrial(t, dir, "merge", "shard").expect(exitFindings, "examples/flawed/types.go:").report()
-	if merged.Count(check.Error) != 1 || coverageOf(merged, "spec.service.annotations").Outcome != campaign.Effect {
+	if merged.Count(check.Error) != 1 || coverageOf(merged, "spec.service.annotations").Outcome != finding.Effect {
 		t.Fatalf("got %+v", merged)
 	}
 	id := merged.Findings[0].ID
-	if _, err := os.Stat(report.FindingPath(filepath.Join(dir, "seatrial-out"), id)); err != nil {
+	if _, err := os.Stat(finding.FilePath(filepath.Join(dir, "seatrial-out"), id)); err != nil {
 		t.Error(err)
 	}
 	seatrial(t, dir, "merge", "shard", "--baseline=known.yaml", "--update-baseline").expect(exitPassed, "1 added")

@@ -17,6 +17,7 @@ func TestAFailedCommandLeavesNoEarlierReport(t *testing.T) {
 		"run --seed many --out other":       "other",
 		"run --no-such-flag --out=other":    "other",
 		"run two folders":                   "seatrial-out",
+		"judge missing --out other":         "other",
 		"merge":                             "seatrial-out",
 		"merge missing --out other":         "other",
 		"merge seatrial-out other":          "",

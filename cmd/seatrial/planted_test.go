@@ -11,10 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/project"
-	"github.com/seatrial/seatrial/internal/report"
 )
 
 // Each bug of examples/flawed, and the one finding that it must give.
@@ -25,6 +24,8 @@ var planted = []struct {
 	object, says string
 	// also is another check that the same cause trips.
 	also string
+	// symptoms is how many it has at least, if several. Then no focus limits it to one field.
+	symptoms int
 }{
 	{args: "--bug=stale-annotations", check: "update", field: "spec.service.annotations", object: "Service metadata.annotations"},
 	{args: "--bug=sticky-annotations", check: "update", field: "spec.service.annotations", object: "Service metadata.annotations"},
@@ -33,6 +34,8 @@ var planted = []struct {
 	{args: "--bug=silent-resize", check: "update", field: "spec.storageSize", object: "StatefulSet spec.volumeClaimTemplates", says: "CEL"},
 	{args: "--bug=labels-in-selector", check: "update", field: "metadata.labels", object: "StatefulSet spec.selector", says: "rejects"},
 	{args: "--bug=late-labels", check: "update", field: "metadata.labels", severity: check.Warning, object: "Service metadata.labels"},
+	{args: "--bug=merges-template", check: "update", object: "StatefulSet spec.template.spec.", says: "merges the pod template", symptoms: 3},
+	{args: "--bug=never-prunes", check: "update", says: "never prunes", symptoms: 2},
 	{args: "--bug=stale-mount", check: "update", field: "spec.logLevel", severity: check.Warning, object: "StatefulSet spec.template", says: "not replaced"},
 
 	{args: "--bug=nil-service", check: "panic", field: "spec.service", says: "crashes in main.(*reconciler).service: runtime error: invalid memory"},
@@ -93,14 +96,14 @@ func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
 				t.Fatalf("%d findings, want 1:\n%s", len(findings), run.output.String())
 			}
 			f := findings[0]
-			if f.Check != bug.check || (f.Severity == check.Warning) != (bug.severity == check.Warning) ||
+			if f.Check != bug.check || len(f.Symptoms) < bug.symptoms || (f.Severity == check.Warning) != (bug.severity == check.Warning) ||
 				full && bug.also != "" && !slices.Contains(f.AlsoBreaks, bug.also) ||
 				bug.field != "" && bug.check != "rbac" && !slices.ContainsFunc(f.Fields, func(name string) bool { return strings.HasPrefix(name, bug.field) }) ||
-				bug.object != "" && !slices.ContainsFunc(f.Objects, func(o report.Object) bool { return strings.HasPrefix(o.Kind+" "+o.Path, bug.object) }) {
+				bug.object != "" && !slices.ContainsFunc(f.Objects, func(o finding.Object) bool { return strings.HasPrefix(o.Kind+" "+o.Path, bug.object) }) {
 				t.Errorf("want %+v, got:\n%s", bug, run.output.String())
 			}
-			file := report.FindingPath(filepath.Join(run.Dir, "seatrial-out"), f.ID)
-			if _, err := report.ReadFinding(file); err != nil {
+			file := finding.FilePath(filepath.Join(run.Dir, "seatrial-out"), f.ID)
+			if _, err := finding.ReadFile(file); err != nil {
 				t.Error(err)
 			}
 			if full {
@@ -128,9 +131,9 @@ func TestCorrectOperatorHasNoFinding(t *testing.T) {
 					t.Errorf("the check %s judged nothing: %v", c.Name, c.NotApplicable)
 				}
 			}
-			exceptions := map[string]campaign.Reach{"metadata.annotations": campaign.NoEffect, "spec.storageSize": campaign.Refused}
+			exceptions := map[string]finding.Reach{"metadata.annotations": finding.NoEffect, "spec.storageSize": finding.Refused}
 			for _, c := range r.Coverage {
-				if want := cmp.Or(exceptions[c.Field], campaign.Effect); c.Outcome != want {
+				if want := cmp.Or(exceptions[c.Field], finding.Effect); c.Outcome != want {
 					t.Errorf("%s is %q (%s), want %q", c.Field, c.Outcome, c.Reason, want)
 				}
 			}
@@ -150,9 +153,9 @@ func TestWhatIsDoneOnPurposeIsNoFinding(t *testing.T) {
 		"spec.capacity": "its description", "spec.stock": "its description", "spec.storageClassName": "ClassKept",
 		"spec.restartTomorrow": "", "spec.tills.replicas": "", "spec.runners.replicas": "", "metadata.annotations": "",
 	} {
-		want := campaign.Effect
+		want := finding.Effect
 		if reason != "" {
-			want = campaign.Refused
+			want = finding.Refused
 		}
 		if got := coverageOf(r, field); got.Outcome != want || !strings.Contains(got.Reason, reason) {
 			t.Errorf("%s is %q (%s), want %q (%s)", field, got.Outcome, got.Reason, want, reason)
@@ -162,19 +165,44 @@ func TestWhatIsDoneOnPurposeIsNoFinding(t *testing.T) {
 
 func TestAResizeThatWaitsForTheApplicationIsNoFinding(t *testing.T) {
 	t.Parallel()
-	dir := filepath.Join(examples, "quirky")
-	config := project.Config{
-		Version:       1,
-		ReleaseConfig: project.ReleaseConfig{Install: []string{filepath.Join(dir, "deploy")}, Operator: built(t, dir), Args: []string{"--ledger-only"}},
-		Samples:       []string{filepath.Join(dir, "sample.yaml")},
-	}
+	config := quirkyConfig(t, "--ledger-only")
 	r := seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.ledger,metadata.labels", "--fail-on", "warning").
 		expect(exitCouldNotTest, "no field of the spec was judged").report()
-	if got := coverageOf(r, "spec.ledger"); got.Outcome != campaign.Inconclusive || len(r.Findings) > 0 || !strings.Contains(got.Reason, "corner.default.svc") {
+	if got := coverageOf(r, "spec.ledger"); got.Outcome != finding.Inconclusive || len(r.Findings) > 0 || !strings.Contains(got.Reason, "corner.default.svc") {
 		t.Errorf("spec.ledger is %+v", got)
 	}
-	if got := coverageOf(r, "metadata.labels"); got.Outcome != campaign.Effect || r.Summary.Refused > 0 {
+	if got := coverageOf(r, "metadata.labels"); got.Outcome != finding.Effect || r.Summary.Refused > 0 {
 		t.Errorf("metadata.labels is %+v, and %d cases count as refused", got, r.Summary.Refused)
+	}
+}
+
+func TestAStrategyThatWaitsForADeletionIsNoFinding(t *testing.T) {
+	t.Parallel()
+	r := seatrial(t, projectDir(t, quirkyConfig(t, "--courier-only")), "run", "--checks", "update", "--focus", "spec.route,spec.size", "--fail-on", "warning").
+		expect(exitPassed).report()
+	if len(r.Waived) == 0 || slices.ContainsFunc(r.Waived, func(w finding.Waived) bool { return w.Waiver != "policy" || w.Field != "spec.route" }) {
+		t.Errorf("waived %+v, want only spec.route, by policy", r.Waived)
+	}
+	if got := coverageOf(r, "spec.size"); got.Outcome != finding.NoEffect {
+		t.Errorf("nothing reads spec.size, and it is %+v", got)
+	}
+}
+
+func TestARepairOnATimerIsNoFinding(t *testing.T) {
+	t.Parallel()
+	config := flawedConfig(t, "--watch-services=false", "--look-again=8s")
+	r := seatrial(t, projectDir(t, config), "run", "--checks", "drift", "--fail-on", "warning").expect(exitPassed).report()
+	if !slices.ContainsFunc(r.Waived, func(w finding.Waived) bool { return w.Waiver == "timer" }) {
+		t.Errorf("waived %+v, want the timer", r.Waived)
+	}
+}
+
+func quirkyConfig(t *testing.T, args ...string) project.Config {
+	dir := filepath.Join(examples, "quirky")
+	return project.Config{
+		Version:       1,
+		ReleaseConfig: project.ReleaseConfig{Install: []string{filepath.Join(dir, "deploy")}, Operator: built(t, dir), Args: args},
+		Samples:       []string{filepath.Join(dir, "sample.yaml")},
 	}
 }
 
@@ -212,13 +240,13 @@ func TestAnEditThatArrivesWithTheNextTryIsNotLate(t *testing.T) {
 func TestReplayTellsAFixedBugFromOneThatIsThere(t *testing.T) {
 	t.Parallel()
 	dir := projectDir(t, flawedConfig(t, "--bug=stale-annotations"))
-	finding := seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.service.annotations", "--workers", "2").
+	found := seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.service.annotations", "--workers", "2").
 		expect(exitFindings, "seatrial replay seatrial-out/findings/update-").report().Findings[0]
-	if len(finding.Steps) != 2 || strings.Contains(finding.Steps[1], ",") {
-		t.Errorf("the steps are not shrunk to one change: %q", finding.Steps)
+	if len(found.Steps) != 2 || strings.Contains(found.Steps[1], ",") {
+		t.Errorf("the steps are not shrunk to one change: %q", found.Steps)
 	}
-	file := report.FindingPath(filepath.Join(dir, "seatrial-out"), finding.ID)
-	seatrial(t, t.TempDir(), "replay", file, "--times", "2").expect(exitFindings, finding.ID+" showed in 2 of 2", "Service north")
+	file := finding.FilePath(filepath.Join(dir, "seatrial-out"), found.ID)
+	seatrial(t, t.TempDir(), "replay", file, "--times", "2").expect(exitFindings, found.ID+" showed in 2 of 2", "Service north")
 
 	lookAround(t, file)
 

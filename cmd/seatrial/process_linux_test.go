@@ -18,7 +18,7 @@ import (
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 
-	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/project"
 )
 
@@ -238,7 +238,7 @@ func TestWaitingForTheApplicationIsNoFindingAndHidesNone(t *testing.T) {
 			dir := projectDir(t, flawedConfig(t, "--ask-application", "--bug=stale-annotations"))
 			run := prepare(seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.shards,spec.service.annotations", "--workers", "2"))
 			r := run.expect(exitFindings, "Blocked: For Depot north the operator tries to reach "+address).report()
-			if got := coverageOf(r, "spec.shards"); got.Outcome != campaign.Inconclusive || !strings.Contains(got.Reason, address) {
+			if got := coverageOf(r, "spec.shards"); got.Outcome != finding.Inconclusive || !strings.Contains(got.Reason, address) {
 				t.Errorf("spec.shards is %+v", got)
 			}
 			if len(r.Findings) != 1 || !slices.Equal(r.Findings[0].Fields, []string{"spec.service.annotations"}) {

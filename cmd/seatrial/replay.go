@@ -6,13 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/internal/campaign"
-	"github.com/seatrial/seatrial/internal/check"
-	"github.com/seatrial/seatrial/internal/pool"
+	"github.com/seatrial/seatrial/internal/checks"
+	"github.com/seatrial/seatrial/internal/finding"
+	"github.com/seatrial/seatrial/internal/plan"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/shell"
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/testenv/pool"
+	"github.com/seatrial/seatrial/internal/trace"
 )
 
 const mostReplays = 1000
@@ -33,8 +35,8 @@ func replayCommand() *cobra.Command {
 		Long: `Run the steps of a finding file against the operator as it is now. Flags
 override the paths in the file.
 
-Exit status: 1 if the steps show that bug or another, 0 if they pass or their
-input is now refused, 2 if that cannot be told.`,
+Exit status: 1 if the steps show that bug or another, 0 if they pass, are waived
+or their input is now refused, 2 if that cannot be told.`,
 		Args: cobra.ExactArgs(1),
 	}
 	f.project = projectFlags(cmd.Flags())
@@ -50,11 +52,11 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 	if f.times < 1 || f.times > mostReplays {
 		return fmt.Errorf("--times is from 1 to %d", mostReplays)
 	}
-	file, err := report.ReadFinding(path)
+	file, err := finding.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	checks, err := check.Named(file.Check)
+	named, err := checks.Named(file.Check)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
@@ -62,40 +64,45 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	options := file.Options()
-	options.Checks = checks
-	c, err := campaign.New(p, options)
+	r, err := runner.New(p, runner.Options{
+		Checks: named, Cases: plan.Options{Seed: file.Run.Seed, Deep: file.Run.Deep},
+		Quiet: file.Run.Quiet.Duration, Patience: file.Run.Patience.Duration, Granted: file.Granted,
+	})
 	if err != nil {
 		return err
 	}
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()))
 	defer live.Close()
-	err = withWorlds(cmd.Context(), p, 0, f.allowUnisolated, live, func(worlds *pool.Pool) error {
+	err = withClusters(cmd.Context(), p, 0, f.allowUnisolated, live, func(clusters *pool.Pool) error {
 		live.Stage("replaying " + report.Plain(file.ID))
-		all, err := c.Replay(cmd.Context(), worlds, checks[0], file.Sample, file.Experiment, f.times)
+		all, err := r.Replay(cmd.Context(), clusters, named[0], file.Sample, file.Case, f.times)
 		live.Close()
 		if err != nil {
 			return err
 		}
-		shown, err := report.NewPrinter(cmd.OutOrStdout()).Replays(file, all)
-		if shown == nil {
+		var replays []report.Replay
+		for _, one := range all {
+			replays = append(replays, report.Replay{Symptom: one.Symptom, Outcome: one.Outcome, Reason: one.Reason})
+		}
+		shown, err := report.NewPrinter(cmd.OutOrStdout()).Replays(file, replays)
+		if shown < 0 {
 			return err
 		}
-		if f.keep {
-			if err := worlds.Keep(cmd.Context(), shown.Scene, func(kept trial.Kept) { stay(cmd, kept, len(shown.Scene.Case)) }); err != nil {
+		if scene := all[shown].Scene; f.keep {
+			if err := clusters.Keep(cmd.Context(), scene, func(kept trace.Kept) { stay(cmd, kept, len(scene.Scenario)) }); err != nil {
 				return fmt.Errorf("keeping the cluster: %w", err)
 			}
 		}
 		return errFindings
 	})
 	if err != nil && !errors.Is(err, errFindings) {
-		return errors.New(c.Mask(err.Error()))
+		return errors.New(r.Mask(err.Error()))
 	}
 	return err
 }
 
 // stay tells the way into a kept cluster, and waits until the user is done with it.
-func stay(cmd *cobra.Command, kept trial.Kept, step int) {
+func stay(cmd *cobra.Command, kept trace.Kept, step int) {
 	operator := "The operator has ended."
 	if kept.PID != 0 {
 		operator = fmt.Sprintf("The operator is process %d, for a debugger to attach to.", kept.PID)

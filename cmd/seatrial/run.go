@@ -9,22 +9,25 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/internal/campaign"
-	"github.com/seatrial/seatrial/internal/cases"
-	"github.com/seatrial/seatrial/internal/check"
-	"github.com/seatrial/seatrial/internal/pool"
+	"github.com/seatrial/seatrial/internal/checks"
+	"github.com/seatrial/seatrial/internal/finding"
+	"github.com/seatrial/seatrial/internal/plan"
 	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/recording"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/testenv/pool"
 )
 
 type runFlags struct {
 	project *project.Config
-	options campaign.Options
+	options runner.Options
 	checks  []string
 	workers int
 	shard   string
 	trace   bool
+	record  string
 	gateFlags
 
 	allowUnisolated bool
@@ -51,13 +54,14 @@ tested too little.`,
 	flags.StringSliceVar(&f.checks, "checks", nil, "`NAMES` of the checks to run (default all; see seatrial explain)")
 	flags.StringSliceVar(&f.options.Cases.Focus, "focus", nil, "test only the fields at or under this `PATH`, such as spec.pod")
 	flags.BoolVar(&f.options.Cases.Deep, "deep", false, "walk every leaf of embedded Kubernetes types")
-	flags.Uint64Var(&f.options.Cases.Seed, "seed", cases.DefaultSeed, "the same seed gives the same cases")
+	flags.Uint64Var(&f.options.Cases.Seed, "seed", plan.DefaultSeed, "the same seed gives the same cases")
 	flags.IntVar(&f.workers, "workers", 0, "clusters that run side by side (default three to eight a core, as memory allows)")
 	flags.DurationVar(&f.options.Quiet, "quiet", 0, "end each step after this much silence (default learned from the operator)")
 	flags.DurationVar(&f.options.Budget, "budget", 0, "begin no case once the operator has run this long")
 	flags.StringVar(&f.shard, "shard", "", "run only part `i/n` of the cases, counted from 1; seatrial merge joins the parts")
 	f.add(flags)
-	flags.BoolVar(&f.trace, "trace", false, "write every case with its requests and log to trace.txt, beside the report")
+	flags.BoolVar(&f.trace, "trace", false, "write every case's verdict, and every request and log line, to trace.txt beside the report")
+	flags.StringVar(&f.record, "record", "", "save every trace in `DIR`, with secrets masked, for seatrial judge")
 	completeFlags(cmd)
 	return cmd
 }
@@ -69,7 +73,7 @@ func (f *runFlags) validate() (err error) {
 	if f.workers < 0 || f.options.Budget < 0 || f.options.Quiet < 0 {
 		return errors.New("--workers, --budget and --quiet cannot be negative")
 	}
-	_, err = check.Named(f.checks...)
+	_, err = checks.Named(f.checks...)
 	return err
 }
 
@@ -94,55 +98,74 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	c, err := campaign.New(p, f.options)
+	f.options.Record = f.record != ""
+	r, err := runner.New(p, f.options)
 	if err != nil {
 		return err
 	}
 	if err := report.Prepare(f.out); err != nil {
 		return err
 	}
-
+	var traceFile *report.Trace
 	if f.trace {
-		trace, err := report.NewTrace(f.out)
-		if err != nil {
+		if traceFile, err = report.NewTrace(f.out); err != nil {
 			return err
 		}
-		c.OnRecording(trace.Add)
-		defer func() {
-			if err := trace.Save(c.Mask); err != nil { // a trace that fails changes no verdict
-				cmd.PrintErrln("seatrial:", report.Plain(err.Error()))
-			}
-		}()
+		r.OnTrace(traceFile.Add)
+	}
+	if f.options.Record { // last, since it removes the earlier recording
+		if err := recording.Prepare(f.record); err != nil {
+			return fmt.Errorf("--record %s: %w", f.record, err)
+		}
 	}
 
+	run := finding.Run{
+		Checks: f.options.Checks, Cases: f.options.Cases, Policy: policy, Named: len(f.checks) > 0, Shard: f.shardOf(p, policy),
+		Locate: source.Open(dir, p.Config.Operator, p.Config.Install).Locate,
+	}
+	result, err := f.test(cmd, p, r, &run, began)
+	var unsaved error
+	switch {
+	case err == nil && f.options.Record:
+		unsaved = saveRecording(f.record, p, r, run, result)
+	case err != nil && cmd.Context().Err() != nil: // no case has begun, so there is nothing to record
+		result = &finding.Result{Interrupted: true, Stopped: "the run was interrupted"}
+	case err != nil:
+		saveTrace(cmd, traceFile, nil, r)
+		return errors.New(r.Mask(err.Error()))
+	}
+	unsaved = errors.Join(unsaved, report.WriteFindingFiles(f.out, finding.OriginOf(p).Files(result.Symptoms...)...))
+	whole := finding.NewReport(result, run)
+	saveTrace(cmd, traceFile, whole.Cases, r)
+	fmt.Fprintln(cmd.ErrOrStderr())
+	return f.conclude(cmd, whole, unsaved)
+}
+
+// test runs the cases on test clusters, and notes in run what that took.
+func (f *runFlags) test(cmd *cobra.Command, p *project.Project, r *runner.Runner, run *finding.Run, began time.Time) (result *finding.Result, err error) {
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()))
-	var result *campaign.Result
-	run := report.Run{Options: f.options, Policy: policy, Named: len(f.checks) > 0, Shard: f.shardOf(p, policy)}
-	run.Locate = source.Open(dir, p.Config.Operator, p.Config.Install).Locate
-	err = withWorlds(cmd.Context(), p, f.workers, f.allowUnisolated, live, func(worlds *pool.Pool) (err error) {
+	defer live.Close()
+	err = withClusters(cmd.Context(), p, f.workers, f.allowUnisolated, live, func(clusters *pool.Pool) (err error) {
 		if f.options.Budget > 0 {
 			live.EndsIn(f.options.Budget)
 		}
-		result, err = c.Run(cmd.Context(), worlds, live)
-		run.Workers, run.Starting, run.Notes = worlds.Size(), worlds.Starting(), p.Secrets().MaskAll(slices.Concat(p.Notes, worlds.Notes))
+		result, err = r.Run(cmd.Context(), clusters, observer{live})
+		run.Workers, run.Starting, run.Notes = clusters.Size(), clusters.Starting(), p.Secrets().MaskAll(slices.Concat(p.Notes, clusters.Notes))
 		return err
 	})
-	live.Close()
-	if err != nil && cmd.Context().Err() != nil {
-		result, err = &campaign.Result{Interrupted: true, Stopped: "the run was interrupted"}, nil
-	}
-	if err != nil {
-		return errors.New(c.Mask(err.Error()))
-	}
-
 	run.Wall = time.Since(began)
 	if first := live.FirstFinding(); !first.IsZero() {
 		run.FirstFinding = first.Sub(began)
 	}
-	var unsaved error
-	for _, finding := range result.Findings {
-		unsaved = errors.Join(unsaved, report.SaveFinding(f.out, p, finding))
+	return result, err
+}
+
+// saveTrace only prints its error, since --trace changes no verdict.
+func saveTrace(cmd *cobra.Command, traceFile *report.Trace, cases []finding.CaseResult, r *runner.Runner) {
+	if traceFile == nil {
+		return
 	}
-	fmt.Fprintln(cmd.ErrOrStderr())
-	return f.conclude(cmd, report.New(result, run), unsaved)
+	if err := traceFile.Save(cases, r.Mask); err != nil {
+		cmd.PrintErrln("seatrial:", report.Plain(err.Error()))
+	}
 }

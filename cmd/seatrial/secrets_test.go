@@ -1,14 +1,16 @@
 package main
 
 import (
+	"compress/gzip"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/project"
-	"github.com/seatrial/seatrial/internal/report"
 )
 
 const secretMotto = "motto=CANARY of the chart"
@@ -28,9 +30,31 @@ func leakyConfig(args ...string) project.Config {
 
 func expectNoSecret(t *testing.T, where, text string) {
 	t.Helper()
-	if strings.Contains(text, "CANARY") {
-		t.Errorf("a secret shows in %s:\n%s", where, text)
+	// The others are in the base64 of CANARY, at each offset.
+	for _, canary := range []string{"CANARY", "Q0FOQVJZ", "NBTkFSW", "DQU5BUl"} {
+		if at := strings.Index(text, canary); at >= 0 {
+			t.Errorf("a secret shows in %s:\n%s", where, text[max(0, at-200):min(len(text), at+200)])
+		}
 	}
+}
+
+// expectNoSecretUnder looks inside gzipped files too.
+func expectNoSecretUnder(t *testing.T, dir string) {
+	t.Helper()
+	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		var content io.Reader = strings.NewReader(read(t, path))
+		if filepath.Ext(path) == ".gz" {
+			if content, err = gzip.NewReader(content); err != nil {
+				return err
+			}
+		}
+		text, err := io.ReadAll(content)
+		expectNoSecret(t, path, string(text))
+		return err
+	}))
 }
 
 func TestNoSecretLeavesARunOrItsReplay(t *testing.T) {
@@ -40,17 +64,12 @@ func TestNoSecretLeavesARunOrItsReplay(t *testing.T) {
 	run := seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.footer", "--workers", "2", "--trace", "--set", secretMotto).expect(exitFindings)
 	expectNoSecret(t, "the terminal", run.output.String())
 	out := filepath.Join(dir, "seatrial-out")
-	must(t, filepath.WalkDir(out, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			expectNoSecret(t, path, read(t, path))
-		}
-		return err
-	}))
+	expectNoSecretUnder(t, out)
 	if trace := read(t, out, "trace.txt"); !strings.Contains(trace, logged) {
 		t.Errorf("the trace lacks the log:\n%s", trace)
 	}
 
-	file := report.FindingPath(out, run.report().Findings[0].ID)
+	file := finding.FilePath(out, run.report().Findings[0].ID)
 	seatrial(t, t.TempDir(), "replay", file).expect(exitCouldNotTest, "pass --set motto=VALUE")
 	replay := seatrial(t, t.TempDir(), "replay", "--keep", "--set", secretMotto, file).start()
 	replay.await("Ctrl-C")

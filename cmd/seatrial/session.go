@@ -11,10 +11,11 @@ import (
 
 	"github.com/seatrial/seatrial/internal/discover"
 	"github.com/seatrial/seatrial/internal/janitor"
-	"github.com/seatrial/seatrial/internal/pool"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/testenv/pool"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
 // projectFlags adds the flags that override a config, and returns where they land.
@@ -59,31 +60,36 @@ func configure(cmd *cobra.Command, dir string, flags *project.Config) (project.C
 	return layout.Config, nil
 }
 
-// withWorlds builds the operator, starts the worlds, and leaves nothing of either once use returns.
-func withWorlds(ctx context.Context, p *project.Project, workers int, allowUnisolated bool, observer *report.Live, use func(*pool.Pool) error) error {
+// withClusters builds the operator, starts the test clusters, and leaves nothing of either once use returns.
+func withClusters(ctx context.Context, p *project.Project, workers int, allowUnisolated bool, live *report.Live, use func(*pool.Pool) error) error {
 	sweeper, err := janitor.Start()
 	if err != nil {
 		return err
 	}
 	defer sweeper.Close()
-	observer.Stage("preparing the operator")
+	live.Stage("preparing the operator")
 	if err := p.Build(ctx, sweeper); err != nil {
 		return err
 	}
-	if err := os.Setenv(trial.EmulationEnv, p.Emulated); err != nil {
+	if err := os.Setenv(protocol.EmulationEnv, p.Emulated); err != nil {
 		return err
 	}
-	setup := trial.Setup{Current: p.Current, Previous: p.Previous}
+	setup := protocol.Setup{Current: p.Current, Previous: p.Previous}
 	for _, sample := range p.Samples {
 		if !slices.Contains(setup.Resources, sample.Resource) {
 			setup.Resources = append(setup.Resources, sample.Resource)
 		}
 	}
-	observer.Stage("starting the cluster and the operator")
-	worlds, err := pool.Start(ctx, sweeper, setup, workers, pool.Fallback{AllowUnisolated: allowUnisolated || p.Config.AllowUnisolated, Warn: observer.Warn})
+	live.Stage("starting the cluster and the operator")
+	clusters, err := pool.Start(ctx, sweeper, setup, workers, pool.Fallback{AllowUnisolated: allowUnisolated || p.Config.AllowUnisolated, Warn: live.Warn})
 	if err != nil {
 		return err
 	}
-	defer worlds.Close()
-	return use(worlds)
+	defer clusters.Close()
+	return use(clusters)
 }
+
+// An observer shows what the runner tells.
+type observer struct{ *report.Live }
+
+func (o observer) Progress(p runner.Progress) { o.Show(report.Progress(p)) }

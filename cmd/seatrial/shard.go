@@ -5,24 +5,31 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/project"
-	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/runner"
 )
 
 func (f *runFlags) parseShard() (err error) {
 	if f.shard == "" {
 		return nil
 	}
-	if f.updateBaseline || f.minCoverage > 0 {
-		return errors.New("--update-baseline and --min-coverage need the whole run, and --shard is a part; give them to seatrial merge")
+	if err := f.suitShard(); err != nil {
+		return err
 	}
-	f.options.Shard, err = campaign.ParseShard(f.shard)
+	f.options.Shard, err = runner.ParseShard(f.shard)
 	return err
 }
 
+func (g *gateFlags) suitShard() error {
+	if g.updateBaseline || g.minCoverage > 0 {
+		return errors.New("--update-baseline and --min-coverage need the whole run, and a shard is a part; give them to seatrial merge")
+	}
+	return nil
+}
+
 // shardOf is nil for a whole run.
-func (f *runFlags) shardOf(p *project.Project, policy project.Policy) *report.Shard {
+func (f *runFlags) shardOf(p *project.Project, policy project.Policy) *finding.Shard {
 	if f.shard == "" {
 		return nil
 	}
@@ -40,5 +47,5 @@ func (f *runFlags) shardOf(p *project.Project, policy project.Policy) *report.Sh
 	if info, ok := debug.ReadBuildInfo(); ok {
 		inputs["the version of seatrial"] = info.Main.Version
 	}
-	return &report.Shard{Index: f.options.Shard.Index, Count: f.options.Shard.Count, Inputs: inputs, Accept: policy.Accept, Out: f.out}
+	return &finding.Shard{Index: f.options.Shard.Index, Count: f.options.Shard.Count, Inputs: inputs, Accept: policy.Accept, Out: f.out}
 }

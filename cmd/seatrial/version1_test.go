@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/checks"
 	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/project"
-	"github.com/seatrial/seatrial/internal/report"
 )
 
 // testdata/v1 has, for each check, what the first release wrote for a planted bug. Never change those files.
@@ -26,7 +26,7 @@ func TestTheFilesOfVersion1StillServe(t *testing.T) {
 			t.Parallel()
 			dir, _ := filepath.Abs(folder)
 			baseline, out := filepath.Join(dir, "baseline.yaml"), t.TempDir()
-			if _, err := check.Named(name); err != nil {
+			if _, err := checks.Named(name); err != nil {
 				t.Fatal(err)
 			}
 			if _, err := project.ReadConfig(dir); err != nil {
@@ -39,7 +39,7 @@ func TestTheFilesOfVersion1StillServe(t *testing.T) {
 				return
 			}
 			operator := []string{"--operator", built(t, filepath.Join(examples, "flawed"))}
-			seatrial(t, root, append([]string{"replay", report.FindingPath(dir, id)}, operator...)...).expect(exitFindings, id+" is still there")
+			seatrial(t, root, append([]string{"replay", finding.FilePath(dir, id)}, operator...)...).expect(exitFindings, id+" is still there")
 			if full {
 				seatrial(t, root, append([]string{"run", dir, "--checks", name, "--baseline", baseline, "--out", out}, operator...)...).expect(exitPassed, "known "+id)
 			}
@@ -48,7 +48,7 @@ func TestTheFilesOfVersion1StillServe(t *testing.T) {
 }
 
 // opensWhole reads a report, which must have all of its values when it is written again.
-func opensWhole(t *testing.T, path string) (r report.Report) {
+func opensWhole(t *testing.T, path string) (r finding.Report) {
 	t.Helper()
 	stored, err := os.ReadFile(path)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
 func TestAConfirmationOutlivesBothWorkers(t *testing.T) {
@@ -27,7 +27,7 @@ func TestAConfirmationOutlivesBothWorkers(t *testing.T) {
 				time.Sleep(20 * time.Millisecond)
 			}
 			ours := processes(run.temp)
-			workers := slices.DeleteFunc(processes(trial.WorkerEnv+"=1"), func(pid int) bool { return !slices.Contains(ours, pid) })
+			workers := slices.DeleteFunc(processes(protocol.WorkerEnv+"=1"), func(pid int) bool { return !slices.Contains(ours, pid) })
 			if len(workers) < 2 {
 				t.Fatalf("the workers are %v", workers)
 			}

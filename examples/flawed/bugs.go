@@ -17,6 +17,8 @@ const (
 	silentResize      bug = "silent-resize"      // a new storage size is ignored without a word
 	labelsInSelector  bug = "labels-in-selector" // a new label changes a selector, and the update is rejected
 	lateLabels        bug = "late-labels"        // a change of labels causes no reconcile
+	mergesTemplate    bug = "merges-template"    // the pod template keeps whatever the spec no longer sets
+	neverPrunes       bug = "never-prunes"       // neither the CronJob nor a Service for debugging is ever deleted
 	staleMount        bug = "stale-mount"        // the pods outlive a change of the configuration that they mount
 
 	// For the check panic.
@@ -74,7 +76,7 @@ const (
 )
 
 var bugs = []bug{
-	staleAnnotations, stickyAnnotations, staleWelcome, backupLeft, silentResize, labelsInSelector, lateLabels, staleMount,
+	staleAnnotations, stickyAnnotations, staleWelcome, backupLeft, silentResize, labelsInSelector, lateLabels, mergesTemplate, neverPrunes, staleMount,
 	nilService, nilBackupOnDelete, hang,
 	absentSecondsZero, zeroGraceDropped, falseDropped, falseDefaulted, truncatedRetention, firstTolerationOnly, madeUpBackup,
 	staleAgent, staleServers, readyWithoutPods,

@@ -37,6 +37,7 @@ func run() error {
 	flag.DurationVar(&r.warmUp.interval, "warm-up-interval", defaultWarmUpInterval, "the time between the three steps of the warm-up")
 	flag.DurationVar(&r.lookAgain, "look-again", 0, "reconcile each depot this long after its last time, if not 0")
 	flag.DurationVar(&r.sleep, "sleep", 0, "sleep this long inside the reconcile of an edit to logLevel: debug")
+	watchServices := flag.Bool("watch-services", true, "reconcile when a Service changes; without it only --look-again repairs one")
 	webhooks := flag.Bool("webhooks", false, "serve a validating and a conversion webhook")
 	namespace := flag.String("namespace", "", "the only namespace to watch")
 	leaderElect := flag.Bool("leader-elect", false, "elect a leader")
@@ -70,9 +71,10 @@ func run() error {
 	if r.bug == lateLabels {
 		filters = append(filters, predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
 	}
+	services := predicate.NewPredicateFuncs(func(client.Object) bool { return *watchServices })
 	err = ctrl.NewControllerManagedBy(manager).
 		For(&Depot{}, builder.WithPredicates(filters...)).
-		Owns(&corev1.Secret{}).Owns(&corev1.ConfigMap{}).Owns(&corev1.Service{}).
+		Owns(&corev1.Secret{}).Owns(&corev1.ConfigMap{}).Owns(&corev1.Service{}, builder.WithPredicates(services)).
 		Owns(&appsv1.StatefulSet{}).Owns(r.emptyAgent()).Owns(&batchv1.CronJob{}).
 		WithOptions(controller.Options{RecoverPanic: ptr.To(r.bug != nilService)}).
 		Complete(&r)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
@@ -46,7 +48,18 @@ func (r *reconciler) syncChildren(ctx context.Context, depot *Depot) (workloads,
 		r.syncServers(ctx, depot, servers, found),
 		r.syncAgent(ctx, depot, applied.agent, found),
 		r.syncBackup(ctx, depot),
+		r.syncDebugService(ctx, depot),
 	)
+}
+
+func (r *reconciler) syncDebugService(ctx context.Context, depot *Depot) error {
+	if r.bug != neverPrunes || depot.Spec.LogLevel != "debug" {
+		return nil
+	}
+	return r.apply(ctx, depot, &corev1.Service{ObjectMeta: metaOf(depot, "-debug"), Spec: corev1.ServiceSpec{
+		Selector: selector(depot, "server"),
+		Ports:    []corev1.ServicePort{{Name: "debug", Port: port + 1, TargetPort: intstr.FromInt32(port + 1)}},
+	}})
 }
 
 // rollOnlyOnChange keeps the pods' checksum unless this very reconcile is about to change the configuration.
@@ -66,7 +79,19 @@ func (r *reconciler) syncServers(ctx context.Context, depot *Depot, servers, fou
 	if r.bug == waitsForRollout && found.Status.UpdateRevision != found.Status.CurrentRevision {
 		return nil
 	}
+	if r.bug == mergesTemplate {
+		mergeInto(&servers.Spec.Template.Spec, found.Spec.Template.Spec)
+	}
 	return r.apply(ctx, depot, servers)
+}
+
+// mergeInto fills what is unset from the pod that runs, as a strategic merge would.
+func mergeInto(wanted *corev1.PodSpec, running corev1.PodSpec) {
+	wanted.TerminationGracePeriodSeconds = cmp.Or(wanted.TerminationGracePeriodSeconds, running.TerminationGracePeriodSeconds)
+	wanted.AutomountServiceAccountToken = cmp.Or(wanted.AutomountServiceAccountToken, running.AutomountServiceAccountToken)
+	if len(wanted.Tolerations) == 0 {
+		wanted.Tolerations = running.Tolerations
+	}
 }
 
 // syncAgent, with ordered pods, waits its turn behind a rollout of the servers. That is no second bug.
@@ -129,7 +154,7 @@ func (r *reconciler) syncBackup(ctx context.Context, depot *Depot) error {
 		unscheduled.Spec.Schedule = ""
 		return r.apply(ctx, depot, unscheduled)
 	}
-	if r.bug == backupLeft {
+	if r.bug == backupLeft || r.bug == neverPrunes {
 		return nil
 	}
 	unwanted := backup(depot, "")

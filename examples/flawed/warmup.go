@@ -11,7 +11,7 @@ const (
 	defaultWarmUpInterval = 120 * time.Millisecond
 )
 
-// warmUp is an oddity: the last child comes only after three timed requeues, which no prod can hurry.
+// warmUp is an oddity: the last child comes only after three timed requeues, which no triggered reconcile can hurry.
 type warmUp struct {
 	interval time.Duration
 	// due needs no lock, since the controller has one worker.

@@ -67,7 +67,7 @@ func (l ledgerKeeper) setAudit(ctx context.Context, k *Kiosk, status metav1.Cond
 	return l.Status().Update(ctx, k)
 }
 
-// askTill sleeps between two tries, which no prod cuts short.
+// askTill sleeps between two tries, which no triggered reconcile cuts short.
 func askTill(ctx context.Context, k *Kiosk) error {
 	dial := func() error {
 		dialer := net.Dialer{Timeout: time.Second}

@@ -20,8 +20,9 @@ import (
 const name = "quirky"
 
 var (
-	api        = schema.GroupVersion{Group: "quirky.example.com", Version: "v1"}
-	ledgerOnly = flag.Bool("ledger-only", false, "keep only a claim, whose size waits for the application; see ledger.go")
+	api         = schema.GroupVersion{Group: "quirky.example.com", Version: "v1"}
+	ledgerOnly  = flag.Bool("ledger-only", false, "keep only a claim, whose size waits for the application; see ledger.go")
+	courierOnly = flag.Bool("courier-only", false, "keep only a bare pod, which an edit does not replace; see courier.go")
 )
 
 func main() {
@@ -31,6 +32,9 @@ func main() {
 func setup(ctx context.Context, mgr ctrl.Manager) error {
 	if *ledgerOnly {
 		return setupLedger(mgr)
+	}
+	if *courierOnly {
+		return setupCourier(mgr)
 	}
 	syncer, err := child.New(ctx, mgr, child.Options{
 		Name:  name,

@@ -17,7 +17,7 @@ import (
 
 const restartAt = "quirky.example.com/restart-at"
 
-// service takes all of the kiosk's annotations, and so would take a prod that is one.
+// service takes all of the kiosk's annotations, and so would take a trigger that is one.
 func service(k *Kiosk) *corev1.Service {
 	return &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Name: k.Name, Annotations: k.Annotations},
@@ -74,12 +74,17 @@ func warnOfClass(ctx context.Context, c client.Client, k *Kiosk, tills *appsv1.S
 	if k.Spec.StorageClassName == nil && tills.Spec.VolumeClaimTemplates[0].Spec.StorageClassName == nil || k.isObserved() {
 		return nil
 	}
+	return warn(ctx, c, k, "ClassKept", "A kiosk keeps the storage class that it was made with.")
+}
+
+// warn sends a warning at most once for each generation.
+func warn(ctx context.Context, c client.Client, k *Kiosk, reason, message string) error {
 	return client.IgnoreAlreadyExists(c.Create(ctx, &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: k.Namespace, Name: fmt.Sprint(k.UID, ".", k.Generation)},
 		InvolvedObject: corev1.ObjectReference{APIVersion: api.String(), Kind: "Kiosk", Namespace: k.Namespace, Name: k.Name, UID: k.UID},
 		Type:           corev1.EventTypeWarning,
-		Reason:         "ClassKept",
-		Message:        "A kiosk keeps the storage class that it was made with.",
+		Reason:         reason,
+		Message:        message,
 	}))
 }
 

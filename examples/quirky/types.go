@@ -24,6 +24,8 @@ type KioskSpec struct {
 	StorageClassName *string `json:"storageClassName,omitempty"`
 	Stock            string  `json:"stock,omitempty"`
 	Ledger           string  `json:"ledger,omitempty"`
+	Route            string  `json:"route,omitempty"`
+	CourierStrategy  string  `json:"courierStrategy,omitempty"`
 	RestartTomorrow  bool    `json:"restartTomorrow,omitempty"`
 }
 

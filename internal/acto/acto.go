@@ -1,4 +1,4 @@
-// Package acto carries a config.json of Acto (github.com/xlab-uiuc/acto) over to a seatrial config.
+// Package acto converts a config.json of Acto (github.com/xlab-uiuc/acto) to a seatrial config.
 package acto
 
 import (

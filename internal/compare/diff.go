@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // A Difference is one way in which a child is not as it should be.
 type Difference struct {
 	Key Key
-	Ref trial.Ref
+	Ref scenario.Ref
 	// Path and Area are empty if the whole object is missing or left behind.
 	Path, Area string
 	// Want and Got are nil for absent, and [Exists] for a whole object or item.
@@ -34,7 +34,7 @@ type Edit struct {
 
 // Differences returns what After has wrong and the edit can be blamed for: an
 // old value stays, a new one is missing, or an object is left or absent.
-// Whatever else only an edited child carries is its own history.
+// It ignores other differences, such as a restart annotation that only an edited child has.
 func (n Noise) Differences(edit Edit) (differences []Difference) {
 	n = n.With(edit.Fresh...)
 	before, after := n.rekey(edit.Before), n.rekey(edit.After)
@@ -52,7 +52,7 @@ func (n Noise) Differences(edit Edit) (differences []Difference) {
 			}
 		}
 		switch got := after[key]; {
-		case key.Kind == "Job": // it ran once, with the spec of its day
+		case key.Kind == "Job": // it ran once, with the spec of that time
 		case made == 0 && before[key] != nil && !meantToStay(key.Kind):
 			differences = append(differences, Difference{Key: key, Ref: got.Ref, Got: Exists})
 		case made < len(fresh):
@@ -78,7 +78,7 @@ func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differe
 		if want == got || !leaf.Optional && blank(want) && blank(got) || n.Masks(key, path, leaf) {
 			continue
 		}
-		// A stamp that only one of the two has tells when something was done to it, unless the user wrote a time.
+		// A timestamp on only one side records when the operator acted, unless the edit itself has a time.
 		if (want == anyTime || got == anyTime) && !slices.ContainsFunc(slices.Concat(edit.Old, edit.New), timestamp.MatchString) {
 			continue
 		}
@@ -93,7 +93,7 @@ func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differe
 		// A value that is neither the old nor the new one may still hold a part of either.
 		newMissing := mentions(want, edit.New) && !mentions(got, edit.New)
 		oldStays := mentions(got, edit.Old) && !mentions(want, edit.Old)
-		if !n.loose[spot{key, leaf.collection}] {
+		if !n.unstable[childPath{key, leaf.collection}] {
 			newMissing = newMissing || want != nil && (got == old || got == nil)
 			oldStays = oldStays || got != nil && got == old
 		}
@@ -105,7 +105,7 @@ func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differe
 	return slices.Compact(differences)
 }
 
-// widened is about a whole list item, if only one side has it.
+// widened makes d name a whole list item, if only one side has that item.
 func (d Difference) widened(wanted, found Leaves) Difference {
 	for end := range len(d.Path) {
 		if !strings.HasPrefix(d.Path[end:], "].") {

@@ -8,8 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/seatrial/seatrial/internal/field"
-	"github.com/seatrial/seatrial/internal/trial"
-	"github.com/seatrial/seatrial/internal/trial/trialtest"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
+	"github.com/seatrial/seatrial/internal/trace/tracetest"
 )
 
 func expect(t *testing.T, noise Noise, edit Edit, want string) {
@@ -80,11 +81,11 @@ func TestWhatTheAPIServerFilledInIsNotBlamed(t *testing.T) {
 		return object("Pod p", "spec: {containers: [{name: a, "+container+"}]}")
 	}
 	created := func(sent, stored field.Object, updates ...field.Object) State {
-		return stateAfter(func(w *trialtest.World) {
-			w.Write(trial.Operator, stored)
-			w.Record.Versions[0].Sent = trialtest.JSON(sent)
+		return stateAfter(func(w *tracetest.Cluster) {
+			w.Write(trace.Operator, stored)
+			w.Record.Versions[0].Sent = tracetest.JSON(sent)
 			for _, update := range updates {
-				w.Write(trial.Operator, update)
+				w.Write(trace.Operator, update)
 			}
 		})
 	}
@@ -131,24 +132,24 @@ func TestSeveralReferencesShowNoiseThatTheSampleLacks(t *testing.T) {
 
 func TestKindsOfOneNameInTwoGroupsAreTwoChildren(t *testing.T) {
 	sized := func(size string) State {
-		var step trial.StepRecord
+		var step trace.Step
 		for _, apiVersion := range []string{"serving.example.com/v1", "v1"} {
-			step.Versions = append(step.Versions, trial.Version{
-				Ref: trial.Ref{APIVersion: apiVersion, Kind: "Service", Name: "s"}, UID: types.UID(apiVersion),
-				Writer: trial.Operator, Created: true, Object: trialtest.JSON(object("Service s", "spec: {size: "+size+"}")),
+			step.Versions = append(step.Versions, trace.Version{
+				Ref: scenario.Ref{APIVersion: apiVersion, Kind: "Service", Name: "s"}, UID: types.UID(apiVersion),
+				Writer: trace.Operator, Created: true, Object: tracetest.JSON(object("Service s", "spec: {size: "+size+"}")),
 			})
 			size = "the same"
 		}
-		return StateOf(&trial.Recording{Steps: []trial.StepRecord{step}})
+		return StateOf(&trace.Trace{Steps: []trace.Step{step}})
 	}
 	expect(t, Noise{}, Edit{Before: sized("before"), After: sized("before"), Fresh: []State{sized("after")}}, "s spec.size: want after, got before")
 }
 
 func TestReplicasThatTheOperatorLeavesUnsetMayStay(t *testing.T) {
 	workload := func(sent, stored string) State {
-		return StateOf(&trial.Recording{Steps: []trial.StepRecord{{Versions: []trial.Version{{
-			Ref: trial.Ref{APIVersion: "apps/v1", Kind: "Deployment", Name: "d"}, Writer: trial.Operator, Created: true,
-			Sent: trialtest.JSON(object("Deployment d", "spec: {"+sent+"}")), Object: trialtest.JSON(object("Deployment d", "spec: {"+stored+"}")),
+		return StateOf(&trace.Trace{Steps: []trace.Step{{Versions: []trace.Version{{
+			Ref: scenario.Ref{APIVersion: "apps/v1", Kind: "Deployment", Name: "d"}, Writer: trace.Operator, Created: true,
+			Sent: tracetest.JSON(object("Deployment d", "spec: {"+sent+"}")), Object: tracetest.JSON(object("Deployment d", "spec: {"+stored+"}")),
 		}}}}})
 	}
 	three := workload("replicas: 3", "replicas: 3")

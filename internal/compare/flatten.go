@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +13,8 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/jsontag"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // A Leaf is one scalar of an object.
@@ -30,30 +30,30 @@ type Leaf struct {
 	Inner bool
 	// collection is the path of the nearest list or map around it.
 	collection string
-	// unmasked is the text as it stands, if Value has a time, a UID or an address masked.
+	// unmasked is the original text, if Value has a time, a UID or an address masked.
 	unmasked string
 }
 
-// Text is the value as it would stand in a file.
+// Text is the value as it would be written in a file.
 func (l Leaf) Text() string { return fmt.Sprint(l.Value) }
 
-// Leaves are an object's scalars by path. List items stand under their key, as
+// Leaves are an object's scalars by path. List items are named by their key, as
 // in ports[port=80].name, so that order makes no difference.
 type Leaves map[string]Leaf
 
-// A place is where the walk stands.
-type place struct {
+// A position is where in an object the walk is.
+type position struct {
 	path, collection string
 	keys             []string
-	// goType is Kubernetes' own type for this place, where known.
-	goType   reflect.Type
-	mergeKey string
-	// depth counts the strings that the walk has gone into.
+	// goType is Kubernetes' own type for this value, where known.
+	goType reflect.Type
+	schema schemaType
+	// depth counts the nested strings, such as JSON in a YAML file, that the walk is inside.
 	depth int
 }
 
 // flatten leaves out status, and the metadata that only the API server writes.
-func flatten(ref trial.Ref, document json.RawMessage) Leaves {
+func flatten(ref scenario.Ref, document json.RawMessage) Leaves {
 	var object map[string]any
 	if utiljson.Unmarshal(document, &object) != nil {
 		return nil
@@ -66,29 +66,30 @@ func flatten(ref trial.Ref, document json.RawMessage) Leaves {
 		"labels": metadata["labels"], "annotations": metadata["annotations"], "ownerReferences": metadata["ownerReferences"],
 	}
 	leaves := Leaves{}
-	leaves.walk(place{goType: scheme.Scheme.AllKnownTypes()[schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)]}, object)
+	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
+	leaves.walk(position{goType: scheme.Scheme.AllKnownTypes()[kind], schema: typeOf(kind)}, object)
 	return leaves
 }
 
-func (l Leaves) walk(at place, value any) {
+func (l Leaves) walk(at position, value any) {
 	switch value := value.(type) {
 	case nil:
 	case map[string]any:
 		for key, member := range value {
-			if key != trial.ProdMark {
+			if key != scenario.TriggerMark {
 				l.walk(at.member(key), member)
 			}
 		}
 	case []any:
-		byKey := map[string][]any{}
+		byKey, declared := map[string][]any{}, at.schema.listKeys()
 		for i, item := range value {
-			key, content := identify(item, at.mergeKey, i)
+			key, content := identify(item, declared, i)
 			byKey[key] = append(byKey[key], content)
 		}
 		seen := map[string]int{}
-		for key, namesakes := range byKey { // several, as with one port on TCP and UDP
-			slices.SortFunc(namesakes, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
-			for _, content := range namesakes {
+		for key, duplicates := range byKey { // several, as with one port on TCP and UDP
+			slices.SortFunc(duplicates, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+			for _, content := range duplicates {
 				l.walk(at.item(distinct(key, seen)), content)
 			}
 		}
@@ -99,7 +100,7 @@ func (l Leaves) walk(at place, value any) {
 	}
 }
 
-func (l Leaves) add(at place, value any) {
+func (l Leaves) add(at position, value any) {
 	l[at.path] = Leaf{
 		Value: value, Area: area(at.keys), collection: at.collection, Inner: at.depth > 0,
 		Optional: at.goType != nil && at.goType.Kind() == reflect.Pointer,
@@ -109,11 +110,10 @@ func (l Leaves) add(at place, value any) {
 var (
 	quantityType = reflect.TypeFor[resource.Quantity]()
 	bytesType    = reflect.TypeFor[[]byte]()
-	plainKey     = regexp.MustCompile(`^[\w-]+$`)
 )
 
-func (l Leaves) walkString(at place, text string) {
-	if indirect(at.goType) == quantityType {
+func (l Leaves) walkString(at position, text string) {
+	if jsontag.Indirect(at.goType) == quantityType {
 		if quantity, err := resource.ParseQuantity(text); err == nil {
 			l.add(at, canonical(quantity))
 			return
@@ -123,7 +123,7 @@ func (l Leaves) walkString(at place, text string) {
 	if at.depth < maxDepth {
 		text = decoded(text, at.goType == bytesType)
 		if content, structured := parse(text); structured {
-			l.walk(place{path: at.path + innerMark, keys: at.keys, collection: at.path, depth: at.depth + 1}, content)
+			l.walk(position{path: at.path + innerMark, keys: at.keys, collection: at.path, depth: at.depth + 1}, content)
 			return
 		}
 	}
@@ -144,13 +144,13 @@ func canonical(quantity resource.Quantity) string {
 	return resource.NewDecimalQuantity(*quantity.AsDec(), format).String()
 }
 
-// innerMark stands in a path where it goes into a string.
+// innerMark separates the path of a string from a path inside it, as in data.config > port.
 const innerMark = " > "
 
-func (at place) member(key string) place {
-	next := place{keys: at.keys, collection: at.collection, depth: at.depth}
+func (at position) member(key string) position {
+	next := position{keys: at.keys, collection: at.collection, schema: at.schema.member(key), depth: at.depth}
 	switch {
-	case !plainKey.MatchString(key):
+	case !isPlainKey(key):
 		next.path = at.path + "[" + strconv.Quote(key) + "]"
 	case at.path == "" || strings.HasSuffix(at.path, innerMark):
 		next.path = at.path + key
@@ -160,54 +160,30 @@ func (at place) member(key string) place {
 	if at.depth == 0 {
 		next.keys = append(slices.Clip(at.keys), key)
 	}
-	switch parent := indirect(at.goType); {
+	switch parent := jsontag.Indirect(at.goType); {
 	case parent == nil:
 		next.collection = at.path
 	case parent.Kind() == reflect.Map:
 		next.goType, next.collection = parent.Elem(), at.path
 	case parent.Kind() == reflect.Struct:
-		member := membersOf(parent)[key]
-		next.goType, next.mergeKey = member.Type, member.Tag.Get("patchMergeKey")
+		next.goType = jsontag.FieldType(parent, key)
 	}
 	return next
 }
 
-func (at place) item(key string) place {
-	next := place{path: at.path + "[" + key + "]", keys: at.keys, collection: at.path, depth: at.depth}
-	if list := indirect(at.goType); list != nil && list.Kind() == reflect.Slice {
+// isPlainKey matches ^[\w-]+$. It runs for every key, where a regular expression is too slow.
+func isPlainKey(key string) bool {
+	return key != "" && !strings.ContainsFunc(key, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
+	})
+}
+
+func (at position) item(key string) position {
+	next := position{path: at.path + "[" + key + "]", keys: at.keys, collection: at.path, schema: at.schema.item(), depth: at.depth}
+	if list := jsontag.Indirect(at.goType); list != nil && list.Kind() == reflect.Slice {
 		next.goType = list.Elem()
 	}
 	return next
-}
-
-// Lists for which Kubernetes declares no merge key mostly have one of these.
-var likelyKeys = []string{"name", "key", "host", "path", "topologyKey", "type"}
-
-// identify returns the key of a list item, and what stands under that key.
-func identify(item any, mergeKey string, index int) (key string, content any) {
-	switch item := item.(type) {
-	case map[string]any:
-		if metadata, ok := item["metadata"].(map[string]any); ok && metadata["name"] != nil {
-			return fmt.Sprint("name=", metadata["name"]), item
-		}
-		for _, name := range append([]string{mergeKey}, likelyKeys...) {
-			if value, has := item[name]; has && name != "uid" {
-				return name + "=" + maskVolatile(fmt.Sprint(value)), item
-			}
-		}
-	case line:
-		return item.key, item.value
-	case string:
-		if flag, value, found := strings.Cut(item, "="); found && strings.HasPrefix(flag, "-") {
-			return flag, value
-		}
-		if len(item) <= 80 && !strings.Contains(item, "\n") {
-			return strconv.Quote(maskVolatile(item)), item
-		}
-	case int64, float64, bool:
-		return fmt.Sprint(item), item
-	}
-	return strconv.Itoa(index), item
 }
 
 func distinct(key string, seen map[string]int) string {

@@ -9,21 +9,22 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/seatrial/seatrial/internal/field"
-	"github.com/seatrial/seatrial/internal/trial"
-	"github.com/seatrial/seatrial/internal/trial/trialtest"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
+	"github.com/seatrial/seatrial/internal/trace/tracetest"
 )
 
-var object = trialtest.Object
+var object = tracetest.Object
 
-func stateAfter(operator func(*trialtest.World)) State {
-	return StateOf(trialtest.Run(trial.Case{{}}, operator))
+func stateAfter(operator func(*tracetest.Cluster)) State {
+	return StateOf(tracetest.Run(scenario.Scenario{{}}, operator))
 }
 
 // made is the state of an operator that wrote these objects, in this order.
 func made(objects ...field.Object) State {
-	return stateAfter(func(w *trialtest.World) {
+	return stateAfter(func(w *tracetest.Cluster) {
 		for _, o := range objects {
-			w.Write(trial.Operator, o)
+			w.Write(trace.Operator, o)
 		}
 	})
 }
@@ -54,7 +55,7 @@ func TestLeaves(t *testing.T) {
 		{object("Service s", "metadata: {labels: {a.b/c: d}}"), `metadata.labels["a.b/c"]`, "d"},
 		{object("Service s", "status: {phase: up}"), "status.phase", nil},
 		{object("Service s", ""), "metadata.generation", nil},
-		{object("Service s", "metadata: {annotations: {seatrial-prod: x}}"), "metadata.annotations.seatrial-prod", nil},
+		{object("Service s", "metadata: {annotations: {seatrial-trigger: x}}"), "metadata.annotations.seatrial-trigger", nil},
 		{object("Pod p", "spec: {containers: [{name: a, args: [--level=2]}]}"), "spec.containers[name=a].args[--level]", "2"},
 		{object("PersistentVolumeClaim p", "spec: {resources: {requests: {storage: 1024Mi}}}"), "spec.resources.requests.storage", "1Gi"},
 		{object("Secret s", "data: {f: ?}", []byte("pw")), "data.f", "pw"},
@@ -83,7 +84,7 @@ func TestOptionalAndAreaComeFromKubernetesTypes(t *testing.T) {
 }
 
 func TestStateHasOnlyWhatTheOperatorMadeAndLeft(t *testing.T) {
-	state := stateAfter(func(w *trialtest.World) {
+	state := stateAfter(func(w *tracetest.Cluster) {
 		w.Put("Secret token-x7k2p", "metadata: {generateName: token-}")
 		w.Put("Service deleted", "")
 		w.Remove("Service deleted")
@@ -97,8 +98,10 @@ func TestStateHasOnlyWhatTheOperatorMadeAndLeft(t *testing.T) {
 	}
 }
 
-func TestAChildThatCopiesAProdKeepsItsName(t *testing.T) {
-	state := stateAfter(func(w *trialtest.World) { w.Put("Service web", "metadata: {generateName: ?}", trial.ProdMark+"-1") })
+func TestAChildThatCopiesATriggerKeepsItsName(t *testing.T) {
+	state := stateAfter(func(w *tracetest.Cluster) {
+		w.Put("Service web", "metadata: {generateName: ?}", scenario.TriggerMark+"-1")
+	})
 	if state[Key{Kind: "Service", Name: "web"}] == nil {
 		t.Errorf("got %v", state.Keys())
 	}
@@ -136,7 +139,7 @@ func TestTheOrderOfItemsWithDistinctKeysNeverMatters(t *testing.T) {
 		build := func(ports []int) State {
 			var named, numbered, words []any
 			for _, port := range ports {
-				word := "w" + string(trialtest.JSON(port))
+				word := "w" + string(tracetest.JSON(port))
 				named, words = append(named, field.Object{"name": word}), append(words, word)
 				numbered = append(numbered, field.Object{"port": port, "targetPort": word})
 			}

@@ -11,42 +11,42 @@ import (
 // allocated ports, random names. It masks values, never whole objects.
 // The zero value masks nothing.
 type Noise struct {
-	values map[spot]bool
-	// loose are the lists and maps whose members come and go.
-	loose map[spot]bool
-	// stems are the fixed beginnings of random names.
-	stems []Key
-	// fixed are the names that creates agree on, which may begin like a random one.
+	values map[childPath]bool
+	// unstable are the lists and maps whose keys differ between creates.
+	unstable map[childPath]bool
+	// prefixes are the fixed prefixes of random names.
+	prefixes []Key
+	// fixed are the names that creates agree on, even if they share a prefix with a random one.
 	fixed map[Key]bool
 	// written are the times, UIDs and addresses that are the user's own values.
 	written []string
 }
 
-type spot struct {
+type childPath struct {
 	key  Key
 	path string
 }
 
 // With returns the noise with everything added in which the states differ.
 func (n Noise) With(states ...State) Noise {
-	learned := Noise{values: map[spot]bool{}, loose: map[spot]bool{}, stems: slices.Clone(n.stems), fixed: map[Key]bool{}, written: n.written}
+	learned := Noise{values: map[childPath]bool{}, unstable: map[childPath]bool{}, prefixes: slices.Clone(n.prefixes), fixed: map[Key]bool{}, written: n.written}
 	maps.Copy(learned.fixed, n.fixed)
 	maps.Copy(learned.values, n.values)
-	maps.Copy(learned.loose, n.loose)
+	maps.Copy(learned.unstable, n.unstable)
 	for i := 1; i < len(states); i++ {
 		for key := range states[0] {
 			if states[i][key] != nil {
 				learned.fixed[key] = true
 			}
 		}
-		learned.learnStems(learned.rekey(states[0]), learned.rekey(states[i]))
+		learned.learnPrefixes(learned.rekey(states[0]), learned.rekey(states[i]))
 	}
 	for i := 1; i < len(states); i++ {
 		first, other := learned.rekey(states[0]), learned.rekey(states[i])
 		for key, child := range first {
-			if twin := other[key]; twin != nil {
-				learned.learnLeaves(key, child.Leaves(), twin.Leaves())
-				learned.learnLeaves(key, twin.Leaves(), child.Leaves())
+			if counterpart := other[key]; counterpart != nil {
+				learned.learnLeaves(key, child.Leaves(), counterpart.Leaves())
+				learned.learnLeaves(key, counterpart.Leaves(), child.Leaves())
 			}
 		}
 	}
@@ -55,46 +55,46 @@ func (n Noise) With(states ...State) Noise {
 
 func (n *Noise) learnLeaves(key Key, a, b Leaves) {
 	for path, leaf := range a {
-		if twin, found := b[path]; !found {
-			n.loose[spot{key, leaf.collection}] = true
-		} else if twin.Value != leaf.Value {
-			n.values[spot{key, path}] = true
+		if counterpart, found := b[path]; !found {
+			n.unstable[childPath{key, leaf.collection}] = true
+		} else if counterpart.Value != leaf.Value {
+			n.values[childPath{key, path}] = true
 		}
 	}
 }
 
-func (n *Noise) learnStems(a, b State) {
+func (n *Noise) learnPrefixes(a, b State) {
 	for _, key := range a.Keys() {
-		stem := stemOf(key)
-		if b[key] != nil || slices.Contains(n.stems, stem) {
+		prefix := prefixOf(key)
+		if b[key] != nil || slices.Contains(n.prefixes, prefix) {
 			continue
 		}
-		if slices.ContainsFunc(b.Keys(), func(other Key) bool { return a[other] == nil && stemOf(other) == stem }) {
-			n.stems = append(n.stems, stem)
+		if slices.ContainsFunc(b.Keys(), func(other Key) bool { return a[other] == nil && prefixOf(other) == prefix }) {
+			n.prefixes = append(n.prefixes, prefix)
 		}
 	}
 }
 
-func stemOf(key Key) Key {
+func prefixOf(key Key) Key {
 	key.Name = key.Name[:strings.LastIndexAny(key.Name, "-.")+1] + "*"
 	return key
 }
 
 // NamedAtRandom reports whether the operator gives this child another name each time.
 func (n Noise) NamedAtRandom(key Key) bool {
-	return slices.Contains(n.stems, stemOf(key)) && !n.fixed[key] && randomEnd.MatchString(key.Name)
+	return slices.Contains(n.prefixes, prefixOf(key)) && !n.fixed[key] && randomEnd.MatchString(key.Name)
 }
 
-// rekey puts children with random names under their stem.
+// rekey puts children with random names under their prefix.
 func (n Noise) rekey(state State) State {
-	if len(n.stems) == 0 {
+	if len(n.prefixes) == 0 {
 		return state
 	}
 	rekeyed, seen := State{}, map[string]int{}
 	for _, key := range state.Keys() {
 		child := state[key]
 		if n.NamedAtRandom(key) {
-			key.Name = distinct(stemOf(key).Name, seen)
+			key.Name = distinct(prefixOf(key).Name, seen)
 		}
 		rekeyed[key] = child
 	}
@@ -110,7 +110,7 @@ var (
 // Masks reports whether a leaf is noise, or bookkeeping in the object's own metadata.
 func (n Noise) Masks(key Key, path string, leaf Leaf) bool {
 	name, inMetadata := strings.CutPrefix(path, "metadata.")
-	return n.values[spot{key, path}] || inMetadata && copyKey.MatchString(name) && leaf.Area != "metadata.ownerReferences"
+	return n.values[childPath{key, path}] || inMetadata && copyKey.MatchString(name) && leaf.Area != "metadata.ownerReferences"
 }
 
 // Differ reports whether two states differ in more than noise.
@@ -120,8 +120,8 @@ func (n Noise) Differ(a, b State) bool {
 		return true
 	}
 	for key, child := range a {
-		twin := b[key]
-		if twin == nil || n.lacks(key, child.Leaves(), twin.Leaves()) || n.lacks(key, twin.Leaves(), child.Leaves()) {
+		counterpart := b[key]
+		if counterpart == nil || n.lacks(key, child.Leaves(), counterpart.Leaves()) || n.lacks(key, counterpart.Leaves(), child.Leaves()) {
 			return true
 		}
 	}
@@ -130,7 +130,7 @@ func (n Noise) Differ(a, b State) bool {
 
 func (n Noise) lacks(key Key, a, b Leaves) bool {
 	for path, leaf := range a {
-		if n.valueOf(b[path]) != n.valueOf(leaf) && !n.Masks(key, path, leaf) && !n.loose[spot{key, leaf.collection}] {
+		if n.valueOf(b[path]) != n.valueOf(leaf) && !n.Masks(key, path, leaf) && !n.unstable[childPath{key, leaf.collection}] {
 			return true
 		}
 	}

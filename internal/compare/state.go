@@ -1,4 +1,4 @@
-// Package compare reduces a recording to the children that the operator left,
+// Package compare reduces a trace to the children that the operator left,
 // and finds the differences between two such states that an edit can be blamed for.
 package compare
 
@@ -14,7 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
 )
 
 // A Key names a child in a way that holds from one run to the next: the
@@ -22,20 +23,22 @@ import (
 type Key struct{ Group, Kind, Namespace, Name string }
 
 // KeyOf is the key of an object whose name is not generated.
-func KeyOf(ref trial.Ref) Key { return Key{ref.GroupKind().Group, ref.Kind, ref.Namespace, ref.Name} }
+func KeyOf(ref scenario.Ref) Key {
+	return Key{ref.GroupKind().Group, ref.Kind, ref.Namespace, ref.Name}
+}
 
 // State is the objects that the operator made, and that still exist.
 type State map[Key]*Child
 
 // A Child is an object that the operator made.
 type Child struct {
-	Ref trial.Ref
+	Ref scenario.Ref
 	UID types.UID
 	// Leaves is its content at the end.
 	Leaves func() Leaves
-	// sent is what of that came from the operator.
+	// sent is the part of it that the operator wrote.
 	sent    func() Leaves
-	history []trial.Version
+	history []trace.Version
 }
 
 // Object is the child's last version.
@@ -51,13 +54,13 @@ func (c *Child) Sent(path string) bool {
 	return found && sent.Value == c.Leaves()[path].Value
 }
 
-// StateOf returns the state at the end of a recording.
-func StateOf(recording *trial.Recording) State {
+// StateOf returns the state at the end of a trace.
+func StateOf(t *trace.Trace) State {
 	var children []*Child
 	byUID := map[types.UID]*Child{}
-	for _, step := range recording.Steps {
+	for _, step := range t.Steps {
 		for _, version := range step.Versions {
-			if version.Created && version.Writer == trial.Operator && !trial.IsChatter(version.Ref.Kind) {
+			if version.Created && version.Writer == trace.Operator && !trace.IsChatter(version.Ref.Kind) {
 				byUID[version.UID] = &Child{Ref: version.Ref, UID: version.UID}
 				children = append(children, byUID[version.UID])
 			}
@@ -71,27 +74,27 @@ func StateOf(recording *trial.Recording) State {
 	for _, child := range children {
 		var object metav1.PartialObjectMetadata
 		if child.history[len(child.history)-1].Deleted || json.Unmarshal(child.Object(), &object) != nil ||
-			object.DeletionTimestamp != nil || trial.IsLeaderLock(child.history[0]) {
+			object.DeletionTimestamp != nil || trace.IsLeaderLock(child.history[0]) {
 			continue
 		}
 		key := KeyOf(child.Ref)
-		if prefix := trial.NamePrefix(object.GenerateName); prefix != "" {
+		if prefix := scenario.NamePrefix(object.GenerateName); prefix != "" {
 			key.Name = distinct(prefix+"*", seen)
 		}
 		child.Leaves = sync.OnceValue(func() Leaves { return flatten(child.Ref, child.Object()) })
-		child.sent = sync.OnceValue(child.sentLeaves)
+		child.sent = sync.OnceValue(func() Leaves { return sentLeaves(child) })
 		state[key] = child
 	}
 	return state
 }
 
-// sentLeaves takes the body of a create or an apply as it was. An update sends
-// back what it read, defaults too, so there only what it changed counts.
-func (c *Child) sentLeaves() Leaves {
+// sentLeaves returns what the operator wrote: the whole body of a create or an apply, but only
+// the changes of an update, since that sends back what it read, defaults included.
+func sentLeaves(c *Child) Leaves {
 	sent := Leaves{}
 	for i, version := range c.history {
 		switch {
-		case version.Writer != trial.Operator || version.Status:
+		case version.Writer != trace.Operator || version.Status:
 		case version.Sent != nil:
 			maps.Copy(sent, flatten(c.Ref, version.Sent))
 		case i == 0:
@@ -115,7 +118,7 @@ func compareKeys(a, b Key) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Group, b.Group))
 }
 
-// Mentions reports whether a text stands anywhere in any child.
+// Mentions reports whether a text occurs anywhere in any child.
 func (s State) Mentions(text string) bool {
 	for _, child := range s {
 		for path, leaf := range child.Leaves() {

@@ -39,7 +39,7 @@ func decoded(text string, binary bool) string {
 	return string(raw)
 }
 
-// A line is one of a text file: a setting under its name, or anything else under itself.
+// A line of a text file is keyed by its name if it is a setting, such as port=80, and else by its text.
 type line struct{ key, value string }
 
 var setting = regexp.MustCompile(`^(?:export\s+)?([\w.\-/]+)\s*(?:=|:\s|\s)\s*(.*)$`)

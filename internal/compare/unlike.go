@@ -5,20 +5,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/trace"
 )
 
 // Unlike returns every way in which a state differs from references that went
-// through the same steps. Unlike [Noise.Differences], it excuses no history.
+// through the same steps. Unlike [Noise.Differences], it also reports what no edit explains.
 func (n Noise) Unlike(got State, references ...State) (differences []Difference) {
 	n = n.With(references...)
 	got, want := n.rekey(got), n.rekey(references[0])
 	all := maps.Clone(got)
 	maps.Copy(all, want)
 	for _, key := range all.Keys() {
-		disputed := slices.ContainsFunc(references, func(s State) bool { return (n.rekey(s)[key] == nil) != (want[key] == nil) })
+		referencesDiffer := slices.ContainsFunc(references, func(s State) bool { return (n.rekey(s)[key] == nil) != (want[key] == nil) })
 		switch {
-		case disputed || key.Kind == "Job": // it may have run, and been cleaned up
+		case referencesDiffer || key.Kind == "Job": // it may have run, and been cleaned up
 		case want[key] == nil:
 			differences = append(differences, Difference{Key: key, Ref: got[key].Ref, Got: Exists})
 		case got[key] == nil:
@@ -40,7 +40,7 @@ func (n Noise) Changes(key Key, want, got Leaves) (differences []Difference) {
 	maps.Copy(all, want)
 	for _, path := range slices.Sorted(maps.Keys(all)) {
 		leaf, a, b := all[path], n.valueOf(want[path]), n.valueOf(got[path])
-		if a != b && (leaf.Optional || !blank(a) || !blank(b)) && !n.Masks(key, path, leaf) && !n.loose[spot{key, leaf.collection}] {
+		if a != b && (leaf.Optional || !blank(a) || !blank(b)) && !n.Masks(key, path, leaf) && !n.unstable[childPath{key, leaf.collection}] {
 			differences = append(differences, Difference{Key: key, Path: path, Area: leaf.Area, Want: a, Got: b})
 		}
 	}
@@ -58,4 +58,6 @@ func (n Noise) HoldsGenerated(key Key) bool {
 }
 
 // LeavesOf returns the content of one version of an object.
-func LeavesOf(version trial.Version) Leaves { return flatten(version.Ref, version.Object) }
+func LeavesOf(version trace.Version) Leaves {
+	return flatten(version.Ref, version.Object)
+}

@@ -5,15 +5,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/trial"
-	"github.com/seatrial/seatrial/internal/trial/trialtest"
+	"github.com/seatrial/seatrial/internal/trace"
+	"github.com/seatrial/seatrial/internal/trace/tracetest"
 )
 
 func TestUnlike(t *testing.T) {
 	config := func(data string) State { return made(object("ConfigMap c", "data: {"+data+"}")) }
-	annotated := stateAfter(func(w *trialtest.World) {
+	annotated := stateAfter(func(w *tracetest.Cluster) {
 		w.Put("ConfigMap c", "data: {a: x}")
-		w.Write(trial.Server, object("ConfigMap c", "metadata: {annotations: {by: another}}, data: {a: x}"))
+		w.Write(trace.Server, object("ConfigMap c", "metadata: {annotations: {by: another}}, data: {a: x}"))
 	})
 	for name, test := range map[string]struct {
 		got        State

@@ -9,7 +9,7 @@ import (
 
 const anyTime = "<time>"
 
-// What differs between any two runs: UIDs, times, and the addresses that a world hands out.
+// What differs between any two runs: UIDs, times, and the addresses that a test cluster allocates.
 var (
 	uid       = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?`)
@@ -34,20 +34,20 @@ func replaceVolatile(text string, with func(found, mask string) string) string {
 	return text
 }
 
-// plainSpelling cuts a time down to the part that stays when an operator parses it and prints it again.
-func plainSpelling(found, mask string) string {
+// normalized cuts a time down to the part that stays when an operator parses it and prints it again.
+func normalized(found, mask string) string {
 	if mask != anyTime {
 		return found
 	}
 	return strings.Replace(found[:len("2006-01-02 15:04:05")], " ", "T", 1)
 }
 
-// Sparing returns the noise without the times, UIDs and addresses that the user wrote in these documents.
+// Sparing returns noise that does not mask the times, UIDs and addresses that the user wrote in these documents.
 func (n Noise) Sparing(documents ...json.RawMessage) Noise {
 	n.written = slices.Clone(n.written)
 	for _, document := range documents {
 		replaceVolatile(string(document), func(found, mask string) string {
-			n.written = append(n.written, plainSpelling(found, mask))
+			n.written = append(n.written, normalized(found, mask))
 			return mask
 		})
 	}
@@ -63,7 +63,7 @@ func (n Noise) valueOf(leaf Leaf) any {
 		return leaf.Value
 	}
 	return replaceVolatile(leaf.unmasked, func(found, mask string) string {
-		if slices.Contains(n.written, plainSpelling(found, mask)) {
+		if slices.Contains(n.written, normalized(found, mask)) {
 			return found
 		}
 		return mask

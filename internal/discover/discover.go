@@ -11,24 +11,24 @@ import (
 	"github.com/seatrial/seatrial/internal/project"
 )
 
-// A Layout is a config made whole, and how that was done.
+// A Layout is a completed config, with the choices that completed it.
 type Layout struct {
 	Dir    string
 	Config project.Config
-	// Each choice is nil if the config had made it.
+	// Each choice is nil if the config already had that key.
 	Install, Operator, Sample *Choice
 }
 
 // A Choice is what was taken for one key. Its paths are relative to the project.
 type Choice struct {
 	Taken string
-	// Others would do too.
+	// Others are valid candidates too.
 	Others []string
 	// Broken are the errors of the candidates that came before it.
 	Broken []string
 }
 
-// Complete stops at the first candidates that will do.
+// Complete stops at the first valid candidates.
 func Complete(dir string, config project.Config) (*Layout, error) { return search(dir, config, false) }
 
 // Survey also lists the other candidates.
@@ -77,7 +77,7 @@ func (l *Layout) Summary() (lines []string) {
 			return
 		}
 		for _, broken := range c.Broken {
-			lines = append(lines, "passed over: "+broken)
+			lines = append(lines, "skipped: "+broken)
 		}
 		if c.Taken != "" {
 			lines = append(lines, fmt.Sprintf("found the %s: %s", what, c.Taken))

@@ -14,10 +14,10 @@ import (
 
 var operatorName = regexp.MustCompile(`^(\.|cmd)$|(manager|operator|controller)$`)
 
-// A mainPackage has the signs that it is the operator, the weightiest first.
+// A mainPackage has the evidence that it is the operator, the strongest first.
 type mainPackage struct {
-	dir                            string
-	shipped, manager, named, talks bool
+	dir                                     string
+	shipped, manager, named, usesKubernetes bool
 }
 
 func (f *finder) findOperator() error {
@@ -34,16 +34,16 @@ func (f *finder) findOperator() error {
 			continue
 		}
 		mains = append(mains, mainPackage{
-			dir: dir, shipped: !aside.MatchString(dir), named: operatorName.MatchString(dir),
-			manager: slices.ContainsFunc(pkg.GoFiles, func(name string) bool { return strings.Contains(f.text(filepath.Join(dir, name)), "NewManager(") }),
-			talks:   slices.ContainsFunc(pkg.Imports, func(path string) bool { return strings.Contains(path, "k8s.io/") }),
+			dir: dir, shipped: !testOrToolPath.MatchString(dir), named: operatorName.MatchString(dir),
+			manager:        slices.ContainsFunc(pkg.GoFiles, func(name string) bool { return strings.Contains(f.text(filepath.Join(dir, name)), "NewManager(") }),
+			usesKubernetes: slices.ContainsFunc(pkg.Imports, func(path string) bool { return strings.Contains(path, "k8s.io/") }),
 		})
 	}
 	if len(mains) == 0 {
 		return fmt.Errorf("no Go main package was found in %s: pass --operator, or set operator or command in %s", f.Dir, project.ConfigName)
 	}
 	slices.SortStableFunc(mains, func(a, b mainPackage) int {
-		return cmp.Or(prefer(a.shipped, b.shipped), prefer(a.manager, b.manager), prefer(a.named, b.named), prefer(a.talks, b.talks))
+		return cmp.Or(prefer(a.shipped, b.shipped), prefer(a.manager, b.manager), prefer(a.named, b.named), prefer(a.usesKubernetes, b.usesKubernetes))
 	})
 	f.Operator, f.Config.Operator = &Choice{Taken: mains[0].dir}, f.abs(mains[0].dir)[0]
 	for _, other := range mains[1:] {

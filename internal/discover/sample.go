@@ -25,14 +25,14 @@ var (
 	reconciledKind = regexp.MustCompile(`\bFor\(&(?:\w+\.)?(\w+)\{`)
 )
 
-// A kind is a CRD, with the signs that its resources are worth testing.
+// A kind is a CRD, with the evidence that its resources are worth testing.
 type kind struct {
 	crd              apiextensionsv1.CustomResourceDefinition
 	reconciled, owns bool
 	files            []sampleFile
 }
 
-// A sampleFile has the signs that it is a plain example, the weightiest first.
+// A sampleFile has the evidence that it is a simple example, the strongest first.
 type sampleFile struct {
 	path                       string
 	stored, scaffolded, listed bool
@@ -78,7 +78,7 @@ func (f *finder) findSample() (err error) {
 }
 
 // validSamples returns the best files, and why the very best is not among them.
-// One with no spec, as scaffolding leaves it, comes after those that say something.
+// One with no spec, as scaffolding leaves it, comes after those that have one.
 func (f *finder) validSamples(k *kind, crds []apiextensionsv1.CustomResourceDefinition) (valid, broken []string) {
 	wanted := 1
 	if f.survey {
@@ -104,7 +104,7 @@ func (f *finder) validSamples(k *kind, crds []apiextensionsv1.CustomResourceDefi
 	return valid[:min(len(valid), wanted)], broken
 }
 
-// kinds come with the one first that is likeliest to have children.
+// kinds returns the CRDs, those likeliest to have children first.
 func (f *finder) kinds(crds []apiextensionsv1.CustomResourceDefinition) (kinds []*kind) {
 	byName := map[string]*kind{}
 	for _, crd := range crds {
@@ -143,7 +143,7 @@ func (f *finder) kinds(crds []apiextensionsv1.CustomResourceDefinition) (kinds [
 	for _, k := range kinds {
 		slices.SortStableFunc(k.files, func(a, b sampleFile) int {
 			return cmp.Or(prefer(a.stored, b.stored), prefer(a.scaffolded, b.scaffolded), prefer(a.listed, b.listed),
-				prefer(!aside.MatchString(a.path), !aside.MatchString(b.path)), cmp.Compare(a.objects, b.objects))
+				prefer(!testOrToolPath.MatchString(a.path), !testOrToolPath.MatchString(b.path)), cmp.Compare(a.objects, b.objects))
 		})
 	}
 	slices.SortStableFunc(kinds, func(a, b *kind) int {

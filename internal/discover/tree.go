@@ -24,8 +24,8 @@ const (
 type tree struct{ kustomizations, charts, manifests, sources []string }
 
 var (
-	ignored = []string{"vendor", "node_modules", "testdata", "third_party", "seatrial-out"}
-	aside   = regexp.MustCompile(`(^|/)(tests?|e2e|hack|tools|[^/]*[_-]tests?)(/|$)`)
+	ignored        = []string{"vendor", "node_modules", "testdata", "third_party", "seatrial-out"}
+	testOrToolPath = regexp.MustCompile(`(^|/)(tests?|e2e|hack|tools|[^/]*[_-]tests?)(/|$)`)
 )
 
 func walk(dir string) (t tree) {
@@ -54,7 +54,7 @@ func walk(dir string) (t tree) {
 	})
 	for _, paths := range [][]string{t.kustomizations, t.charts, t.manifests, t.sources} {
 		slices.SortStableFunc(paths, func(a, b string) int {
-			return cmp.Or(prefer(!aside.MatchString(a), !aside.MatchString(b)), cmp.Compare(depth(a), depth(b)))
+			return cmp.Or(prefer(!testOrToolPath.MatchString(a), !testOrToolPath.MatchString(b)), cmp.Compare(depth(a), depth(b)))
 		})
 	}
 	return t

@@ -11,13 +11,13 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/janitor"
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
 // Build gives each release its executable, and builds those that are Go packages.
-func (p *Project) Build(ctx context.Context, sweeper *janitor.Janitor) (err error) {
+func (p *Project) Build(ctx context.Context, cleanup *janitor.Janitor) (err error) {
 	current := p.Config.ReleaseConfig
-	p.Current.Program, err = program(ctx, sweeper, current, "current")
+	p.Current.Program, err = program(ctx, cleanup, current, "current")
 	if err != nil || p.Previous == nil {
 		return err
 	}
@@ -25,61 +25,61 @@ func (p *Project) Build(ctx context.Context, sweeper *janitor.Janitor) (err erro
 	if old.Ref == current.Ref && old.Operator == current.Operator && slices.Equal(old.BuildFlags, current.BuildFlags) && len(old.Command)+len(current.Command) == 0 {
 		old.Ref, old.Operator, old.BuildFlags = "", p.Current.Executable, nil
 	}
-	if p.Previous.Program, err = program(ctx, sweeper, old, "previous"); err != nil {
+	if p.Previous.Program, err = program(ctx, cleanup, old, "previous"); err != nil {
 		return fmt.Errorf("in the previous release: %w", err)
 	}
 	return nil
 }
 
-func program(ctx context.Context, sweeper *janitor.Janitor, release ReleaseConfig, name string) (program trial.Program, err error) {
+func program(ctx context.Context, cleanup *janitor.Janitor, release ReleaseConfig, name string) (program protocol.Program, err error) {
 	if release.Ref != "" {
-		if release, err = checkOut(ctx, release, filepath.Join(sweeper.Dir, name+"-source")); err != nil {
+		if release, err = checkOut(ctx, release, filepath.Join(cleanup.Dir, name+"-source")); err != nil {
 			return program, err
 		}
 	}
 	for _, path := range release.Files {
 		if _, err := os.Stat(path); err != nil {
-			return program, fmt.Errorf("%s, which stands under files in %s: no such file or folder", shown(path), ConfigName)
+			return program, fmt.Errorf("%s, which is listed under files in %s: no such file or folder", displayPath(path), ConfigName)
 		}
 	}
 	if len(release.Command) > 0 {
 		return commandProgram(release)
 	}
 	program.Files = release.Files
-	program.Executable, err = executable(ctx, sweeper, release.Operator, release.BuildFlags, name)
+	program.Executable, err = executable(ctx, cleanup, release.Operator, release.BuildFlags, name)
 	return program, err
 }
 
-func executable(ctx context.Context, sweeper *janitor.Janitor, path string, flags []string, name string) (string, error) {
+func executable(ctx context.Context, cleanup *janitor.Janitor, path string, flags []string, name string) (string, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("the operator %s does not exist: give an executable, or the folder of a Go main package", shown(path))
+		return "", fmt.Errorf("the operator %s does not exist: give an executable, or the folder of a Go main package", displayPath(path))
 	case strings.HasSuffix(path, ".go"):
 		path = filepath.Dir(path)
 	case info.IsDir():
 	case info.Mode()&0o111 == 0:
-		return "", fmt.Errorf("the operator %s is not executable: run chmod +x on it", shown(path))
+		return "", fmt.Errorf("the operator %s is not executable: run chmod +x on it", displayPath(path))
 	default:
 		return path, nil
 	}
 
-	built := filepath.Join(sweeper.Dir, name)
+	built := filepath.Join(cleanup.Dir, name)
 	var output bytes.Buffer
 	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build"}, flags, []string{"-o", built, "."})...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = path, &output, &output
-	cmd.Env = append(cmd.Environ(), "GOTMPDIR="+sweeper.Dir)
-	release, err := sweeper.Launch(cmd)
+	cmd.Env = append(cmd.Environ(), "GOTMPDIR="+cleanup.Dir)
+	release, err := cleanup.Launch(cmd)
 	if err != nil {
-		return "", fmt.Errorf("building the operator %s needs Go: %w", shown(path), err)
+		return "", fmt.Errorf("building the operator %s needs Go: %w", displayPath(path), err)
 	}
 	defer release()
 	if err := cmd.Wait(); err != nil {
 		lines := strings.Split(strings.TrimSpace(output.String()), "\n")
-		return "", fmt.Errorf("the operator %s does not build:\n    %s", shown(path), strings.Join(lines[max(0, len(lines)-20):], "\n    "))
+		return "", fmt.Errorf("the operator %s does not build:\n    %s", displayPath(path), strings.Join(lines[max(0, len(lines)-20):], "\n    "))
 	}
 	if info, err := os.Stat(built); err != nil || info.Mode()&0o111 == 0 {
-		return "", fmt.Errorf("the operator %s is not a main package: give the folder that has func main", shown(path))
+		return "", fmt.Errorf("the operator %s is not a main package: give the folder that has func main", displayPath(path))
 	}
 	return built, nil
 }

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
 // commandProgram finds a command's executable as a shell in its folder would.
-func commandProgram(release ReleaseConfig) (trial.Program, error) {
+func commandProgram(release ReleaseConfig) (protocol.Program, error) {
 	if !isDir(release.Operator) {
-		return trial.Program{}, fmt.Errorf("the operator %s is no folder: with a command, operator is where that runs", shown(release.Operator))
+		return protocol.Program{}, fmt.Errorf("the operator %s is not a folder: with a command, operator is where that runs", displayPath(release.Operator))
 	}
 	name := release.Command[0]
 	if strings.Contains(name, "/") && !filepath.IsAbs(name) {
@@ -22,13 +22,13 @@ func commandProgram(release ReleaseConfig) (trial.Program, error) {
 	}
 	found, err := exec.LookPath(name)
 	if err != nil {
-		return trial.Program{}, fmt.Errorf("the command in %s cannot run; install %s, or give its path: %w", ConfigName, release.Command[0], err)
+		return protocol.Program{}, fmt.Errorf("the command in %s cannot run; install %s, or give its path: %w", ConfigName, release.Command[0], err)
 	}
 	target, err := filepath.EvalSymlinks(found)
 	if err != nil {
-		return trial.Program{}, err
+		return protocol.Program{}, err
 	}
-	return trial.Program{
+	return protocol.Program{
 		Executable: found, Words: release.Command[1:], Dir: release.Operator,
 		Files: slices.Concat([]string{release.Operator}, release.Files, installationOf(found), installationOf(target)),
 	}, nil
@@ -45,7 +45,7 @@ func installationOf(executable string) []string {
 	}
 	for _, name := range []string{
 		"bin", "lib", "lib64", "libexec", "conf", "pyvenv.cfg",
-		"shims", "version", "versions", "installs", "plugins", // of pyenv and its like
+		"shims", "version", "versions", "installs", "plugins", // of pyenv and similar tools
 	} {
 		if _, err := os.Stat(filepath.Join(prefix, name)); err == nil {
 			paths = append(paths, filepath.Join(prefix, name))

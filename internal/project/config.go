@@ -59,7 +59,7 @@ type ReleaseConfig struct {
 	Command []string `json:"command,omitempty"`
 	// Files are further paths that an isolated operator may read.
 	Files []string `json:"files,omitempty"`
-	// Deployment and Container are needed only where the manifests leave a doubt.
+	// Deployment and Container are needed only if the manifests have several candidates.
 	Deployment string            `json:"deployment,omitempty"`
 	Container  string            `json:"container,omitempty"`
 	Args       []string          `json:"args,omitzero"`
@@ -83,7 +83,7 @@ func ReadConfig(dir string) (Config, error) {
 		return Config{}, err
 	}
 	var config Config
-	// A newer file is bound to have unknown keys, and its version says why.
+	// A newer file will have unknown keys, so report its version instead.
 	if err := DecodeStrictly(text, &config); err != nil && config.Version <= ConfigVersion {
 		return Config{}, fmt.Errorf("%s: %w", file, err)
 	}
@@ -198,19 +198,19 @@ func (r ReleaseConfig) overridden(with ReleaseConfig) ReleaseConfig {
 // previous fills in what the previous release leaves to the current one.
 func (c Config) previous() ReleaseConfig {
 	old, current := *c.Previous, c.ReleaseConfig
-	if len(old.Install) == 0 { // the same manifests leave the same doubts
+	if len(old.Install) == 0 { // the same manifests need the same choices
 		old.Install = current.Install
 		old.Deployment, old.Container = cmp.Or(old.Deployment, current.Deployment), cmp.Or(old.Container, current.Container)
-		old.Helm.Files, old.Helm.Set = ownOr(old.Helm.Files, current.Helm.Files), ownOr(old.Helm.Set, current.Helm.Set)
+		old.Helm.Files, old.Helm.Set = orInherited(old.Helm.Files, current.Helm.Files), orInherited(old.Helm.Set, current.Helm.Set)
 	}
 	if old.Ref != "" {
-		old.Operator, old.Command = cmp.Or(old.Operator, current.Operator), ownOr(old.Command, current.Command)
-		old.BuildFlags, old.Args, old.Files = ownOr(old.BuildFlags, current.BuildFlags), ownOr(old.Args, current.Args), ownOr(old.Files, current.Files)
+		old.Operator, old.Command = cmp.Or(old.Operator, current.Operator), orInherited(old.Command, current.Command)
+		old.BuildFlags, old.Args, old.Files = orInherited(old.BuildFlags, current.BuildFlags), orInherited(old.Args, current.Args), orInherited(old.Files, current.Files)
 		if old.Env == nil {
 			old.Env = current.Env
 		}
 	} else if old.Command == nil && len(current.Command) > 0 && isDir(old.Operator) && !hasGoFiles(old.Operator) {
-		old.Command, old.Files = current.Command, ownOr(old.Files, current.Files)
+		old.Command, old.Files = current.Command, orInherited(old.Files, current.Files)
 	}
 	return old
 }
@@ -220,8 +220,8 @@ func hasGoFiles(dir string) bool {
 	return len(found) > 0
 }
 
-// ownOr takes an empty list for a choice, and only a missing one for none.
-func ownOr(own, inherited []string) []string {
+// orInherited inherits only if own is missing. An empty list overrides.
+func orInherited(own, inherited []string) []string {
 	if own == nil {
 		return inherited
 	}

@@ -6,14 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"reflect"
 	"regexp"
 	"strings"
 
 	sigsjson "sigs.k8s.io/json"
 
-	"github.com/seatrial/seatrial/internal/cases"
+	"github.com/seatrial/seatrial/internal/jsontag"
+	"github.com/seatrial/seatrial/internal/plan"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
@@ -56,20 +56,21 @@ func DecodeStrictly(text []byte, into any) error {
 	return fmt.Errorf("%s%w; %s", lineOf(text, path[len(path)-1]), strict[0], adviceOn(path, reflect.TypeOf(into)))
 }
 
-// adviceOn names the keys that may stand where the last of path does.
+// adviceOn names the keys that are valid in place of the last one of path.
 func adviceOn(path []string, top reflect.Type) string {
 	parents, key := path[:len(path)-1], path[len(path)-1]
 	within, where := top, "at the top"
 	for _, parent := range parents {
 		parent, _, _ = strings.Cut(parent, "[")
-		for name, member := range membersOf(within) {
-			if name == parent {
-				within, where = member, "under "+parent
-			}
+		if member := jsontag.FieldType(within, parent); member != nil {
+			within, where = member, "under "+parent
+		}
+		if within.Kind() == reflect.Slice {
+			within = within.Elem()
 		}
 	}
 	var keys []string
-	for name := range membersOf(within) {
+	for name := range jsontag.Fields(within) {
 		keys = append(keys, name)
 	}
 	return fmt.Sprintf("%sthe keys %s are %s", didYouMean(key, keys), where, strings.Join(keys, ", "))
@@ -77,13 +78,13 @@ func adviceOn(path []string, top reflect.Type) string {
 
 // didYouMean is a question to put before the list of choices, or empty if none is near.
 func didYouMean(word string, choices []string) string {
-	if meant, found := cases.Misspelt(word, choices); found {
+	if meant, found := plan.Misspelt(word, choices); found {
 		return fmt.Sprintf("did you mean %q? If not, ", meant)
 	}
 	return ""
 }
 
-// lineOf is "line N: " for a key that stands only once in text. The parser keeps no positions.
+// lineOf is "line N: " for a key that occurs only once in text. The JSON decoder, which finds the error, knows no lines.
 func lineOf(text []byte, key string) string {
 	found := regexp.MustCompile(`(?m)^[ \t-]*"?`+regexp.QuoteMeta(strings.ToValidUTF8(key, "?"))+`"?:`).FindAllIndex(text, 2)
 	if len(found) != 1 {
@@ -102,22 +103,5 @@ func shapeOf(t reflect.Type) string {
 		return "keys with values: write {key: value}"
 	default:
 		return "a plain " + t.Kind().String() + ", without quotes"
-	}
-}
-
-// membersOf yields the keys of a struct, or of the struct behind a pointer or in a list, with their types.
-func membersOf(t reflect.Type) iter.Seq2[string, reflect.Type] {
-	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
-		t = t.Elem()
-	}
-	return func(yield func(string, reflect.Type) bool) {
-		if t.Kind() != reflect.Struct {
-			return
-		}
-		for _, member := range reflect.VisibleFields(t) {
-			if name, _, _ := strings.Cut(member.Tag.Get("json"), ","); name != "" && name != "-" && !yield(name, member.Type) {
-				return
-			}
-		}
 	}
 }

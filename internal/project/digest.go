@@ -8,10 +8,11 @@ import (
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
-// Digests tell, by name, in what two projects differ. No path goes into them, since each machine has its own checkout.
+// Digests returns a hash of each part of the project, so that a caller can say where two projects differ.
+// No path goes into them, since each machine has its own checkout.
 func (p *Project) Digests() map[string]string {
 	var samples []any
 	for _, sample := range p.Samples {
@@ -39,7 +40,7 @@ func programDigest(r ReleaseConfig) string {
 	return Digest(slices.Concat([]string{code}, r.Command, r.BuildFlags))
 }
 
-func releaseDigest(r trial.Release) string {
+func releaseDigest(r protocol.Release) string {
 	return Digest([]any{withoutSecrets(r.Manifests), r.Deployment, r.Container, r.Args, r.Env})
 }
 

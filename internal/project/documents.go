@@ -12,7 +12,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
@@ -20,12 +20,12 @@ import (
 type manifest struct {
 	*unstructured.Unstructured
 	place string
-	// unbuilt is set on the first of a folder that was read as it is, since its kustomization does not build.
-	unbuilt error
+	// kustomizeErr is set on the first manifest of a folder that was read as plain files, because its kustomization does not build.
+	kustomizeErr error
 }
 
-func (m manifest) ref() trial.Ref {
-	return trial.Ref{APIVersion: m.GetAPIVersion(), Kind: m.GetKind(), Namespace: m.GetNamespace(), Name: m.GetName()}
+func (m manifest) ref() scenario.Ref {
+	return scenario.Ref{APIVersion: m.GetAPIVersion(), Kind: m.GetKind(), Namespace: m.GetNamespace(), Name: m.GetName()}
 }
 
 func (m manifest) encoded() json.RawMessage { return encode(m.Object) }
@@ -72,9 +72,9 @@ func objectsIn(content any, place string) (manifests []manifest, err error) {
 		return manifests, nil
 	}
 	if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName() == "" {
-		return nil, fmt.Errorf("%s: this is no Kubernetes object: it needs apiVersion, kind and metadata.name, each a string", place)
+		return nil, fmt.Errorf("%s: this is not a Kubernetes object: it needs apiVersion, kind and metadata.name, each a string", place)
 	}
-	// A beta version may have lost the kind, as PodSecurityPolicy. The world deals with that.
+	// Only v1 is checked. A beta kind may have been removed, like PodSecurityPolicy, which the test cluster handles.
 	if kind := object.GroupVersionKind(); kind.Version == "v1" && scheme.Scheme.IsVersionRegistered(kind.GroupVersion()) && !scheme.Scheme.Recognizes(kind) {
 		return nil, fmt.Errorf("%s: %s has no kind %q; correct the kind or the apiVersion", place, kind.GroupVersion(), kind.Kind)
 	}
@@ -104,8 +104,8 @@ func dropServerSet(object *unstructured.Unstructured) {
 	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", lastApplied)
 }
 
-// shown is a path as the user would write it.
-func shown(path string) string {
+// displayPath is a path as the user would write it.
+func displayPath(path string) string {
 	here, _ := os.Getwd()
 	if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
 		return relative

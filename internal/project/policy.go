@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A Policy is what a project has decided to live with. Each entry has a reason, which reports show.
+// A Policy lists the checks that a project skips and the findings that it accepts. Each entry has a reason, which reports show.
 type Policy struct {
 	// Skip has the checks that are switched off, by name.
 	Skip map[string]string `json:"skip,omitempty"`

@@ -12,15 +12,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/secret"
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
 // A Project is an operator with the samples to test it on.
 type Project struct {
 	Config   Config
-	Current  trial.Release
-	Previous *trial.Release
+	Current  protocol.Release
+	Previous *protocol.Release
 	Samples  []Sample
 	// Emulated is the older Kubernetes to test on, such as 1.35, or empty.
 	Emulated string
@@ -33,7 +34,7 @@ type Project struct {
 
 // A Sample is a resource of one of the operator's CRDs.
 type Sample struct {
-	Ref      trial.Ref
+	Ref      scenario.Ref
 	Resource schema.GroupResource
 	Object   field.Object
 	Schema   *apiextensionsv1.JSONSchemaProps
@@ -96,7 +97,7 @@ func loadUnmasked(config Config) (*Project, error) {
 	}
 	previous, err := p.release(old, manifests)
 	if err != nil {
-		return nil, fmt.Errorf("in the previous release, whose keys stand under previous: %w", err)
+		return nil, fmt.Errorf("in the previous release (the keys under previous): %w", err)
 	}
 	p.Previous, p.Notes = &previous, slices.Compact(p.Notes)
 	return p, nil

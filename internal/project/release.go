@@ -12,19 +12,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
-// release finds the container that the operator's executable stands in for.
-func (p *Project) release(config ReleaseConfig, manifests []manifest) (trial.Release, error) {
-	release := trial.Release{Args: config.Args, Env: config.Env}
+// release finds the container that the operator's executable replaces.
+func (p *Project) release(config ReleaseConfig, manifests []manifest) (protocol.Release, error) {
+	release := protocol.Release{Args: config.Args, Env: config.Env}
 	var deployments []appsv1.Deployment
-	var unbuilt error
+	var kustomizeErr error
 	for _, m := range manifests {
 		release.Manifests = append(release.Manifests, m.encoded())
-		if m.unbuilt != nil {
-			p.Notes = append(p.Notes, "A folder's files are applied as they are, since "+m.unbuilt.Error())
-			unbuilt = m.unbuilt
+		if m.kustomizeErr != nil {
+			p.Notes = append(p.Notes, "A folder's files are applied as they are, since "+m.kustomizeErr.Error())
+			kustomizeErr = m.kustomizeErr
 		}
 		if m.GetKind() == "Deployment" {
 			var deployment appsv1.Deployment
@@ -36,20 +37,20 @@ func (p *Project) release(config ReleaseConfig, manifests []manifest) (trial.Rel
 	}
 	if len(deployments) == 0 {
 		p.Notes = append(p.Notes, "The manifests have no Deployment, so the operator runs with no arguments and as cluster-admin.")
-		release.Manifests = append(release.Manifests, standIn...)
-		release.Deployment = trial.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "seatrial", Name: "operator"}
+		release.Manifests = append(release.Manifests, placeholderInstall...)
+		release.Deployment = scenario.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "seatrial", Name: "operator"}
 		release.Container, release.Unrestricted = "operator", true
 		return release, nil
 	}
 
 	deployment, err := choose(deployments, func(d appsv1.Deployment) string { return d.Name }, config.Deployment, "deployment")
 	if err != nil {
-		return release, cmp.Or(unbuilt, err) // its patches look like more Deployments
+		return release, cmp.Or(kustomizeErr, err) // its patches look like more Deployments
 	}
 	template := deployment.Spec.Template
 	container, err := choose(template.Spec.Containers, func(c corev1.Container) string { return c.Name },
 		cmp.Or(config.Container, template.Annotations["kubectl.kubernetes.io/default-container"]), "container")
-	release.Deployment = trial.Ref{
+	release.Deployment = scenario.Ref{
 		APIVersion: "apps/v1", Kind: "Deployment", Namespace: cmp.Or(deployment.Namespace, metav1.NamespaceDefault), Name: deployment.Name,
 	}
 	release.Container = container.Name
@@ -86,8 +87,8 @@ func choose[T any](all []T, nameOf func(T) string, wanted, key string) (chosen T
 	return chosen, fmt.Errorf("cannot tell which %s is the operator's: set %s in %s to one of: %s", key, key, ConfigName, strings.Join(names, ", "))
 }
 
-// standIn installs an operator whose manifests are CRDs alone.
-var standIn = []json.RawMessage{
+// placeholderInstall installs an operator whose manifests are CRDs alone.
+var placeholderInstall = []json.RawMessage{
 	[]byte(`{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {"name": "seatrial-operator"},
 		"roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"},
 		"subjects": [{"kind": "ServiceAccount", "name": "default", "namespace": "seatrial"}]}`),

@@ -15,9 +15,9 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	sigsjson "sigs.k8s.io/json"
 
-	"github.com/seatrial/seatrial/internal/cases"
 	"github.com/seatrial/seatrial/internal/field"
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/plan"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 func (p *Project) loadSamples(crds []apiextensionsv1.CustomResourceDefinition) error {
@@ -39,7 +39,7 @@ func (p *Project) loadSamples(crds []apiextensionsv1.CustomResourceDefinition) e
 			return err
 		}
 		made = append(made, manifest{Unstructured: &unstructured.Unstructured{Object: object}, place: "the sample made from the schema"})
-		p.Notes = append(p.Notes, fmt.Sprintf("There is no sample, so a %s with only its required fields is tested. One of your own reaches more: pass --sample.", crd.Spec.Names.Kind))
+		p.Notes = append(p.Notes, fmt.Sprintf("There is no sample, so a %s with only its required fields is tested. Your own sample would test more: pass --sample.", crd.Spec.Names.Kind))
 	}
 	p.madeSamples = true
 	p.Samples, err = samplesOf(made, crds, tested)
@@ -54,7 +54,7 @@ func Tested(crds []apiextensionsv1.CustomResourceDefinition, names []string) ([]
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("%s: the manifests have no CRD %q, which stands under crds; %schoose from: %s",
+			return nil, fmt.Errorf("%s: the manifests have no CRD %q, which is listed under crds; %schoose from: %s",
 				ConfigName, name, didYouMean(name, known), strings.Join(known, ", "))
 		}
 	}
@@ -69,7 +69,7 @@ func MinimalSample(crd apiextensionsv1.CustomResourceDefinition) (field.Object, 
 		if !version.Storage || version.Schema == nil {
 			continue
 		}
-		object, err := cases.Minimal(version.Schema.OpenAPIV3Schema, field.Object{
+		object, err := plan.Minimal(version.Schema.OpenAPIV3Schema, field.Object{
 			"apiVersion": crd.Spec.Group + "/" + version.Name, "kind": crd.Spec.Names.Kind,
 			"metadata": field.Object{"name": "sample-" + strings.ToLower(crd.Spec.Names.Kind)},
 		})
@@ -89,14 +89,14 @@ func ReadSamples(paths []string, crds, tested []apiextensionsv1.CustomResourceDe
 	}
 	samples, err := samplesOf(manifests, crds, tested)
 	if err == nil && len(samples) == 0 {
-		err = fmt.Errorf("%s: no object is a resource of the operator's CRDs (%s); add one", shown(paths[0]), kindsOf(tested))
+		err = fmt.Errorf("%s: no object is a resource of the operator's CRDs (%s); add one", displayPath(paths[0]), kindsOf(tested))
 	}
 	return samples, err
 }
 
 func samplesOf(manifests []manifest, crds, tested []apiextensionsv1.CustomResourceDefinition) (samples []Sample, err error) {
 	var all []json.RawMessage
-	places := map[trial.Ref]string{}
+	places := map[scenario.Ref]string{}
 	for _, m := range manifests {
 		if first, doubled := places[m.ref()]; doubled {
 			return nil, fmt.Errorf("%s: %s is also at %s. All samples are applied together: rename one, or test them in two runs", m.place, m.ref(), first)
@@ -145,7 +145,7 @@ func sampleOf(m manifest, crds []apiextensionsv1.CustomResourceDefinition) (Samp
 		if served = append(served, version.Name); version.Name != kind.Version {
 			continue
 		}
-		if err := cases.Validate(version.Schema.OpenAPIV3Schema, m.Object); err != nil {
+		if err := plan.Validate(version.Schema.OpenAPIV3Schema, m.Object); err != nil {
 			return Sample{}, fmt.Errorf("the schema of %s rejects %s: %w", crd.Name, m.ref(), err)
 		}
 		return Sample{

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/seatrial/seatrial/internal/jsontag"
 )
 
 type schemaNode struct {
@@ -44,7 +46,7 @@ func TestTheSchemaMatchesTheConfig(t *testing.T) {
 			match(path+".*", values, goType.Elem())
 		case reflect.Struct:
 			count := 0
-			for name, member := range membersOf(goType) {
+			for name, member := range jsontag.Fields(goType) {
 				match(path+"."+name, node.Properties[name], member)
 				count++
 			}

@@ -36,7 +36,7 @@ func (p *Project) Secrets() *secret.Set {
 	return p.secrets
 }
 
-// SecretsOf is as much of [Project.Secrets] as can be told of a config that does not load.
+// SecretsOf is [Project.Secrets] for a config that does not load, as far as it can be read.
 func SecretsOf(config Config) *secret.Set {
 	older, _ := emulated(config.KubernetesVersion)
 	manifests, _ := readRelease(&config.ReleaseConfig, older)
@@ -51,7 +51,7 @@ func (c Config) addTo(known *secret.Set) {
 		for name, value := range release.Env {
 			known.AddInput(name, value)
 		}
-		for _, list := range release.wordLists() {
+		for _, list := range release.argLists() {
 			for i := range *list {
 				known.AddInput(argumentAt(*list, i))
 			}
@@ -100,7 +100,7 @@ func spareNames(known *secret.Set, object field.Object) {
 	}
 }
 
-// spareEnums spares the values that anyone can read in the CRD.
+// spareEnums keeps enum values from being masked, since anyone can read them in the CRD.
 func spareEnums(known *secret.Set, sample Sample) {
 	for path, leaf := range field.Leaves(decode(encode(sample.Schema))) {
 		if path.LastKey() == "enum" {
@@ -159,6 +159,6 @@ func encodeAll(manifests []manifest) (documents []json.RawMessage) {
 }
 
 func decode(document json.RawMessage) (object field.Object) {
-	_ = utiljson.Unmarshal(document, &object) // what is no object has no fields
+	_ = utiljson.Unmarshal(document, &object) // anything but an object has no fields
 	return object
 }

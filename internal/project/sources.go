@@ -17,7 +17,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/janitor"
 	"github.com/seatrial/seatrial/internal/render"
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
@@ -39,7 +39,7 @@ func Inspect(config Config) (Contents, error) {
 	}
 	contents := Contents{Kinds: map[string]bool{}}
 	for _, m := range manifests {
-		contents.Unbuilt = cmp.Or(contents.Unbuilt, m.unbuilt)
+		contents.Unbuilt = cmp.Or(contents.Unbuilt, m.kustomizeErr)
 		contents.Kinds[m.GetKind()] = true
 	}
 	contents.CRDs, err = crdsOf(manifests)
@@ -51,18 +51,18 @@ func readRelease(release *ReleaseConfig, emulated string) ([]manifest, error) {
 	if release.Ref == "" {
 		return readInstall(*release, emulated)
 	}
-	sweeper, err := janitor.Start()
+	cleanup, err := janitor.Start()
 	if err != nil {
 		return nil, err
 	}
-	defer sweeper.Close()
-	then, err := checkOut(context.Background(), *release, filepath.Join(sweeper.Dir, "source"))
+	defer cleanup.Close()
+	then, err := checkOut(context.Background(), *release, filepath.Join(cleanup.Dir, "source"))
 	if err != nil {
 		return nil, err
 	}
 	manifests, err := readInstall(then, emulated)
 	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), filepath.Join(sweeper.Dir, "source")+"/", release.Ref+":"))
+		return nil, errors.New(strings.ReplaceAll(err.Error(), filepath.Join(cleanup.Dir, "source")+"/", release.Ref+":"))
 	}
 	release.Ref = then.Ref
 	return manifests, nil
@@ -75,7 +75,7 @@ func readInstall(release ReleaseConfig, emulated string) ([]manifest, error) {
 	return readAll(release.Install, func(path string) ([]manifest, error) {
 		switch {
 		case path != Stdin && render.IsChart(path):
-			return readChart(path, release.Helm, cmp.Or(emulated, trial.KubernetesVersion))
+			return readChart(path, release.Helm, cmp.Or(emulated, protocol.KubernetesVersion))
 		case path != Stdin && render.IsKustomization(path):
 			return readKustomizedFolder(path)
 		}
@@ -86,7 +86,7 @@ func readInstall(release ReleaseConfig, emulated string) ([]manifest, error) {
 func readAll(paths []string, read func(string) ([]manifest, error)) (manifests []manifest, err error) {
 	for _, path := range paths {
 		if _, err := os.Stat(path); err != nil && path != Stdin {
-			return nil, fmt.Errorf("%s: no such file or folder", shown(path))
+			return nil, fmt.Errorf("%s: no such file or folder", displayPath(path))
 		}
 		found, err := read(path)
 		switch {
@@ -95,7 +95,7 @@ func readAll(paths []string, read func(string) ([]manifest, error)) (manifests [
 		case len(found) == 0 && path == Stdin:
 			return nil, errNoStdin
 		case len(found) == 0:
-			return nil, fmt.Errorf("%s: it holds no Kubernetes object", shown(path))
+			return nil, fmt.Errorf("%s: it holds no Kubernetes object", displayPath(path))
 		}
 		manifests = append(manifests, found...)
 	}
@@ -135,7 +135,7 @@ func readPlain(root string) (manifests []manifest, err error) {
 		if err != nil {
 			return err
 		}
-		found, err := manifestsIn(text, shown(file))
+		found, err := manifestsIn(text, displayPath(file))
 		manifests = append(manifests, found...)
 		return err
 	})
@@ -148,7 +148,8 @@ func IsManifestFile(name string) bool {
 		!strings.HasPrefix(name, "kustomiz") && !strings.HasPrefix(name, ".") && name != ConfigName
 }
 
-// readKustomizedFolder falls back on the folder's files. Those under a Kubebuilder project's config often build only as part of another.
+// readKustomizedFolder reads the folder's plain files if its kustomization does not build.
+// In a Kubebuilder project, those under config often build only as part of another.
 func readKustomizedFolder(dir string) ([]manifest, error) {
 	manifests, err := readKustomization(dir)
 	if err == nil {
@@ -158,27 +159,27 @@ func readKustomizedFolder(dir string) ([]manifest, error) {
 	if plainErr != nil || len(plain) == 0 {
 		return nil, err
 	}
-	plain[0].unbuilt = err
+	plain[0].kustomizeErr = err
 	return plain, nil
 }
 
 func readKustomization(dir string) ([]manifest, error) {
 	text, err := render.Kustomization(dir)
 	if err != nil {
-		return nil, fmt.Errorf("the kustomization %s does not build; mend it, or name its files one by one: %w", shown(dir), err)
+		return nil, fmt.Errorf("the kustomization %s does not build; fix it, or name its files one by one: %w", displayPath(dir), err)
 	}
-	return manifestsIn(text, "the output of "+shown(dir))
+	return manifestsIn(text, "the output of "+displayPath(dir))
 }
 
 func readChart(path string, values render.Values, kubernetes string) (manifests []manifest, err error) {
 	files, err := render.Chart(path, values, kubernetes)
 	if err != nil {
-		return nil, fmt.Errorf("the chart %s does not render: %w", shown(path), maskChartError(err, values))
+		return nil, fmt.Errorf("the chart %s does not render: %w", displayPath(path), maskChartError(err, values))
 	}
 	for _, file := range files {
 		found, err := manifestsIn([]byte(file.Text), "the output of "+file.Name)
 		if err != nil {
-			return nil, fmt.Errorf("the chart %s: %w", shown(path), maskChartError(err, values))
+			return nil, fmt.Errorf("the chart %s: %w", displayPath(path), maskChartError(err, values))
 		}
 		manifests = append(manifests, slices.DeleteFunc(found, func(m manifest) bool {
 			hooks, isHook := m.GetAnnotations()["helm.sh/hook"]

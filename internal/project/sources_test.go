@@ -125,9 +125,9 @@ func TestThePreviousReleaseIsBuiltFromGit(t *testing.T) {
 	before := git(t, "status", "--porcelain")
 
 	p := replayed(t, must(Load(must(ReadConfig(".")))))
-	sweeper := must(janitor.Start())
-	defer sweeper.Close()
-	if err := p.Build(t.Context(), sweeper); err != nil {
+	cleanup := must(janitor.Start())
+	defer cleanup.Close()
+	if err := p.Build(t.Context(), cleanup); err != nil {
 		t.Fatal(err)
 	}
 	for want, executable := range map[string]string{"new flagged": p.Current.Executable, "old flagged": p.Previous.Executable} {
@@ -182,7 +182,7 @@ func TestAFolderWhoseKustomizationDoesNotBuildIsReadAsItIs(t *testing.T) {
 		}
 	}
 	manifests, err := readInstall(ReleaseConfig{Install: []string{dir}}, "")
-	if err != nil || len(manifests) != 1 || manifests[0].unbuilt == nil {
+	if err != nil || len(manifests) != 1 || manifests[0].kustomizeErr == nil {
 		t.Errorf("got %v and %v", manifests, err)
 	}
 }
@@ -208,7 +208,7 @@ func TestThePreviousReleaseOfACommand(t *testing.T) {
 	} {
 		write(t, files{ConfigName: script + "previous: " + previous, "old/main.rb": "", "go/main.go": ""})
 		old := must(ReadConfig(".")).previous()
-		if got := shown(old.Operator) + " " + strings.Join(old.Command, " "); got != want {
+		if got := displayPath(old.Operator) + " " + strings.Join(old.Command, " "); got != want {
 			t.Errorf("%s gives %q, want %q", previous, got, want)
 		}
 	}

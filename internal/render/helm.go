@@ -33,7 +33,7 @@ func IsChart(path string) bool {
 
 // Chart is `helm template --include-crds`, for a release in the namespace default that has the chart's name.
 func Chart(location string, values Values, kubernetes string) (files []File, err error) {
-	defer hush()()
+	defer silenceOutput()()
 	c, err := loadChart(strings.TrimSuffix(location, string(filepath.Separator)+chartutil.ChartfileName))
 	if err != nil {
 		return nil, err

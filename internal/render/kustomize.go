@@ -36,7 +36,7 @@ func exists(path string) bool {
 
 // Kustomization is `kustomize build dir`.
 func Kustomization(dir string) ([]byte, error) {
-	defer hush()()
+	defer silenceOutput()()
 	disk := &checkedDisk{FileSystem: filesys.MakeFsOnDisk()}
 	options := krusty.MakeDefaultOptions()
 	options.LoadRestrictions = types.LoadRestrictionsNone // many Makefiles pass this, and the files are the user's own
@@ -47,23 +47,23 @@ func Kustomization(dir string) ([]byte, error) {
 	return resources.AsYaml()
 }
 
-var hushed sync.Mutex
+var silenceLock sync.Mutex
 
-// hush drops what the libraries print of their own accord, such as that most
+// silenceOutput drops what the libraries print unasked, such as that most
 // Kubebuilder projects use deprecated keys. They have no option for it.
-func hush() (restore func()) {
-	hushed.Lock()
+func silenceOutput() (restore func()) {
+	silenceLock.Lock()
 	stderr, logged := os.Stderr, log.Writer()
 	os.Stderr = nil // writes to a nil file fail, and do no more
 	log.SetOutput(io.Discard)
 	return func() {
 		os.Stderr = stderr
 		log.SetOutput(logged)
-		hushed.Unlock()
+		silenceLock.Unlock()
 	}
 }
 
-// checkedDisk holds the files that kustomize reads to our encodings and limits.
+// checkedDisk applies the encodings and limits of yamlfile to the files that kustomize reads.
 type checkedDisk struct {
 	filesys.FileSystem
 	// refused is kept because kustomize takes a file that it cannot read for a missing one.

@@ -3,14 +3,14 @@ package report
 import (
 	"encoding/json"
 	"errors"
-	"io"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
+	"github.com/seatrial/seatrial/internal/finding"
+	"github.com/seatrial/seatrial/internal/wholefile"
 )
 
 const (
-	jsonName     = "report.json"
+	jsonName     = finding.ReportName
 	junitName    = "junit.xml"
 	sarifName    = "report.sarif"
 	markdownName = "summary.md"
@@ -19,20 +19,33 @@ const (
 )
 
 // Write saves every view in dir. One that fails does not keep back the others.
-func (r *Report) Write(dir string) (err error) {
-	for _, view := range []struct {
+func Write(r *finding.Report, dir string) (err error) {
+	v := view{r}
+	for _, file := range []struct {
 		name   string
 		render func() ([]byte, error)
 	}{
 		{jsonName, func() ([]byte, error) { return indented(r) }},
-		{junitName, r.junit},
-		{sarifName, r.sarif},
-		{markdownName, func() ([]byte, error) { return r.markdown(), nil }},
-		{htmlName, func() ([]byte, error) { return r.html(dir) }},
+		{junitName, v.junit},
+		{sarifName, v.sarif},
+		{markdownName, func() ([]byte, error) { return v.markdown(), nil }},
+		{htmlName, func() ([]byte, error) { return v.html(dir) }},
 	} {
-		content, failed := view.render()
+		content, failed := file.render()
 		if failed == nil {
-			failed = writeOwn(filepath.Join(dir, view.name), content)
+			failed = writeOwn(filepath.Join(dir, file.name), content)
+		}
+		err = errors.Join(err, failed)
+	}
+	return err
+}
+
+// WriteFindingFiles saves them under the output folder. One that fails does not keep back the others.
+func WriteFindingFiles(out string, files ...finding.File) (err error) {
+	for _, file := range files {
+		content, failed := file.Encode(out)
+		if failed == nil {
+			failed = writeOwn(finding.FilePath(out, file.ID), content)
 		}
 		err = errors.Join(err, failed)
 	}
@@ -49,28 +62,5 @@ func writeOwn(path string, content []byte) error {
 	if err := mayReplace(path); err != nil {
 		return err
 	}
-	return writeWhole(path, content)
-}
-
-// writeWhole leaves the old file as it was if the new one cannot be written to its end. The file keeps its mode, and a link to it stays.
-func writeWhole(path string, content []byte) error {
-	return streamWhole(path, func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
-	})
-}
-
-func streamWhole(path string, write func(io.Writer) error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = draft.Cleanup() }()
-	if err := write(draft); err != nil {
-		return err
-	}
-	return draft.CloseAtomicallyReplace()
+	return wholefile.Write(path, content)
 }

@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/shell"
+	"github.com/seatrial/seatrial/internal/waiver"
 )
 
 var (
@@ -23,22 +24,27 @@ var (
 
 // A page is what the template needs beside the report.
 type page struct {
-	*Report
+	*finding.Report
 	Style                          template.CSS
 	Mood, Verdict, Figures, Extent string
 	Caveats                        []string
-	Standings                      []standing
+	Listed                         []listed
+	AllNotes                       []string
+	FlakyIntro                     string
+	ByWaiver                       [][]finding.Waived
+	ByCheck                        [][]finding.CaseResult
 	Schemas                        []*branch
 	Legend                         []share
 }
 
 // html is one file with no script, which loads nothing. out is the folder that has the finding files.
-func (r *Report) html(out string) ([]byte, error) {
+func (r view) html(out string) ([]byte, error) {
 	// The template escapes markup. Control characters, such as those that turn text around, are left to plain.
 	layout, err := template.New(htmlName).Funcs(template.FuncMap{
-		"plain": Plain, "sideBySide": sideBySide, "extent": Check.extent, "blocked": Blocked.inWords, "flaky": Flaky.inWords, "tone": Request.tone,
-		"requests": func(s TimedStep) string { return count(len(s.Requests)+s.Omitted, "request") },
-		"replay":   func(id string) string { return "seatrial replay " + oneLine(shell.Path(FindingPath(out, id))) },
+		"plain": Plain, "sideBySide": sideBySide, "extent": extent, "blocked": blockedInWords, "flaky": flakyInWords, "tone": tone,
+		"verdicts": verdictsInWords, "waiverDoc": waiverDoc,
+		"requests": func(s finding.TimedStep) string { return count(len(s.Requests)+s.Omitted, "request") },
+		"replay":   func(id string) string { return "seatrial replay " + oneLine(shell.Path(finding.FilePath(out, id))) },
 		"percent": func(part, whole int64) string {
 			return fmt.Sprintf("%.1f", min(100, 100*float64(part)/float64(max(1, whole))))
 		},
@@ -47,8 +53,9 @@ func (r *Report) html(out string) ([]byte, error) {
 		return nil, err
 	}
 	p := page{
-		Report: r, Style: template.CSS(pageStyle), Mood: "good", Verdict: r.verdict(), Figures: r.Summary.figures(), Extent: r.coverageInWords(),
-		Caveats: r.caveats(), Standings: r.standings(), Schemas: r.schemas(), Legend: sharesOf(r.Coverage),
+		Report: r.Report, Style: template.CSS(pageStyle), Mood: "good", Verdict: r.verdict(), Figures: r.figures(), Extent: r.CoverageInWords(),
+		Caveats: r.caveats(), Listed: r.listed(), Schemas: r.schemas(), Legend: sharesOf(r.Coverage),
+		AllNotes: r.notes(), FlakyIntro: flakyIntro, ByWaiver: r.byWaiver(), ByCheck: groupBy(r.Cases, func(c finding.CaseResult) string { return c.Check }),
 	}
 	if err := r.Shortfall(); err != nil {
 		p.Mood, p.Caveats = "bad", append(p.Caveats, "Tested too little: "+err.Error()+".")
@@ -62,7 +69,25 @@ func (r *Report) html(out string) ([]byte, error) {
 	return rendered.Bytes(), err
 }
 
-func (r Request) tone() string {
+// verdictsInWords is like "1 failed, 12 passed".
+func verdictsInWords(cases []finding.CaseResult) string {
+	var parts []string
+	for _, group := range groupBy(cases, func(c finding.CaseResult) string { return c.Verdict }) {
+		parts = append(parts, fmt.Sprint(len(group), " ", group[0].Verdict))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func waiverDoc(name string) string {
+	for _, w := range waiver.All {
+		if w.Name == name {
+			return w.Doc
+		}
+	}
+	return ""
+}
+
+func tone(r finding.Request) string {
 	switch {
 	case r.Code == http.StatusNotFound && r.Verb == "get": // that is an answer
 		return "idle"
@@ -78,22 +103,22 @@ func (r Request) tone() string {
 type branch struct {
 	Name string
 	// Own is zero for what is no field.
-	Own      Coverage
+	Own      finding.Coverage
 	Findings []string
 	Children []*branch
 	// below has the coverage of the branch and of all under it.
-	below []Coverage
+	below []finding.Coverage
 }
 
 // A share is how many fields had one outcome.
 type share struct {
-	Outcome campaign.Reach
+	Outcome finding.Reach
 	Label   string
 	Fields  int
 }
 
-func (r *Report) schemas() []*branch {
-	root, findings := &branch{}, r.all()
+func (r view) schemas() []*branch {
+	root, findings := &branch{}, r.AllFindings()
 	for _, c := range r.Coverage {
 		b := root
 		for _, name := range append([]string{c.Kind}, strings.Split(strings.ReplaceAll(c.Field, "[].", "."), ".")...) {
@@ -123,10 +148,10 @@ func (b *branch) Shares() []share { return sharesOf(b.below) }
 
 // Open is false for a branch in which nothing was tried.
 func (b *branch) Open() bool {
-	return slices.ContainsFunc(b.below, func(c Coverage) bool { return c.Outcome != campaign.Untried })
+	return slices.ContainsFunc(b.below, func(c finding.Coverage) bool { return c.Outcome != finding.Untried })
 }
 
-func sharesOf(coverage []Coverage) (shares []share) {
+func sharesOf(coverage []finding.Coverage) (shares []share) {
 	for _, r := range reaches {
 		s := share{Outcome: r.reach, Label: r.label}
 		for _, c := range coverage {

@@ -12,15 +12,16 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/seatrial/seatrial/internal/campaign"
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/finding"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
 )
 
 // inEachReader hands over the page as a parser sees it, and as Chromium does once it has
 // loaded it. .ci/full insists on Chromium; other runs use it if it is on the PATH.
-func inEachReader(t *testing.T, r *Report, examine func(*testing.T, *html.Node)) {
+func inEachReader(t *testing.T, r *finding.Report, examine func(*testing.T, *html.Node)) {
 	dir := t.TempDir()
-	succeed(t, r.Write(dir))
+	succeed(t, Write(r, dir))
 	path := filepath.Join(dir, htmlName)
 	t.Run("parser", func(t *testing.T) { examine(t, must(html.Parse(bytes.NewReader(must(os.ReadFile(path)))))) })
 	if _, err := exec.LookPath("chromium"); err != nil && os.Getenv("SEATRIAL_FULL") == "" {
@@ -66,12 +67,13 @@ func textsOf(page *html.Node, name string) (texts []string) {
 
 func TestThePageShowsDiffsTimelineAndSchema(t *testing.T) {
 	r := example()
-	r.Findings[0].Objects = append(r.Findings[0].Objects, Object{Want: "tick=20\nsync=5", Got: "tick=10\nsync=5"})
-	r.Findings[0].Timeline = timelineOf([]campaign.TimedStep{{Verb: trial.Apply, Took: time.Second, Requests: append(
-		[]trial.Request{{Verb: "update", Group: "apps", Resource: "deployments", Subresource: "status", Name: "web", Code: 409, Error: "conflict", At: time.Second / 4},
+	r.Findings[0].Objects = append(r.Findings[0].Objects, finding.Object{Want: "tick=20\nsync=5", Got: "tick=10\nsync=5"})
+	steps := scenario.Scenario{{Verb: scenario.Apply}}
+	r.Findings[0].Timeline = finding.Timeline(steps, steps, &trace.Trace{Steps: []trace.Step{{Took: time.Second, Requests: append(
+		[]trace.Request{{Verb: "update", Group: "apps", Resource: "deployments", Subresource: "status", Name: "web", Code: 409, Error: "conflict", At: time.Second / 4},
 			{Verb: "get", Resource: "services", Name: "web", Code: 404}},
-		make([]trial.Request, mostRequests)...,
-	)}})
+		make([]trace.Request, 200)...,
+	)}}})
 	inEachReader(t, r, func(t *testing.T, page *html.Node) {
 		for name, want := range map[string]string{
 			"h1": "seatrial: 1 error, 0 warnings", "sides": `"gold" (absent)`, "mark": "2", "ol": "create the sample",
@@ -104,16 +106,22 @@ func TestThePageKeepsMarkupAsTextAndLoadsNothing(t *testing.T) {
 	})
 }
 
-func TestALateWriteStaysOnAFullTimeline(t *testing.T) {
-	step := timelineOf([]campaign.TimedStep{{Requests: append(make([]trial.Request, 2*mostRequests), trial.Request{Changed: true})}})[0]
-	if len(step.Requests) != mostRequests || !step.Requests[mostRequests-1].Changed || step.Omitted != mostRequests+1 {
-		t.Errorf("got %+v", step)
+func TestAListAndItsItemsAreOneBranch(t *testing.T) {
+	r := &finding.Report{Coverage: []finding.Coverage{{Kind: "Store", Field: "ports", Outcome: finding.Effect}, {Kind: "Store", Field: "ports[].name"}}}
+	if got := (view{r}).schemas()[0].Children; len(got) != 1 || got[0].Own.Outcome != finding.Effect || len(got[0].Children) != 1 {
+		t.Errorf("got %+v", got)
 	}
 }
 
-func TestAListAndItsItemsAreOneBranch(t *testing.T) {
-	r := Report{Coverage: []Coverage{{Kind: "Store", Field: "ports", Outcome: campaign.Effect}, {Kind: "Store", Field: "ports[].name"}}}
-	if got := r.schemas()[0].Children; len(got) != 1 || got[0].Own.Outcome != campaign.Effect || len(got[0].Children) != 1 {
-		t.Errorf("got %+v", got)
-	}
+func TestThePageHasEverySymptomWaiverAndCase(t *testing.T) {
+	inEachReader(t, explained(), func(t *testing.T, page *html.Node) {
+		if got := textsOf(page, "message"); !slices.Equal(got, []string{"It never prunes."}) {
+			t.Errorf("the findings are %q", got)
+		}
+		joined := func(name string) string { return strings.Join(textsOf(page, name), "\n") }
+		expectInOrder(t, joined("symptom"), "update-aaaaaaaa spec.a The Job stays.", "update-bbbbbbbb spec.b The Service stays.", "findings/update-bbbbbbbb.yaml")
+		expectInOrder(t, joined("finding"), "update-cccccccc", "Job second", "Ready=False: Stuck", "quota exceeded", "reconciled")
+		expectInOrder(t, joined("waived"), "refused (2)", "TooSmall", "TooLarge", "timer (1) "+waiverDoc(timerWaiver), "It is repaired late.", "it took 12s")
+		expectInOrder(t, joined("cases"), "1 failed, 1 inconclusive", "failed spec.b edit it The Service stays. update-bbbbbbbb", "inconclusive spec.e it never converged")
+	})
 }

@@ -3,6 +3,8 @@ package report
 import (
 	"encoding/xml"
 	"slices"
+
+	"github.com/seatrial/seatrial/internal/finding"
 )
 
 type junitSuites struct {
@@ -42,7 +44,7 @@ type junitOutcome struct {
 }
 
 // junit has a suite for each check. It holds a failure or an error just when the exit status is not 0.
-func (r *Report) junit() ([]byte, error) {
+func (r view) junit() ([]byte, error) {
 	all := junitSuites{junitCounts: junitCounts{Name: "seatrial"}, Seconds: r.Summary.WallSeconds}
 	add := func(suite string, c junitCase) {
 		suite = oneLine(suite)
@@ -57,23 +59,23 @@ func (r *Report) junit() ([]byte, error) {
 	}
 	for _, c := range r.Checks {
 		// A check with a finding has not passed, even where the finding fails nothing.
-		if slices.ContainsFunc(r.all(), func(f Finding) bool { return f.Check == c.Name || slices.Contains(f.AlsoBreaks, c.Name) }) {
+		if slices.ContainsFunc(r.AllFindings(), func(f finding.Finding) bool { return f.Check == c.Name || slices.Contains(f.AlsoBreaks, c.Name) }) {
 			continue
 		}
-		if !r.tested(c) {
-			add(c.Name, junitCase{Name: oneLine(c.Name), Skipped: &junitOutcome{Message: oneLine(c.extent())}})
+		if !r.Tested(c) {
+			add(c.Name, junitCase{Name: oneLine(c.Name), Skipped: &junitOutcome{Message: oneLine(extent(c))}})
 		} else {
-			add(c.Name, junitCase{Name: oneLine(c.Name), Output: oneLine(c.extent())})
+			add(c.Name, junitCase{Name: oneLine(c.Name), Output: oneLine(extent(c))})
 		}
 	}
-	for _, s := range r.standings() {
+	for _, s := range r.listed() {
 		c := junitCase{Name: oneLine(s.ID), File: oneLine(s.Location.File), Line: s.Location.Line}
-		if s.Excuse == "" && r.Gate.fails(s.Finding) {
-			c.Failure = &junitOutcome{oneLine(s.headline()), s.inFull()}
+		if s.Excuse == "" && r.Gate.Fails(s.Finding) {
+			c.Failure = &junitOutcome{oneLine(headline(s.Symptom)), inFull(s.Finding)}
 		} else if s.Excuse == "" {
-			c.Skipped = &junitOutcome{"below --fail-on", s.inFull()}
+			c.Skipped = &junitOutcome{"below --fail-on", inFull(s.Finding)}
 		} else {
-			c.Skipped = &junitOutcome{oneLine(s.Excuse), s.inFull()}
+			c.Skipped = &junitOutcome{oneLine(s.Excuse), inFull(s.Finding)}
 		}
 		add(s.Check, c)
 		for _, other := range s.AlsoBreaks {

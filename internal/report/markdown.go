@@ -11,7 +11,7 @@ import (
 const markdownRoom = 60_000
 
 // markdown is a summary for a pull request: what is new in full, and the rest in a line each.
-func (r *Report) markdown() []byte {
+func (r view) markdown() []byte {
 	var page bytes.Buffer
 	omitted := 0
 	add := func(format string, args ...any) {
@@ -21,7 +21,7 @@ func (r *Report) markdown() []byte {
 			omitted++
 		}
 	}
-	add("## seatrial: %s\n\n%s Coverage: %s.\n\n", r.verdict(), r.Summary.figures(), r.coverageInWords())
+	add("## seatrial: %s\n\n%s Coverage: %s.\n\n", r.verdict(), r.figures(), r.CoverageInWords())
 	if err := r.Shortfall(); err != nil {
 		add("**Tested too little:** %s.\n\n", prose(err.Error()))
 	}
@@ -31,20 +31,20 @@ func (r *Report) markdown() []byte {
 	add("| Check | Tested |\n|---|---|\n")
 	cell := func(text string) string { return strings.ReplaceAll(prose(text), "|", `\|`) }
 	for _, c := range r.Checks {
-		add("| %s | %s |\n", cell(c.Name), cell(c.extent()))
+		add("| %s | %s |\n", cell(c.Name), cell(extent(c)))
 	}
 	add("\n")
 	for _, f := range r.Findings {
-		full := f.inFull()
+		full := inFull(f)
 		fence := "``" + backticksAround(full)
 		add("**%s** %s %s\n\n<details><summary>Steps, objects and fix</summary>\n\n%stext\n%s%s\n\n</details>\n\n",
-			prose(string(f.Severity)), code(f.ID), prose(f.headline()), fence, full, fence)
+			prose(string(f.Severity)), code(f.ID), prose(headline(f.Symptom)), fence, full, fence)
 	}
 	for _, e := range r.Baseline.Fixed {
 		add("- **Fixed** %s %s\n", code(e.ID), prose(e.Message))
 	}
 	for _, f := range r.Baseline.Known {
-		add("- Known %s %s\n", code(f.ID), prose(f.headline()))
+		add("- Known %s %s\n", code(f.ID), prose(inOneLine(f)))
 	}
 	for _, u := range r.Baseline.Unseen {
 		add("- Not retested %s: %s\n", code(u.ID), prose(u.Reason))
@@ -53,12 +53,15 @@ func (r *Report) markdown() []byte {
 		add("- Accepted %s: %s\n", code(a.ID), prose(a.Reason))
 	}
 	for _, f := range r.Flaky {
-		add("- Flaky, and no finding: %s\n", prose(f.Check+", "+f.inWords()))
+		add("- Flaky, and no finding: %s\n", prose(f.Check+", "+flakyInWords(f)))
 	}
 	for _, b := range r.Blocked {
-		add("- Blocked: %s\n", prose(b.inWords()))
+		add("- Blocked: %s\n", prose(blockedInWords(b)))
 	}
-	for _, note := range r.Notes {
+	for _, group := range r.waivedBriefly() {
+		add("- Waived as %s (%d). %s\n", code(group[0].Waiver), len(group), prose(waivedInWords(group)))
+	}
+	for _, note := range r.notes() {
 		add("- Note: %s\n", prose(note))
 	}
 	if omitted > 0 {

@@ -13,6 +13,8 @@ import (
 	"slices"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/seatrial/seatrial/internal/finding"
 )
 
 // ownContent tells seatrial's files in an output folder from others of the same name. It goes by
@@ -23,10 +25,10 @@ var ownContent = map[string]func(io.Reader) bool{
 	sarifName:    isOwnSARIF,
 	markdownName: begins(`^## seatrial: `),
 	htmlName:     begins(`^<!DOCTYPE html>(?s:.*)<title>seatrial: `),
-	traceName:    begins(`^=== \d\d:\d\d:\d\d took `),
+	traceName:    begins(`^=== (\d\d:\d\d:\d\d took |\d+ verdicts?\n)`),
 }
 
-var isOwnFinding = hasKeys("version", "id", "check", "experiment")
+var isOwnFinding = hasKeys("version", "id", "check", "project", "sample")
 
 func begins(pattern string) func(io.Reader) bool {
 	const head = 1024
@@ -107,7 +109,7 @@ func Prepare(out string) error {
 			return err
 		}
 	}
-	findings := filepath.Dir(FindingPath(out, ""))
+	findings := filepath.Dir(finding.FilePath(out, ""))
 	if err := errors.Join(os.MkdirAll(findings, 0o755), probe(out), probe(findings)); err != nil {
 		return fmt.Errorf("cannot write to %s; choose another folder with --out: %w", out, err)
 	}

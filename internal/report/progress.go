@@ -2,11 +2,10 @@ package report
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/campaign"
+	"github.com/seatrial/seatrial/internal/finding"
 )
 
 const enoughToGuess = 5
@@ -21,9 +20,12 @@ type Live struct {
 	deadline time.Time
 	began    time.Time
 	shown    time.Time
-	last     campaign.Progress
+	last     Progress
 	first    time.Time
 }
+
+// Progress counts cases and findings.
+type Progress struct{ Done, Total, Findings int }
 
 // NewLive shows nothing until it is told of a stage.
 func NewLive(printer *Printer) *Live {
@@ -37,7 +39,7 @@ func (l *Live) EndsIn(budget time.Duration) {
 	l.deadline = time.Now().Add(budget)
 }
 
-// Stage implements [campaign.Observer].
+// Stage says what the run does now.
 func (l *Live) Stage(text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -52,8 +54,8 @@ func (l *Live) Warn(text string) {
 	l.printer.paragraph("Warning: ", text)
 }
 
-// Progress implements [campaign.Observer].
-func (l *Live) Progress(p campaign.Progress) {
+// Show tells how far the run is.
+func (l *Live) Show(p Progress) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now, done, total := time.Now(), p.Done, p.Total
@@ -77,15 +79,15 @@ func (l *Live) Progress(p campaign.Progress) {
 	l.status(text)
 }
 
-// Found implements [campaign.Observer].
-func (l *Live) Found(f *campaign.Finding) {
+// Found prints a symptom as soon as it is confirmed.
+func (l *Live) Found(s finding.Symptom) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.first.IsZero() {
 		l.first = time.Now()
 	}
 	l.clear()
-	l.printer.printf("%s %s  %s\n", l.printer.severity(f.Severity), f.ID, shorten(oneLine(strings.TrimPrefix(strings.Join(f.Fields, ", ")+": "+f.Message, ": ")), 200))
+	l.printer.printf("%s %s  %s\n", l.printer.severity(s.Severity), s.ID, shorten(oneLine(headline(s)), 200))
 }
 
 // FirstFinding is when one was first shown, or the zero time.

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/checks"
+	"github.com/seatrial/seatrial/internal/finding"
 )
 
 type sarifLog struct {
@@ -76,24 +78,27 @@ type sarifSuppression struct {
 // In a SARIF message, square brackets make a link and curly ones a placeholder.
 var sarifEscapes = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
 
-func (r *Report) sarif() ([]byte, error) {
-	run := sarifRun{Invocations: []sarifInvocation{{Successful: true}}, Results: each(r.standings(), sarifResultOf)}
+func (r view) sarif() ([]byte, error) {
+	run := sarifRun{Invocations: []sarifInvocation{{Successful: true}}, Results: []sarifResult{}}
+	for _, f := range r.listed() {
+		run.Results = append(run.Results, sarifResultOf(f))
+	}
 	if err := r.Shortfall(); err != nil {
 		run.Invocations[0] = sarifInvocation{Notifications: []sarifNotification{{check.Error, sarifText{err.Error()}}}}
 	}
 	run.Tool.Driver.Name, run.Tool.Driver.Rules = "seatrial", []sarifRule{}
-	for _, c := range check.All() {
-		if slices.ContainsFunc(r.Checks, func(ran Check) bool { return ran.Name == c.Name }) {
+	for _, c := range checks.All() {
+		if slices.ContainsFunc(r.Checks, func(ran finding.Check) bool { return ran.Name == c.Name }) {
 			run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{c.Name, sarifText{c.Promise}, sarifText{c.Promise}, sarifText{c.Doc}})
 		}
 	}
 	return indented(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
-func sarifResultOf(s standing) sarifResult {
+func sarifResultOf(s listed) sarifResult {
 	file := s.Location.File
 	if file == "" { // code scanning turns down the whole log for one result without a place
-		file = FindingPath("", s.ID)
+		file = finding.FilePath("", s.ID)
 	}
 	uri := url.URL{Path: filepath.ToSlash(file)}
 	if filepath.IsAbs(file) {
@@ -106,7 +111,7 @@ func sarifResultOf(s standing) sarifResult {
 		// GitHub reads only the second. Its own is a hash of the line, which the findings of one field share.
 		Fingerprints: map[string]string{"seatrialId/v1": s.ID, "primaryLocationLineHash": s.ID},
 		Suppressions: []sarifSuppression{}, // the standard wants the list in every result, or in none
-		Message:      sarifText{sarifEscapes.Replace(oneLine(s.headline()) + "\n\n" + s.inFull())},
+		Message:      sarifText{sarifEscapes.Replace(oneLine(headline(s.Symptom)) + "\n\n" + inFull(s.Finding))},
 	}
 	if s.Excuse != "" {
 		result.Suppressions = []sarifSuppression{{"external", oneLine(s.Excuse)}}

@@ -3,6 +3,8 @@ package report
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/seatrial/seatrial/internal/finding"
 )
 
 // A side is one of two values, cut around the stretch in which they differ.
@@ -13,7 +15,7 @@ type side struct {
 }
 
 // sideBySide returns what was wanted and what was got, in full.
-func sideBySide(o Object) [2]side {
+func sideBySide(o finding.Object) [2]side {
 	want, got := sideOf(o.Want), sideOf(o.Got)
 	if want.Remark || got.Remark {
 		return [2]side{want, got}

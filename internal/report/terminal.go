@@ -7,47 +7,49 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/shell"
 )
 
 // Report prints the whole result. out is the folder that has the files.
-func (p *Printer) Report(r *Report, out string) {
+func (p *Printer) Report(report *finding.Report, out string) {
+	r := view{report}
 	for _, blocked := range r.Blocked {
-		p.paragraph("Blocked: ", blocked.inWords())
+		p.paragraph("Blocked: ", blockedInWords(blocked))
 		p.printf("\n")
 	}
-	for _, note := range r.Notes {
+	for _, note := range r.notes() {
 		p.paragraph("Note: ", note)
 		p.printf("\n")
 	}
-	for _, finding := range r.Findings {
-		p.Finding(finding)
-		p.printf("%sseatrial replay %s\n\n", p.styled(faint, "  replay  "), oneLine(shell.Path(FindingPath(out, finding.ID))))
+	for _, f := range r.Findings {
+		p.Finding(f)
+		p.printf("%sseatrial replay %s\n\n", p.styled(faint, "  replay  "), oneLine(shell.Path(finding.FilePath(out, f.ID))))
 	}
 	for _, accepted := range r.Accepted {
 		p.printf("accepted %s  %s\n", p.styled(bold, accepted.ID), oneLine(accepted.Kind))
-		p.paragraph("  ", accepted.Message)
+		p.paragraph("  ", inOneLine(accepted.Finding))
 		p.paragraph("  reason  ", accepted.Reason)
 		p.printf("\n")
 	}
 	p.baseline(r.Baseline)
 	if len(r.Flaky) > 0 {
-		p.printf("%s\n", p.styled(bold, "Flaky: seen once, and not again with patient waits. These are no findings."))
+		p.printf("%s %s\n", p.styled(bold, "Flaky."), flakyIntro)
 		for _, flaky := range r.Flaky {
-			p.paragraph("  "+flaky.Check+"  ", flaky.inWords())
+			p.paragraph("  "+flaky.Check+"  ", flakyInWords(flaky))
 		}
 		p.printf("\n")
 	}
+	p.waived(r.waivedBriefly())
 	p.coverage(r.Coverage)
 	p.checks(r.Checks)
 	p.summary(r, out)
 }
 
-func (p *Printer) baseline(b Comparison) {
+func (p *Printer) baseline(b finding.Comparison) {
 	for _, f := range b.Known {
-		p.paragraph("known "+f.ID+"  ", f.headline())
+		p.paragraph("known "+f.ID+"  ", inOneLine(f))
 	}
 	for _, e := range b.Fixed {
 		p.paragraph("fixed "+e.ID+"  ", e.Message+" --update-baseline takes it out of "+b.File+".")
@@ -60,6 +62,17 @@ func (p *Printer) baseline(b Comparison) {
 	}
 }
 
+func (p *Printer) waived(groups [][]finding.Waived) {
+	if len(groups) == 0 {
+		return
+	}
+	p.printf("%s These are no findings. %s has all the evidence, and seatrial explain the rules.\n", p.styled(bold, "Waived."), htmlName)
+	for _, group := range groups {
+		p.paragraph(fmt.Sprintf("  %s (%d)  ", oneLine(group[0].Waiver), len(group)), waivedInWords(group))
+	}
+	p.printf("\n")
+}
+
 func (p *Printer) severity(s check.Severity) string {
 	if s == check.Error {
 		return p.styled(red, string(s))
@@ -68,7 +81,7 @@ func (p *Printer) severity(s check.Severity) string {
 }
 
 // Finding prints one finding.
-func (p *Printer) Finding(f Finding) {
+func (p *Printer) Finding(f finding.Finding) {
 	p.printf("%s %s  %s\n", p.severity(f.Severity), p.styled(bold, f.ID), oneLine(f.Kind))
 	p.paragraph("  ", f.Message)
 	if len(f.Fields) > 0 {
@@ -83,20 +96,8 @@ func (p *Printer) Finding(f Finding) {
 	if len(f.AlsoBreaks) > 0 {
 		p.paragraph("  also    ", "The same cause trips "+strings.Join(f.AlsoBreaks, " and ")+".")
 	}
-	for i, step := range f.Steps {
-		p.paragraph(fmt.Sprintf("  step %d  ", i+1), step)
-	}
-	const most = 6
-	for _, o := range f.Objects[:min(most, len(f.Objects))] {
-		p.printf("%s%s\n", p.styled(faint, "  object  "), oneLine(strings.TrimSpace(o.Kind+" "+o.Name+"  "+o.Path)))
-		p.printf("            want %s\n            got  %s\n", value(o.Want), value(o.Got))
-	}
-	if len(f.Objects) > most {
-		p.printf("          and %d more, in report.json\n", len(f.Objects)-most)
-	}
-	for _, line := range f.Log {
-		p.printf("%s%s\n", p.styled(faint, "  log     "), shorten(oneLine(line), 300))
-	}
+	p.symptoms(f)
+	p.evidence(f.Symptom)
 	advice, command, _ := strings.Cut(f.Fix, "\n")
 	p.paragraph("  fix     ", advice)
 	for line := range strings.Lines(command) { // to be copied, so not wrapped
@@ -104,15 +105,56 @@ func (p *Printer) Finding(f Finding) {
 	}
 }
 
-var reaches = []struct {
-	reach campaign.Reach
-	label string
-}{
-	{campaign.Effect, "had an effect"}, {campaign.NoEffect, "had no effect"}, {campaign.Refused, "refused"},
-	{campaign.Inconclusive, "inconclusive"}, {campaign.Untried, "never tried"},
+// symptoms lists those of a finding that has several.
+func (p *Printer) symptoms(f finding.Finding) {
+	if len(f.Symptoms) < 2 {
+		return
+	}
+	for _, s := range f.Symptoms {
+		p.paragraph("  symptom ", s.ID+" "+shorten(headline(s), 240))
+	}
+	if f.HasSharedCause() {
+		p.paragraph("  cause   ", f.Cause.ID+", which stands for all of its symptoms under accept. The steps below show the first.")
+	}
 }
 
-func (p *Printer) coverage(coverage []Coverage) {
+func (p *Printer) evidence(s finding.Symptom) {
+	for i, step := range s.Steps {
+		p.paragraph(fmt.Sprintf("  step %d  ", i+1), step)
+	}
+	const most = 6
+	for _, o := range s.Objects[:min(most, len(s.Objects))] {
+		p.printf("%s%s\n", p.styled(faint, "  object  "), oneLine(strings.TrimSpace(o.Kind+" "+o.Name+"  "+o.Path)))
+		p.printf("            want %s\n            got  %s\n", value(o.Want), value(o.Got))
+	}
+	if len(s.Objects) > most {
+		p.printf("          and %d more, in report.json\n", len(s.Objects)-most)
+	}
+	if len(s.AlsoOn) > 0 {
+		p.paragraph("  also on ", firstFew(s.AlsoOn, most))
+	}
+	quote := func(label, text string) { p.printf("%s%s\n", p.styled(faint, label), shorten(oneLine(text), 300)) }
+	const mostStatuses = 3
+	for _, text := range s.Status[:min(mostStatuses, len(s.Status))] {
+		quote("  status  ", text)
+	}
+	for _, line := range s.Log {
+		quote("  log     ", line)
+	}
+	if s.LastError != "" && !slices.ContainsFunc(s.Log, func(line string) bool { return strings.Contains(line, s.LastError) }) {
+		quote("  log     ", "last error: "+s.LastError)
+	}
+}
+
+var reaches = []struct {
+	reach finding.Reach
+	label string
+}{
+	{finding.Effect, "had an effect"}, {finding.NoEffect, "had no effect"}, {finding.Refused, "refused"},
+	{finding.Inconclusive, "inconclusive"}, {finding.Untried, "never tried"},
+}
+
+func (p *Printer) coverage(coverage []finding.Coverage) {
 	var kinds []string
 	for _, c := range coverage {
 		kinds = append(kinds, c.Kind)
@@ -139,11 +181,7 @@ func (p *Printer) fieldsByReason(byReason map[string][]string) {
 	const mostReasons, mostFields = 12, 40
 	reasons := slices.SortedFunc(maps.Keys(byReason), func(a, b string) int { return strings.Compare(byReason[a][0], byReason[b][0]) })
 	for _, reason := range reasons[:min(mostReasons, len(reasons))] {
-		fields := byReason[reason]
-		text := strings.Join(fields[:min(mostFields, len(fields))], ", ")
-		if len(fields) > mostFields {
-			text += fmt.Sprintf(" and %d more", len(fields)-mostFields)
-		}
+		text := firstFew(byReason[reason], mostFields)
 		if reason != "" {
 			text += ": " + shorten(reason, 240)
 		}
@@ -154,15 +192,15 @@ func (p *Printer) fieldsByReason(byReason map[string][]string) {
 	}
 }
 
-func (p *Printer) checks(checks []Check) {
+func (p *Printer) checks(checks []finding.Check) {
 	p.printf("%s\n", p.styled(bold, "Checks"))
 	for _, c := range checks {
-		p.paragraph(fmt.Sprintf("  %-9s ", oneLine(c.Name)), c.extent())
+		p.paragraph(fmt.Sprintf("  %-9s ", oneLine(c.Name)), extent(c))
 	}
 	p.printf("\n")
 }
 
-func (p *Printer) summary(r *Report, out string) {
+func (p *Printer) summary(r view, out string) {
 	colour := green
 	switch {
 	case r.Count(check.Error) > 0 || !r.Conclusive():
@@ -174,5 +212,5 @@ func (p *Printer) summary(r *Report, out string) {
 	for _, caveat := range r.caveats() {
 		p.printf("%s\n", oneLine(caveat))
 	}
-	p.printf("%s. %s Coverage: %s.\n", p.styled(colour, r.verdict()), r.Summary.figures(), r.coverageInWords())
+	p.printf("%s. %s Coverage: %s.\n", p.styled(colour, r.verdict()), r.figures(), r.CoverageInWords())
 }

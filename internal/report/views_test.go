@@ -9,8 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/campaign"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/finding"
+	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/source"
 )
 
@@ -19,54 +20,70 @@ const (
 	markup   = "</pre></details><img src=x> \"><script>document.title='x'</script> ]]> [a](b) **c** @you #1 | {0} `\n```\n# forged"
 )
 
-// marked has markup and control characters in every text that comes from an operator or a file.
-func marked() *Report {
-	const text = controls + markup
+// marked has markup and control characters in every text.
+func marked() *finding.Report { return filledWith(controls + markup) }
+
+// filledWith has one text in place of all that come from an operator or a file.
+func filledWith(text string) *finding.Report {
 	texts := []string{text}
-	finding := Finding{
-		ID: "update-1a2b3c4d", Check: "update", Severity: check.Error, Kind: text, Message: text, Fix: text, Fields: texts, Steps: texts, Log: texts,
-		Objects: []Object{{text, text, text, text, text, texts}}, Location: source.Location{File: text, Line: 1},
-		Timeline: []TimedStep{{Verb: text, Requests: []Request{{Verb: text, Resource: text, Name: text, Error: text}}}},
+	s := finding.Symptom{
+		ID: "update-1a2b3c4d", Check: "update", Severity: check.Error, Kind: text, Message: text, Fix: text + text, Fields: texts, NewFields: texts,
+		Steps: texts, Log: texts, LastError: "E" + text, Status: texts, AlsoOn: texts, Cause: finding.Cause{ID: text, Message: text, Fix: text + text},
+		Objects:  []finding.Object{{Kind: text, Namespace: text, Name: text, Path: text, Want: text, Got: texts}},
+		Location: source.Location{File: text, Line: 1},
+		Timeline: []finding.TimedStep{{Verb: scenario.Verb(text), Requests: []finding.Request{{Verb: text, Resource: text, Name: text, Error: text}}}},
 	}
-	entry := Entry{ID: finding.ID, Message: text}
-	return &Report{
-		Summary: Summary{Stopped: text}, Notes: texts, Blocked: []Blocked{{text, text, texts}}, Flaky: []Flaky{{"update", text, text, text, text}},
-		Checks:   []Check{{Name: "ready", NotApplicable: map[string]string{text: text}}, {Name: "value", Skipped: text}},
-		Coverage: []Coverage{{text, text, campaign.Refused, text, text}}, Findings: []Finding{finding}, Accepted: []Accepted{{finding, text}},
-		Baseline: Comparison{File: text, Known: []Finding{finding}, Fixed: []Entry{entry}, Unseen: []Unseen{{entry, text}}},
+	f, entry := finding.Finding{Symptom: s, Symptoms: []finding.Symptom{s, s}}, finding.Entry{ID: s.ID, Message: text}
+	waived := finding.Waived{Waiver: text, Check: text, Kind: text, Field: text, Message: text, Evidence: text}
+	late := waived
+	late.Waiver = timerWaiver
+	return &finding.Report{
+		Summary: finding.Summary{Stopped: text}, Notes: texts, Waived: []finding.Waived{waived, late},
+		Blocked:  []finding.Blocked{{Kind: text, Name: text, Addresses: texts}},
+		Flaky:    []finding.Flaky{{Check: "update", Kind: text, Field: text, Message: text, Reason: text}},
+		Checks:   []finding.Check{{Name: "ready", Reason: text, NotApplicable: map[string]string{text: text}}, {Name: "value", Skipped: text}},
+		Coverage: []finding.Coverage{{Kind: text, Field: text, Outcome: finding.Refused, Reason: text, BlockedOn: text}},
+		Cases:    []finding.CaseResult{{Check: text, Kind: text, Field: text, Verdict: text, Reason: text, Symptom: text, Steps: texts}},
+		Findings: []finding.Finding{f}, Accepted: []finding.Accepted{{Finding: f, Reason: text}},
+		Baseline: finding.Comparison{File: text, Known: []finding.Finding{f}, Fixed: []finding.Entry{entry}, Unseen: []finding.Unseen{{Entry: entry, Reason: text}}},
 	}
 }
 
 func TestControlCharactersAreSpelledOutInEveryView(t *testing.T) {
 	r := marked()
-	for name, view := range map[string][]byte{
-		"JUnit": must(r.junit()), "SARIF": must(r.sarif()), "Markdown": r.markdown(), "HTML": must(r.html("out")), "terminal": []byte(printed(r)),
+	for name, rendered := range map[string][]byte{
+		"JUnit": must(view{r}.junit()), "SARIF": must(view{r}.sarif()), "Markdown": view{r}.markdown(), "HTML": must(view{r}.html("out")), "terminal": []byte(printed(r)),
+		"trace": []byte(verdictsOf(r.Cases)),
 	} {
-		if text := string(view); strings.ContainsAny(text, controls) || !strings.Contains(text, `\x1b`) {
-			t.Errorf("%s has %q", name, view)
+		if text := string(rendered); strings.ContainsAny(text, controls) || !strings.Contains(text, `\x1b`) {
+			t.Errorf("%s has %q", name, rendered)
 		}
 	}
 }
 
 func TestJUnitAgreesWithTheExitStatus(t *testing.T) {
 	for name, test := range map[string]struct {
-		change           func(*Report)
+		change           func(*finding.Report)
 		failures, errors int
 	}{
-		"an error":       {func(*Report) {}, 1, 0},
-		"never":          {func(r *Report) { r.Gate.FailOn = Never }, 0, 0},
-		"a warning":      {func(r *Report) { r.Findings[0].Severity = check.Warning }, 0, 0},
-		"on warnings":    {func(r *Report) { r.Findings[0].Severity, r.Gate.FailOn = check.Warning, Level(check.Warning) }, 1, 0},
-		"known":          {func(r *Report) { r.Compare(must(ReadBaseline(frozenBaseline, false))) }, 0, 0},
-		"nothing tested": {func(r *Report) { r.Findings, r.Checks[0].Judged = nil, 0 }, 0, 1},
-		"markup":         {func(r *Report) { *r = *marked() }, 1, 0},
+		"an error":  {func(*finding.Report) {}, 1, 0},
+		"never":     {func(r *finding.Report) { r.Gate.FailOn = finding.Never }, 0, 0},
+		"a warning": {func(r *finding.Report) { r.Findings[0].Severity = check.Warning }, 0, 0},
+		"on warnings": {func(r *finding.Report) {
+			r.Findings[0].Severity, r.Gate.FailOn = check.Warning, finding.Level(check.Warning)
+		}, 1, 0},
+		"known":                     {func(r *finding.Report) { r.Compare(must(finding.ReadBaseline(frozenBaseline, false))) }, 0, 0},
+		"nothing tested":            {func(r *finding.Report) { r.Findings, r.Checks[0].Judged = nil, 0 }, 0, 1},
+		"two symptoms of one cause": {func(r *finding.Report) { *r = *explained() }, 1, 0},
+		"only labels judged":        {func(r *finding.Report) { r.Findings, r.Checks[0].OfMetadata = nil, r.Checks[0].Judged }, 0, 1},
+		"markup":                    {func(r *finding.Report) { *r = *marked() }, 1, 0},
 	} {
 		r := example()
 		test.change(r)
 		var got junitSuites
-		succeed(t, xml.Unmarshal(must(r.junit()), &got))
+		succeed(t, xml.Unmarshal(must(view{r}.junit()), &got))
 		if got.Failures != test.failures || got.Errors != test.errors || r.Failed() != (got.Failures > 0) || got.Skipped+got.Failures+got.Errors != got.Tests {
-			t.Errorf("%s gives %s", name, must(r.junit()))
+			t.Errorf("%s gives %s", name, must(view{r}.junit()))
 		}
 	}
 }
@@ -74,8 +91,8 @@ func TestJUnitAgreesWithTheExitStatus(t *testing.T) {
 // The package seatrialtest, in its own module, is tested on this file.
 func TestJUnitIsWhatSeatrialtestReads(t *testing.T) {
 	r := example()
-	r.Checks = append(r.Checks, Check{Name: "value", Judged: 3})
-	if got := must(r.junit()); string(got) != string(must(os.ReadFile("../../seatrialtest/testdata/junit.xml"))) {
+	r.Checks = append(r.Checks, finding.Check{Name: "value", Judged: 3})
+	if got := must(view{r}.junit()); string(got) != string(must(os.ReadFile("../../seatrialtest/testdata/junit.xml"))) {
 		t.Errorf("got\n%s", got)
 	}
 }
@@ -83,19 +100,20 @@ func TestJUnitIsWhatSeatrialtestReads(t *testing.T) {
 func TestSARIFPointsAtTheField(t *testing.T) {
 	r := example()
 	r.Findings[0].Location = source.Location{File: "my api/types.go", Line: 12}
-	r.Accepted = []Accepted{{Finding{ID: "ready-00000000", Check: "ready", Severity: check.Warning, Message: "[a](b) {0}"}, "later"}}
+	r.Accepted = []finding.Accepted{{Reason: "later"}}
+	r.Accepted[0].Symptom = finding.Symptom{ID: "ready-00000000", Check: "ready", Severity: check.Warning, Message: "[a](b) {0}"}
 	var log sarifLog
-	succeed(t, json.Unmarshal(must(r.sarif()), &log))
+	succeed(t, json.Unmarshal(must(view{r}.sarif()), &log))
 	run := log.Runs[0]
 	if len(run.Results) != 2 || len(run.Tool.Driver.Rules) != 2 || !run.Invocations[0].Successful {
-		t.Fatalf("got %s", must(r.sarif()))
+		t.Fatalf("got %s", must(view{r}.sarif()))
 	}
 	open, accepted := run.Results[0], run.Results[1]
 	if at := open.Locations[0].Physical; at.Artifact.URI != "my%20api/types.go" || at.Region.Line != 12 || open.Suppressions == nil || len(open.Suppressions) > 0 {
 		t.Errorf("got %+v", open)
 	}
 	if open.Fingerprints["primaryLocationLineHash"] != r.Findings[0].ID || run.Tool.Driver.Rules[0].Full.Text == "" {
-		t.Errorf("code scanning misses a fingerprint or a description in %s", must(r.sarif()))
+		t.Errorf("code scanning misses a fingerprint or a description in %s", must(view{r}.sarif()))
 	}
 	if len(accepted.Suppressions) != 1 || accepted.Locations[0].Physical.Artifact.URI == "" || !strings.HasPrefix(accepted.Message.Text, `\[a\](b) {{0}}`) {
 		t.Errorf("got %+v", accepted)
@@ -117,7 +135,7 @@ func outsideCode(t *testing.T, text string) (rest string) {
 }
 
 func TestMarkupStaysTextInMarkdown(t *testing.T) {
-	page := string(marked().markdown())
+	page := string(view{marked()}.markdown())
 	if live := regexp.MustCompile(`<img|<script|</pre|\[a\]|\*\*c|@you|#1|\n# forged`).FindString(outsideCode(t, page)); live != "" || !strings.Contains(page, "@you") {
 		t.Errorf("%q is markup in\n%s", live, page)
 	}
@@ -131,7 +149,7 @@ func TestMarkupStaysTextInMarkdown(t *testing.T) {
 func TestMarkdownFitsAComment(t *testing.T) {
 	r := example()
 	r.Findings = slices.Repeat(r.Findings, 1000)
-	page := string(r.markdown())
+	page := string(view{r}.markdown())
 	if shown := strings.Count(page, "<details>"); len(page) > 65536 || shown == 0 || !strings.Contains(page, "1000 errors") || !strings.Contains(page, "more, in report.html") {
 		t.Errorf("it has %d bytes and %d findings, and ends in %s", len(page), shown, page[len(page)-100:])
 	}

@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/finding"
 )
 
 // These are the sentences that all views share. None of them is escaped yet.
 
-func (r *Report) verdict() string {
+func (r view) verdict() string {
 	if !r.Conclusive() {
 		return "Nothing was tested"
 	}
@@ -31,15 +32,19 @@ func (r *Report) verdict() string {
 	return verdict
 }
 
-func (s Summary) figures() string {
+func (r view) figures() string {
+	s := r.Summary
 	return fmt.Sprintf("%s in %s on %s: %d judged, %d refused, %d inconclusive.", count(s.Cases, "case"),
 		time.Duration(s.WallSeconds)*time.Second, count(s.Workers, "worker"), s.Cases-s.Refused-s.Inconclusive, s.Refused, s.Inconclusive)
 }
 
 // caveats are what a reader of the verdict must know too.
-func (r *Report) caveats() (caveats []string) {
+func (r view) caveats() (caveats []string) {
 	if r.Shard != nil {
 		caveats = append(caveats, fmt.Sprintf("This is shard %d of %d; seatrial merge joins them.", r.Shard.Index, r.Shard.Count))
+	}
+	if r.Summary.FromRecording {
+		caveats = append(caveats, "This was judged from a recording. The time and the workers are those of the recorded run.")
 	}
 	if r.Summary.Stopped != "" {
 		caveats = append(caveats, "Not every case was run: "+r.Summary.Stopped+".")
@@ -50,22 +55,18 @@ func (r *Report) caveats() (caveats []string) {
 	return caveats
 }
 
-func (r *Report) coverageInWords() string {
-	return fmt.Sprintf("%d of %s (%d%%)", r.covered(), count(len(r.specFields()), "field"), r.percentCovered())
-}
-
-func (b Blocked) inWords() string {
+func blockedInWords(b finding.Blocked) string {
 	return fmt.Sprintf("For %s %s the operator tries to reach %s. No application runs in simulated pods, so whatever it would do after an answer is not tested.",
 		b.Kind, b.Name, strings.Join(b.Addresses, ", "))
 }
 
 // extent says how much a check tested, or why it did not.
-func (c Check) extent() string {
+func extent(c finding.Check) string {
 	var parts []string
 	if c.Skipped != "" {
 		parts = append(parts, "switched off: "+c.Skipped)
 	} else if c.Judged > 0 || c.Reason != "" || len(c.NotApplicable) == 0 {
-		parts = append(parts, c.figures())
+		parts = append(parts, checkFigures(c))
 	}
 	for _, kind := range slices.Sorted(maps.Keys(c.NotApplicable)) {
 		parts = append(parts, fmt.Sprintf("not applicable to %s: %s", kind, c.NotApplicable[kind]))
@@ -73,8 +74,8 @@ func (c Check) extent() string {
 	return strings.Join(parts, "; ")
 }
 
-// figures add up to the summary's, but for those that count under another check.
-func (c Check) figures() string {
+// checkFigures add up to the summary's, but for those that count under another check.
+func checkFigures(c finding.Check) string {
 	own := c.Cases - c.Refused - c.Inconclusive
 	text := count(c.Judged, "case") + " judged"
 	if shared := c.Judged - own; shared > 0 && c.Cases > 0 {
@@ -95,7 +96,7 @@ func (c Check) figures() string {
 	return text + ": " + c.Reason
 }
 
-func (f Flaky) inWords() string {
+func flakyInWords(f finding.Flaky) string {
 	text := strings.TrimPrefix(f.Field+": "+f.Message, ": ")
 	if f.Reason != "" {
 		text += " (Its confirmation could not tell: " + f.Reason + ".)"
@@ -103,12 +104,36 @@ func (f Flaky) inWords() string {
 	return text
 }
 
-func (f Finding) headline() string {
-	return strings.TrimPrefix(strings.Join(f.Fields, ", ")+": "+f.Message, ": ")
+func headline(s finding.Symptom) string {
+	const mostFields = 6
+	return strings.TrimPrefix(firstFew(s.Fields, mostFields)+": "+s.Message, ": ")
 }
 
+// inOneLine is for a finding that does not count. It still names each symptom, since users store their ids.
+func inOneLine(f finding.Finding) string {
+	var others []string
+	for _, s := range f.Symptoms {
+		if s.ID != f.ID {
+			others = append(others, s.ID)
+		}
+	}
+	if len(others) == 0 {
+		return headline(f.Symptom)
+	}
+	return headline(f.Symptom) + " With " + strings.Join(others, ", ") + "."
+}
+
+func firstFew(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+const flakyIntro = "Seen once, and not again in a confirmation with longer waits. These are no findings."
+
 // inFull is the finding as the terminal has it, without colour. Control characters are spelled out.
-func (f Finding) inFull() string {
+func inFull(f finding.Finding) string {
 	var text strings.Builder
 	NewPrinter(&text).Finding(f)
 	return text.String()

@@ -10,7 +10,7 @@ import (
 // These match a name in lower-case words, as "db password" for dbPassword and DB_PASSWORD.
 var (
 	surelyCredential = regexp.MustCompile(`(password|passwd|passphrase|token|api ?key|client ?secret)$|\b(pass|pwd|requirepass|masterauth)$`)
-	// What stands under one of these is as often the name of a Secret, or a key in one.
+	// A value under one of these names may be a credential, or only the name of a Secret or of a key in one.
 	maybeCredential = regexp.MustCompile(`(password|passwd|secret|credential)s?\b|token\b|(access|api|private|secret)key\b|. key\b|\b(pass|auth|authorization|licen[cs]e|pat|dsn|salt|cookie)\b`)
 	aboutCredential = regexp.MustCompile(`\b(file|path|dir|name|namespace|ref|url|uri|endpoint|host|port|user|username|type|mode|method|provider|header|prefix|` +
 		`length|size|policy|algorithm|encryption|audience|issuer|enabled|disabled|ttl|timeout|interval|duration|lifetime|expiry|expiration|seconds)s?$|` +
@@ -44,7 +44,7 @@ var (
 	alphanumeric    = regexp.MustCompile(`[A-Za-z0-9]{8,}`)
 )
 
-// isCredential judges a value that no Secret is known to hold.
+// isCredential guesses from a name and its value whether the value is a password, a token or a key.
 func isCredential(name, value string) bool {
 	switch {
 	case value == "" || value == Masked || isSwitch(value) || variable.MatchString(value) || filePath.MatchString(value) && !looksGenerated(value):
@@ -82,7 +82,11 @@ func credentialsIn(text string, counts func(name, value string) bool) (found []s
 		if at == nil {
 			return found
 		}
-		if name, value := rest[at[2]:at[3]], rest[at[4]:at[5]]; !isSwitch(value) && counts(name, value) {
+		name, value := rest[at[2]:at[3]], rest[at[4]:at[5]]
+		if before := text[:len(text)-len(rest)+at[4]]; strings.Contains(before, "{") && strings.IndexByte(": ", before[len(before)-1]) >= 0 {
+			value = strings.TrimRight(value, "]}") // the braces of {"a":{"token":1234}} are no part of it
+		}
+		if !isSwitch(value) && counts(name, value) {
 			found, rest = append(found, value), rest[at[5]:]
 		} else {
 			rest = rest[at[4]:] // the value may hold another, as in url=https://host?token=x

@@ -17,9 +17,11 @@ import (
 // search applies find to text, and to what it decodes to. Listing the encodings of each secret would not
 // do: every library escapes other characters, and base64 depends on what comes before the secret.
 func search(text string, find func(string) []match) []match {
-	const layers = 3 // as a URL in JSON in a quoted line of a log
-	return searchLayers(text, find, layers)
+	return searchLayers(text, find, maxLayers)
 }
+
+// maxLayers is how many nested encodings are undone, as for a URL in JSON in a quoted log line.
+const maxLayers = 3
 
 func searchLayers(text string, find func(string) []match, layers int) []match {
 	found := find(text)
@@ -42,7 +44,7 @@ func searchLayers(text string, find func(string) []match, layers int) []match {
 	return found
 }
 
-// An escaping spells single characters in another way.
+// An escaping is a way to escape single characters: %2F, \n or &amp;.
 type escaping struct {
 	lead byte
 	// read decodes the escape with which text begins, and returns its length, or 0 if it is none.
@@ -51,7 +53,7 @@ type escaping struct {
 
 var escapings = []escaping{{'%', readPercent}, {'\\', readBackslash}, {'&', readEntity}}
 
-// undo also returns where in text each byte of plain comes from, and where it ends. That is nil if text has no escape.
+// undo unescapes text. origin has the offset in text of each byte of plain, and then len(text). It is nil if text has no escape.
 func (e escaping) undo(text string) (plain string, origin []int) {
 	if strings.IndexByte(text, e.lead) < 0 {
 		return text, nil
@@ -132,7 +134,7 @@ func runs(text string, belongs func(byte) bool, least int) iter.Seq2[int, int] {
 	}
 }
 
-// base64Blocks decodes each long word in four ways, since it may begin before the encoding does, as in auth-dXNlcg.
+// base64Blocks decodes each long word from its first four offsets, since the base64 may follow a prefix, as in auth-dXNlcg.
 func base64Blocks(text string) (blocks []block) {
 	least := base64.RawStdEncoding.EncodedLen(shortest)
 	for start, end := range runs(text, isBase64, least) {
@@ -158,8 +160,10 @@ func hexBlocks(text string) (blocks []block) {
 
 func isHex(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c && c <= 'f' || 'A' <= c && c <= 'F' }
 
-func isBase64(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '+' || c == '/' || c == '-' || c == '_'
+func isBase64(c byte) bool { return isAlphanumeric(c) || c == '+' || c == '/' || c == '-' || c == '_' }
+
+func isAlphanumeric(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
 }
 
 var byteList = regexp.MustCompile(`\[\d{1,3}( \d{1,3}){5,}\]`)
@@ -176,6 +180,8 @@ func byteLists(text string) (blocks []block) {
 	}
 	return blocks
 }
+
+func toBase64(plain string) string { return base64.StdEncoding.EncodeToString([]byte(plain)) }
 
 // fromBase64 decodes a value that is the base64 of a text.
 func fromBase64(value string) (plain string, is bool) {

@@ -2,17 +2,19 @@ package secret
 
 import (
 	"slices"
+	"sort"
 	"strings"
 )
 
-// An index finds any of its values in one pass over a text. An operator makes new passwords and keys
-// in every case, so it grows all through a run, which rules out an automaton. The zero index is empty.
+// An index finds any of its values in one pass over a text. Values are added all through a run, as the operator
+// generates passwords and keys, so it cannot be an Aho-Corasick automaton, which is built once. The zero index is empty.
 type index struct {
+	// byStart has the values, sorted, under their first bytes.
 	byStart map[[shortest]byte][]string
 	all     map[string]bool
 }
 
-// A match is where a value, or an encoding of it, stands in a text.
+// A match is where a value, or an encoding of it, occurs in a text.
 type match struct {
 	start, end int
 	value      string
@@ -34,30 +36,46 @@ func (x *index) add(value string) bool {
 	if x.all[value] = true; len(value) < shortest {
 		return false
 	}
-	x.byStart[startOf(value)] = append(x.byStart[startOf(value)], value)
+	alike := x.byStart[startOf(value)]
+	at, _ := slices.BinarySearch(alike, value)
+	x.byStart[startOf(value)] = slices.Insert(alike, at, value)
 	return true
 }
 
 func (x *index) has(value string) bool { return x.all[value] }
 
-// shortestCut is how much of a long value counts as it, where a message has cut off the rest.
-const shortestCut = 32
+// shortestTruncated is how many bytes of a long value must be left for it to be found in a message that truncates it.
+const shortestTruncated = 32
 
 func (x *index) find(text string) (found []match) {
 	for at := 0; at+shortest <= len(text) && len(x.byStart) > 0; at++ {
-		for _, value := range x.byStart[startOf(text[at:])] {
-			n := shortest
-			for n < len(value) && at+n < len(text) && value[n] == text[at+n] {
-				n++
+		// The candidates agree with the text in n bytes. Thousands of values may begin alike, as PEM blocks do.
+		candidates := x.byStart[startOf(text[at:])]
+		for n := shortest; len(candidates) > 0; n++ {
+			if len(candidates[0]) == n {
+				found, candidates = append(found, match{at, at + n, candidates[0]}), candidates[1:]
 			}
-			if n == len(value) || n >= shortestCut && endsACut(text[at+n:]) {
-				found = append(found, match{at, at + n, value})
+			from, to := continuing(candidates, n, text[at+n:])
+			if to-from < len(candidates) && n >= shortestTruncated && followsTruncation(text[at+n:]) {
+				for _, value := range slices.Concat(candidates[:from], candidates[to:]) {
+					found = append(found, match{at, at + n, value})
+				}
 			}
+			candidates = candidates[from:to]
 		}
 	}
 	return found
 }
 
-func endsACut(rest string) bool {
+// continuing returns the range of the sorted values whose byte n is the first of rest.
+func continuing(values []string, n int, rest string) (from, to int) {
+	if rest == "" {
+		return 0, 0
+	}
+	from = sort.Search(len(values), func(i int) bool { return values[i][n] >= rest[0] })
+	return from, sort.Search(len(values), func(i int) bool { return values[i][n] > rest[0] })
+}
+
+func followsTruncation(rest string) bool {
 	return rest == "" || slices.ContainsFunc([]string{`"`, "\n", "...", "…"}, func(end string) bool { return strings.HasPrefix(rest, end) })
 }

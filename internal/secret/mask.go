@@ -10,10 +10,11 @@ import (
 	"github.com/seatrial/seatrial/internal/field"
 )
 
-// Mask replaces every secret in text. A text can be masked again once more is known.
+// Mask replaces every secret in text. A masked text can be masked again, after more secrets were added.
 func (s *Set) Mask(text string) string { return s.mask(text, &s.parts) }
 
-// MaskInputs also replaces the user's values that may yet turn up in a Secret. It is for a text that cannot be taken back.
+// MaskInputs also replaces the user's values that may yet turn up in a Secret. It is for a text that is printed at once,
+// and so cannot be masked again later.
 func (s *Set) MaskInputs(text string) string { return s.mask(text, &s.parts, &s.inputs) }
 
 func (s *Set) mask(text string, wanted ...*index) string {
@@ -26,23 +27,24 @@ func (s *Set) mask(text string, wanted ...*index) string {
 		for _, x := range wanted {
 			found = append(found, x.find(text)...)
 		}
-		return slices.DeleteFunc(append(found, s.quotedShort(text)...), func(m match) bool { return s.isSpared(text, m) })
+		return slices.DeleteFunc(append(found, findQuoted(s.short, text)...), func(m match) bool { return isSpared(&s.public, text, m) })
 	}))
 }
 
-func (s *Set) isSpared(text string, m match) bool {
-	if s.public.has(m.value) {
+// isSpared reports whether a match is a public value, or is inside one and does not look generated.
+func isSpared(public *index, text string, m match) bool {
+	if public.has(m.value) {
 		return true
 	}
 	const longestName = 253
 	from, to := max(0, m.start-longestName), min(len(text), m.end+longestName)
 	return len(m.value) >= shortest && !looksGenerated(m.value) &&
-		slices.ContainsFunc(s.public.find(text[from:to]), func(around match) bool { return from+around.start <= m.start && m.end <= from+around.end })
+		slices.ContainsFunc(public.find(text[from:to]), func(around match) bool { return from+around.start <= m.start && m.end <= from+around.end })
 }
 
-// quotedShort finds the short credentials where quotes show that they are a whole value.
-func (s *Set) quotedShort(text string) (found []match) {
-	for value := range s.short {
+// findQuoted finds short credentials in double quotes, where they cannot be a part of another word.
+func findQuoted(short map[string]bool, text string) (found []match) {
+	for value := range short {
 		quoted := `"` + value + `"`
 		for at := 0; len(value) >= shortestWhole; at += len(quoted) {
 			next := strings.Index(text[at:], quoted)
@@ -56,7 +58,7 @@ func (s *Set) quotedShort(text string) (found []match) {
 	return found
 }
 
-// replace puts one mask over matches that overlap.
+// replace masks each match. Matches that overlap share one mask.
 func replace(text string, found []match) string {
 	if len(found) == 0 {
 		return text
@@ -92,7 +94,7 @@ func (s *Set) MaskValue(value any) any {
 	})
 }
 
-// Text is a scalar as an operator would copy it into a Secret.
+// Text formats a scalar as an operator would write it into a Secret: 1000000, not 1e+06.
 func Text(leaf any) string {
 	if number, is := leaf.(float64); is {
 		return strconv.FormatFloat(number, 'f', -1, 64)
@@ -116,7 +118,7 @@ type maskedError struct {
 func (e maskedError) Error() string { return e.message }
 func (e maskedError) Unwrap() error { return e.cause }
 
-// Holds reports whether a whole value must be left out of a file. That includes those too short to mask in a text.
+// Holds reports whether a value is or contains a secret, and so must not be saved. It also knows secrets too short for [Set.Mask].
 func (s *Set) Holds(value string) bool {
 	if s.Mask(value) != value {
 		return true
@@ -127,7 +129,7 @@ func (s *Set) Holds(value string) bool {
 }
 
 // HasSetting reports whether a secret file has this value under the key with which path ends.
-// It tells "alice wonderland" from the word "wonderland", where a line is shown as a key and a value.
+// A report shows the line "alice wonderland" as a path and a value, and "wonderland" is secret only under "alice".
 func (s *Set) HasSetting(path, value string) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()

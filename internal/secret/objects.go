@@ -10,7 +10,7 @@ import (
 
 // AddSecret takes the values of an object, if that is a Secret.
 func (s *Set) AddSecret(object json.RawMessage) {
-	// No corev1.Secret, since one value that is not base64 must not keep back the others.
+	// Not a corev1.Secret, which would fail to decode as a whole if one value is not base64.
 	var secret struct {
 		Kind             string
 		Data, StringData field.Object
@@ -59,7 +59,7 @@ func (s *Set) AddCredentials(object field.Object) {
 	}
 }
 
-// nameAt is the key of a value, unless the value is that of {name, value}, or follows a flag in a list.
+// nameAt returns what a value is called: the name in {name, value}, the flag before it in a list of arguments, or else its key.
 func nameAt(object field.Object, path field.Path) string {
 	parent, last := path[:len(path)-1], path[len(path)-1]
 	if name, found := field.Get(object, parent.Key("name")); found && last.Key == "value" {

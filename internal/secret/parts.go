@@ -20,20 +20,21 @@ var (
 	word    = regexp.MustCompile(`[^\s"',;:=@<>()\[\]{}/&?]+`)
 )
 
-// takeApart returns the pieces of a secret that an operator may show on their own. The harmless values
-// of a file, as in "level: warning", are among its settings, and are no part.
+// takeApart returns a secret and the parts of it that an operator may print on their own: lines, credentials and generated
+// words. An ordinary value in a file, such as "warning" in "level: warning", is returned only as a setting.
 func takeApart(value string) (parts []string, settings []setting) {
 	parts = []string{value}
 	if !isText(value) {
 		return parts, nil
 	}
-	inner := credentialsIn(value, func(name, _ string) bool { return namesCredential(name) })
+	settings = settingsOf(value)
+	// A recording is masked again when it is judged, and its Secrets hold placeholders.
+	inner := append(credentialsOf(value, settings), placeholderShape.FindAllString(value, -1)...)
 	if plain, is := fromBase64(value); is {
 		inner = append(inner, plain)
 	}
-	settings = settingsOf(value)
 	for _, s := range settings {
-		if namesCredential(s.key) && !isSwitch(s.value) || looksGenerated(s.value) && !strings.Contains(s.value, " ") {
+		if looksGenerated(s.value) && !strings.Contains(s.value, " ") {
 			inner = append(inner, s.value)
 		}
 	}
@@ -55,6 +56,17 @@ func takeApart(value string) (parts []string, settings []setting) {
 		}
 	}
 	return parts, settings
+}
+
+// credentialsOf returns the passwords and tokens inside a secret that has these settings.
+func credentialsOf(value string, settings []setting) []string {
+	found := credentialsIn(value, func(name, _ string) bool { return namesCredential(name) })
+	for _, s := range settings {
+		if namesCredential(s.key) && !isSwitch(s.value) {
+			found = append(found, s.value)
+		}
+	}
+	return found
 }
 
 // settingsOf reads JSON, or else lines of a key and a value.

@@ -32,8 +32,6 @@ func setWith(values ...string) *Set {
 	return s
 }
 
-func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-
 func unquote(quoted string) string { return quoted[1 : len(quoted)-1] }
 
 var encoders = map[string]func(string) string{
@@ -44,9 +42,9 @@ var encoders = map[string]func(string) string{
 	"ASCII":      func(s string) string { return unquote(strconv.QuoteToASCII(s)) },
 	"JSON":       func(s string) string { quoted, _ := json.Marshal(s); return unquote(string(quoted)) },
 	"XML":        html.EscapeString,
-	"base64":     inBase64,
-	"base64 +1":  func(s string) string { return inBase64("a" + s + "z") },
-	"base64 +2":  func(s string) string { return inBase64("u:" + s) },
+	"base64":     toBase64,
+	"base64 +1":  func(s string) string { return toBase64("a" + s + "z") },
+	"base64 +2":  func(s string) string { return toBase64("u:" + s) },
 	"base64 URL": func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) },
 	"hex":        func(s string) string { return hex.EncodeToString([]byte(s)) },
 	"bytes":      func(s string) string { return fmt.Sprintf("%d", []byte(s)) },
@@ -87,9 +85,9 @@ func TestThePartsOfASecret(t *testing.T) {
 		"an assignment":           {"user=ann password=wonderland", "wonderland", "(secret)"},
 		"a setting with a space":  {"port 6379\nrequirepass wonderland\n", "wonderland", "(secret)"},
 		"the password of a URL":   {"postgres://ann:won%2Fder@db/app", "won/der at postgres", "(secret) at postgres"},
-		"JSON and base64 in it":   {`{"auths":{"hub":{"auth":"` + inBase64("ann:Xk29dkq7") + `"}}}`, "Xk29dkq7", "(secret)"},
-		"base64 that was decoded": {inBase64("down the hole"), "down the hole", "(secret)"},
-		"bytes that are no text":  {"\xff\x00\x01\x02\x03\x04\x05", inBase64("\xff\x00\x01\x02\x03\x04\x05"), "(secret)"},
+		"JSON and base64 in it":   {`{"auths":{"hub":{"auth":"` + toBase64("ann:Xk29dkq7") + `"}}}`, "Xk29dkq7", "(secret)"},
+		"base64 that was decoded": {toBase64("down the hole"), "down the hole", "(secret)"},
+		"bytes that are no text":  {"\xff\x00\x01\x02\x03\x04\x05", toBase64("\xff\x00\x01\x02\x03\x04\x05"), "(secret)"},
 		"a pair of surrogates":    {"smile😀", `smile\ud83d\ude00`, "(secret)"},
 		"harmless settings":       {"server:\n  level: warning\n  host: localhost\n", "server: a warning from localhost", "server: a warning from localhost"},
 		"a short value":           {"admin", "cluster-admin", "cluster-admin"},
@@ -140,7 +138,7 @@ func TestAnInputThatEndsUpInASecretIsOneInAnyOrder(t *testing.T) {
 			s.AddFields(field.Object{"spec": field.Object{"motto": "north is cold", "title": "south is warm", "role": "server", "made": "made-bcdfg", "pin": int64(8675309)}})
 		},
 		func(s *Set) {
-			s.AddSecret(secretWith("file", "servers "+inBase64("a:north is cold")+" 8675309 made-bcdfg"))
+			s.AddSecret(secretWith("file", "servers "+toBase64("a:north is cold")+" 8675309 made-bcdfg"))
 		},
 		func(s *Set) { s.Spare("made-bcdfg") },
 	}

@@ -1,8 +1,10 @@
 // Package secret learns which values of a run are secret, and masks them in any text.
 //
 // A value is secret if a Secret holds it, or if the user gave it under a name such as password.
-// Operators copy such values piecemeal and encoded, so a [Set] keeps their parts too, and looks
-// for them in a text as it stands and in what that decodes to.
+// Operators copy parts of such values, and encode them. So a [Set] also keeps the parts, such as the lines
+// of a file, and searches both a text and its decoded forms.
+//
+// Reports show one mask for all secrets. Recordings, which are compared later, use [Pseudonyms].
 package secret
 
 import (
@@ -12,11 +14,11 @@ import (
 	"sync"
 )
 
-// Masked stands in place of a secret.
+// Masked is what a report shows in place of a secret.
 const Masked = "(secret)"
 
 const (
-	// shortest is the length from which a value is masked inside a text. Masking "admin" wherever it stands would garble a report.
+	// shortest is the length from which a value is masked inside a text. Masking "admin" everywhere would garble a report.
 	shortest = 6
 	// shortestWhole is the length from which a Secret's value is unlikely to equal another by chance.
 	shortestWhole = 4
@@ -28,18 +30,19 @@ type Set struct {
 	// values are the secrets as they were added, and parts is what is searched for.
 	values map[string]bool
 	parts  index
-	// short are the credentials that are too short for parts.
-	short map[string]bool
-	// settings has the keys under which a value stands in a secret file.
+	// credentials are the values known to be passwords, tokens or keys, and short are those of them too short for parts.
+	credentials, short map[string]bool
+	// settings has the keys under which a value occurs in a secret file.
 	settings map[string][]string
 	// inputs are the user's other values. One that turns up inside a secret becomes one.
 	inputs index
+	// public are the values given to Spare.
 	public index
 }
 
-// NewSet knows no secret.
+// NewSet returns an empty set.
 func NewSet() *Set {
-	s := &Set{values: map[string]bool{}, short: map[string]bool{}, settings: map[string][]string{}}
+	s := &Set{values: map[string]bool{}, credentials: map[string]bool{}, short: map[string]bool{}, settings: map[string][]string{}}
 	s.Spare(Masked, "default")
 	return s
 }
@@ -74,6 +77,7 @@ func (s *Set) add(value string) {
 }
 
 func (s *Set) addCredential(value string) {
+	s.credentials[strings.TrimSpace(value)] = true
 	if s.add(value); len(value) < shortest {
 		s.short[value] = true
 	}
@@ -84,7 +88,7 @@ func (s *Set) AddInput(name, value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.addCredentials(name, value)
-	// A word such as "server" stands in many a file without having been copied there.
+	// A word such as "server" occurs in many files without having been copied there.
 	if value = strings.TrimSpace(value); isPlainWord(value) || !s.inputs.add(value) {
 		return
 	}
@@ -107,7 +111,7 @@ func (s *Set) addCredentials(name, value string) {
 	}
 }
 
-// Spare keeps values readable even if a Secret repeats them: names, and what seatrial made up.
+// Spare keeps values readable even if a Secret repeats them: object names, and the test values that seatrial generates.
 // A secret inside one is shown too, as "postgres" in "shop-postgres", unless it looks like a password.
 func (s *Set) Spare(values ...string) {
 	s.mu.Lock()
@@ -120,7 +124,7 @@ func (s *Set) Spare(values ...string) {
 	}
 }
 
-// Values returns what another process needs to mask the same.
+// Values returns the secrets, for another process to pass to [Set.Add].
 func (s *Set) Values() []string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()

@@ -63,7 +63,7 @@ func filesUnder(root string) (files []string) {
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-		case path != root && isLeftBehind(path):
+		case path != root && isArtifact(path):
 			if entry.IsDir() {
 				return filepath.SkipDir
 			}
@@ -76,15 +76,15 @@ func filesUnder(root string) (files []string) {
 }
 
 var (
-	leftBehind = regexp.MustCompile(`^(\..*|__pycache__|node_modules|target|build|.*\.(log|out|tmp|pyc|egg-info))$`)
-	reports    = []string{"report.json", "report.html", "report.sarif", "junit.xml", "summary.md", "trace.txt"}
-	findings   = regexp.MustCompile(`/findings/[a-z]+-[0-9a-f]{8}\.yaml$`)
+	artifactName = regexp.MustCompile(`^(\..*|__pycache__|node_modules|target|build|.*\.(log|out|tmp|pyc|egg-info))$`)
+	reports      = []string{"report.json", "report.html", "report.sarif", "junit.xml", "summary.md", "trace.txt"}
+	findings     = regexp.MustCompile(`/findings/[a-z]+-[0-9a-f]{8}\.yaml$`)
 )
 
-func isLeftBehind(path string) bool {
+func isArtifact(path string) bool {
 	name := filepath.Base(path)
 	_, noVirtualEnv := os.Stat(filepath.Join(path, "pyvenv.cfg"))
-	return leftBehind.MatchString(name) || slices.Contains(reports, name) || findings.MatchString(path) || noVirtualEnv == nil
+	return artifactName.MatchString(name) || slices.Contains(reports, name) || findings.MatchString(path) || noVirtualEnv == nil
 }
 
 // digestOf covers the files' names under root, if there is one, and their bytes.

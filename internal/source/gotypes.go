@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/seatrial/seatrial/internal/jsontag"
 )
 
 // A goType is a declaration. Syntax is enough to follow JSON names, and type checking would need the module's dependencies.
@@ -141,6 +143,5 @@ func jsonName(field *ast.Field) string {
 		return ""
 	}
 	tag, _ := strconv.Unquote(field.Tag.Value)
-	name, _, _ := strings.Cut(reflect.StructTag(tag).Get("json"), ",")
-	return name
+	return jsontag.Name(reflect.StructTag(tag))
 }

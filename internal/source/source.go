@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // A Location is a line of a file. The zero Location is unknown.
@@ -53,7 +53,7 @@ func Open(dir, operator string, manifests []string) *Tree {
 
 // Locate finds a field such as spec.zones[].name, or as much of it as is declared here. It prefers
 // the Go type, since the CRD is mostly generated from that. With no field, it finds the kind.
-func (t *Tree) Locate(sample trial.Ref, field string) Location {
+func (t *Tree) Locate(sample scenario.Ref, field string) Location {
 	var path []string
 	if field != "" {
 		path = strings.Split(strings.ReplaceAll(field, "[]", ".[]"), ".")
@@ -97,7 +97,7 @@ func above(path, name string) string {
 const maxFileSize = 16 << 20
 
 // walk visits the files at or under root that have one of the suffixes, in the order of their
-// names. It passes over what it cannot read, and the folders that hold others' files.
+// names. It skips what it cannot read, and hidden, vendored and test data folders.
 func walk(root string, suffixes []string, visit func(path string, content []byte)) {
 	if info, err := os.Stat(root); err != nil {
 		return

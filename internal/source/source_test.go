@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/seatrial/seatrial/internal/trial"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 const (
@@ -89,11 +89,11 @@ func TestLocate(t *testing.T) {
 		dir := checkout(t, withGo)
 		tree := Open(dir, filepath.Join(dir, "bin/manager"), []string{filepath.Join(dir, "deploy")})
 		for field, want := range places {
-			if got := tree.Locate(trial.Ref{APIVersion: "example.com/v1", Kind: "Store"}, field); got.String() != "operator/"+want {
+			if got := tree.Locate(scenario.Ref{APIVersion: "example.com/v1", Kind: "Store"}, field); got.String() != "operator/"+want {
 				t.Errorf("%q is at %s, want %s", field, got, want)
 			}
 		}
-		if got := tree.Locate(trial.Ref{APIVersion: "example.com/v1", Kind: "Depot"}, "spec.name"); got != (Location{}) {
+		if got := tree.Locate(scenario.Ref{APIVersion: "example.com/v1", Kind: "Depot"}, "spec.name"); got != (Location{}) {
 			t.Errorf("an unknown kind is at %s", got)
 		}
 	}
@@ -141,7 +141,7 @@ func TestADigestFollowsEmbeddedAndBuiltFiles(t *testing.T) {
 
 func TestAnExecutablesTypesAreFoundFromItsManifests(t *testing.T) {
 	elsewhere, manifests := t.TempDir(), []string{filepath.Join(checkout(t, true), "config/default")}
-	got := Open(elsewhere, filepath.Join(elsewhere, "manager"), manifests).Locate(trial.Ref{APIVersion: "example.com/v1", Kind: "Store"}, "spec.zones")
+	got := Open(elsewhere, filepath.Join(elsewhere, "manager"), manifests).Locate(scenario.Ref{APIVersion: "example.com/v1", Kind: "Store"}, "spec.zones")
 	if got.String() != "operator/api/v1/types.go:12" {
 		t.Errorf("got %s", got)
 	}
@@ -149,7 +149,7 @@ func TestAnExecutablesTypesAreFoundFromItsManifests(t *testing.T) {
 
 func TestACRDIsFoundInTheProjectIfTheManifestsDoNotHoldIt(t *testing.T) {
 	dir := checkout(t, false)
-	if got := Open(dir, dir, []string{"-"}).Locate(trial.Ref{APIVersion: "example.com/v1", Kind: "Store"}, "spec.name"); got.Line != 15 {
+	if got := Open(dir, dir, []string{"-"}).Locate(scenario.Ref{APIVersion: "example.com/v1", Kind: "Store"}, "spec.name"); got.Line != 15 {
 		t.Errorf("got %s", got)
 	}
 }

@@ -1,7 +1,7 @@
 package yamlfile
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -22,34 +22,31 @@ const (
 // CheckLimits fails if text is too deep, or too large once its aliases are
 // written out. It leaves errors of syntax to whatever reads the text next.
 func CheckLimits(text []byte) error {
-	number := 0
-	for line := range bytes.Lines(text) {
-		if number++; len(line)-len(bytes.TrimLeft(line, " ")) > maxIndent {
-			return tooDeep(number)
-		}
-	}
-	var size int
+	var p parser
 	for line, part := range parts(text) {
-		if marksIn(part) > maxValues {
-			return fmt.Errorf("line %d: this document has more than %d lines, commas and brackets; split it with lines \"---\"", line, maxValues)
-		}
-		var top yaml.Node
-		if err := yaml.Unmarshal([]byte(part), &top); err != nil {
-			if strings.Contains(err.Error(), "exceeded max depth") {
-				return tooDeep(line)
-			}
-			continue
-		}
-		m := measure{firstLine: line, size: size}
-		if err := m.add(&top, 0); err != nil {
+		if _, err := p.parse(part, line); err != nil && !errors.As(err, new(syntaxError)) {
 			return err
 		}
-		size = m.size
 	}
 	return nil
 }
 
-// marksIn estimates the values without parsing them, which takes some hundred bytes for each.
+// checkBeforeParsing refuses a document that would cost too much even to parse.
+func checkBeforeParsing(part string, firstLine int) error {
+	number := firstLine
+	for line := range strings.Lines(part) {
+		if len(line)-len(strings.TrimLeft(line, " ")) > maxIndent {
+			return tooDeep(number)
+		}
+		number++
+	}
+	if marksIn(part) > maxValues {
+		return fmt.Errorf("line %d: this document has more than %d lines, commas and brackets; split it with lines \"---\"", firstLine, maxValues)
+	}
+	return nil
+}
+
+// marksIn estimates the number of values. Parsing would take some hundred bytes of memory for each.
 func marksIn(part string) (n int) {
 	for _, mark := range []string{"\n", ",", "{", "[", "- -", "? "} {
 		n += strings.Count(part, mark)

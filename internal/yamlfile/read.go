@@ -1,5 +1,5 @@
-// Package yamlfile reads YAML and JSON as people save it, and refuses what is
-// too large or too deep before it costs much time or memory.
+// Package yamlfile reads YAML and JSON files with one parser, go.yaml.in/yaml/v3. It gives
+// the values that kubectl would, and refuses what is too large or too deep.
 package yamlfile
 
 import (

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/yaml"
 )
 
 func TestWhatIsPastALimitIsRefused(t *testing.T) {
@@ -53,6 +55,49 @@ func TestJSONKeepsItsEscapes(t *testing.T) {
 	documents, err := Split([]byte(`["a\/b", "\ud83d\uDE00", "\\ud83d\\ude00", "\\/\u00e9"]`))
 	if want := `["a/b","😀","\\ud83d\\ude00","\\/é"]`; err != nil || string(documents[0].JSON) != want {
 		t.Errorf("got %+v (%v), want %s", documents, err, want)
+	}
+}
+
+func TestValuesAreThoseThatKubectlReads(t *testing.T) {
+	for name, text := range map[string]string{
+		"booleans":            "[yes, No, on, OFF, y, n, true, 'yes', !!str no, !!bool yes, yEs]",
+		"numbers":             "[0644, 0o17, 0x1F, 1_000, 1e3, 1.10, 9007199254740993, 18446744073709551615, 1:30]",
+		"times":               "[2031-04-17, 2031-04-17T08:30:00.10+01:00]",
+		"nulls":               "{a: ~, b: null, c: , d: 'null'}",
+		"keys":                "{80: a, on: b, 1.50: c, 2031-04-17: d, '<<': e}",
+		"tags":                "[!!binary aGk=, !Ref name, !!float 1]",
+		"a block":             "a: |\n  yes\nb: >-\n  no\n",
+		"an alias":            "{a: &x [1], b: *x}",
+		"a key after a merge": "{<<: {a: 1, b: 1}, a: 2}",
+		"a merge after a key": "{a: 2, <<: {a: 1}}",
+		"several merges":      "{<<: [{a: 1}, {a: 2, b: 2}], <<: {b: 3}}",
+	} {
+		want, kubectlErr := yaml.YAMLToJSON([]byte(text))
+		documents, err := Split([]byte(text))
+		if err := errors.Join(err, kubectlErr); err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if got := documents[0].JSON; string(got) != string(want) {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestAnErrorNamesItsLineAndQuotesNoValue(t *testing.T) {
+	for name, test := range map[string]struct{ text, says string }{
+		"a tab":               {"b:\n\tc: CANARY", "line 4: found character that cannot start any token; indent with spaces"},
+		"an open quote":       {"b: 1\nc: 'CANARY", "line 4: found unexpected end of stream; check the indentation, quotes"},
+		"a doubled key":       {"b: 1\nb: CANARY", `line 4: key "b" already set in map; remove one`},
+		"an unknown anchor":   {"b: *CANARY", "line 3: unknown anchor; define it"},
+		"a template":          {"b: {{CANARY}}", "line 3: invalid map key; quote"},
+		"a wrong tag":         {"b: !!int CANARY", "line 3: the value does not fit its tag; quote"},
+		"infinity":            {"b: .inf", "line 3: JSON has no such number; put it in quotes"},
+		"a merge of a string": {"<<: CANARY", "line 3: << merges only mappings; give it"},
+		"two JSON objects":    {"{}\n{\"b\": \"CANARY\"}", "line 3: more follows the end of this document; indent"},
+	} {
+		_, err := Split([]byte("a: 1\n---\n" + test.text))
+		if err == nil || !strings.HasPrefix(err.Error(), test.says) || strings.Contains(err.Error(), "CANARY") {
+			t.Errorf("%s: got %v, want %q", name, err, test.says)
+		}
 	}
 }
 

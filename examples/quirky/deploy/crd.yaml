@@ -37,6 +37,8 @@ spec:
                 storageClassName: {type: string}
                 stock: {type: string, enum: [papers, sweets], description: The goods to initialize the database.}
                 ledger: {type: string, enum: [2Gi, 3Gi], description: The size of the ledger.}
+                route: {type: string, enum: [north, south], description: Where the courier goes.}
+                courierStrategy: {type: string, enum: [OnDelete, Replace], default: OnDelete}
                 restartTomorrow: {type: boolean}
             status:
               type: object

@@ -1,0 +1,181 @@
+// Package restart is the check that a crash or a failed write changes nothing in the end.
+package restart
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/checks/setup"
+	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
+	"github.com/seatrial/seatrial/internal/trace/logs"
+	"github.com/seatrial/seatrial/internal/trace/objects"
+	"github.com/seatrial/seatrial/internal/trace/status"
+)
+
+// Check is the check restart.
+var Check = &check.Check{
+	Name:    "restart",
+	Promise: "An operator that is killed after any one write still reaches the same end state.",
+	Doc: `For a create, an edit and a delete, the operator is killed after each of its
+writes in turn, and started again. A write also fails with a conflict or a 500,
+and one succeeds while its reply is lost. The end must equal the undisturbed one.
+
+The bug: one write decides whether another is made. After a crash between the
+two, the first is done, and the second never happens.
+
+    if changed := r.updateConfigMap(ctx, cluster); changed {
+        r.restartPods(ctx, cluster)
+    }
+
+The fix: decide each write from the spec and from what is there now, never from
+what this reconcile did. Here: put a checksum of the configuration in the pod
+template. The kit's child.Syncer.Sync applies every child each time.`,
+	Plan:  planCases,
+	Judge: judge,
+}
+
+const disturbed check.Aspect = "disturbed"
+
+func planCases(env check.Env) (cases []check.Case, _ string) {
+	all := []scenario.Scenario{env.CreateAndDelete(env.Sample)}
+	if env.First { // the samples are created together
+		all = append(all, scenario.Create(env.Sample))
+	}
+	if edits := setup.WorkingEdits(env); len(edits) > 0 {
+		// A new configuration and the pods that must read it are the two writes that most often belong together.
+		// A label of the resource may reach more children, and is no configuration.
+		edit := edits[max(0, slices.IndexFunc(edits, func(e setup.WorkingEdit) bool {
+			return !strings.HasPrefix(e.Field, "metadata") && len(e.Changed) > 1 && slices.ContainsFunc(e.Changed, func(key compare.Key) bool { return objects.IsConfig(key.Kind) })
+		}))]
+		all = append(all, scenario.Edit(edit.Before, edit.After))
+	}
+	for i, t := range env.ExploreAll(all...) {
+		if check.IsUsable(t) {
+			cases = append(cases, faultsInLastStep(all[i], setup.Writes(t.Last(), env.OwnChildren(t.Until(1))))...)
+		}
+	}
+	if len(cases) == 0 {
+		return nil, "the operator writes nothing of its own for it"
+	}
+	return cases, ""
+}
+
+func faultsInLastStep(steps scenario.Scenario, writes []setup.Write) (cases []check.Case) {
+	last := len(steps) - 1
+	add := func(w setup.Write, fault scenario.FaultType) {
+		cases = append(cases, check.Case{Aspect: disturbed, Steps: steps[:last].Then(steps[last].WithFault(w.Fault, fault))})
+	}
+	for i, w := range writes {
+		// How often a status is written depends on timing. The write that follows marks the same place in every run.
+		if w.Subresource == "status" && i+1 < len(writes) && writes[i+1].Subresource == "" && !writes[i+1].Repeated {
+			add(writes[i+1], scenario.KillBefore)
+		} else {
+			add(w, scenario.Kill)
+		}
+	}
+	// Only an update carries a resourceVersion, and so can conflict.
+	if i := slices.IndexFunc(writes, func(w setup.Write) bool { return w.Verb == "update" && !w.Repeated }); i >= 0 {
+		add(writes[i], scenario.Conflict)
+	}
+	if proper := slices.DeleteFunc(slices.Clone(writes), func(w setup.Write) bool { return w.Subresource != "" }); len(proper) > 0 {
+		add(proper[len(proper)-1], scenario.Failure)
+		// To make an object twice is the danger, and greatest for one that has no fixed name.
+		add(proper[max(0, slices.IndexFunc(proper, func(w setup.Write) bool { return w.Verb == "create" && w.Name == "" }))], scenario.LostReply)
+	}
+	return cases
+}
+
+func judge(env check.Env, c check.Case) check.Verdict {
+	last := len(c.Steps) - 1
+	if c.Steps[last].Fault == nil {
+		return check.CannotTell("the case has no fault")
+	}
+	steps := c.Steps.Then(scenario.OneMoreChance())
+	// The placebo runs as a step with a fault does, and nothing happens in it.
+	calm, placebo := slices.Clone(steps), slices.Clone(steps)
+	calm[last].Fault, placebo[last].Fault = nil, &scenario.Fault{}
+	traces := env.RunAll(steps, calm)
+	if len(unlikeEnd(env, traces[0], traces[1:])) > 0 { // a crash meets many races, so both sides run twice
+		traces = append(traces, env.RunAll(placebo, steps)...)
+	}
+	if verdict, unusable := check.Unusable(traces...); unusable {
+		return check.CannotTell("%s", verdict.Reason) // a webhook that died with the operator refuses nothing
+	}
+	if !traces[0].Steps[last].FaultInjected {
+		return check.Verdict{}
+	}
+	if len(traces) == 2 {
+		return check.Passed()
+	}
+	differences, again := unlikeEnd(env, traces[0], traces[1:3]), unlikeEnd(env, traces[3], traces[1:3])
+	if len(differences) == 0 {
+		return check.Passed()
+	}
+	v := violation(differences)
+	if len(again) == 0 || violation(again).Symptom != v.Symptom {
+		return check.CannotTell("each run of it ends in another way")
+	}
+	v.Attempt = &check.Attempt{Steps: steps, Trace: traces[0], From: last, Control: traces[1], Differences: differences}
+	return check.Violates(v)
+}
+
+func violation(differences []compare.Difference) check.Violation {
+	// A whole object that is missing or left says more than any field.
+	lead := differences[max(0, slices.IndexFunc(differences, func(d compare.Difference) bool { return d.Path == "" }))]
+	v := check.Violation{
+		Symptom: lead.Ref.Kind + " " + lead.Area, Severity: check.Error, AnyField: true, Objects: check.EvidenceOf(differences),
+		Message: fmt.Sprintf("%s of the %s never ends as it does undisturbed.", lead.Area, lead.Ref.Kind),
+		Fix:     "Decide each write from the spec and from what is there now, not from what this reconcile has just done. The kit's child.Syncer.Sync does.",
+	}
+	// A field that arrives undisturbed is not one that another check finds stale, even if they are neighbours.
+	if !slices.ContainsFunc(differences, func(d compare.Difference) bool { return d.Path != "" }) {
+		v.Keys = check.KeysOf(differences)
+	}
+	switch {
+	case lead.IsLeft():
+		v.Symptom, v.Message = v.Symptom+"left", fmt.Sprintf("a %s is left that is not there undisturbed.", lead.Ref.Kind)
+		v.Fix = "Give each child a name that follows from the resource, and record what you are about to make before you make it."
+	case lead.IsAbsent():
+		v.Symptom, v.Message = v.Symptom+"absent", fmt.Sprintf("the %s is never made.", lead.Ref.Kind)
+	}
+	v.Message = "After a crash or a failed write, " + v.Message
+	return v
+}
+
+// unlikeEnd compares the children, and of the resource itself whether it exists, its finalizers and its readiness.
+func unlikeEnd(env check.Env, t *trace.Trace, references []*trace.Trace) []compare.Difference {
+	differences := env.Noise.Unlike(compare.StateOf(t), setup.States(references)...)
+	got, want := outline(t, env.Ref), outline(references[0], env.Ref)
+	dials := len(logs.Dials(t.Steps...)) > 0
+	for _, path := range sets.List(sets.KeySet(want).Union(sets.KeySet(got))) {
+		agreed := !slices.ContainsFunc(references[1:], func(r *trace.Trace) bool { return outline(r, env.Ref)[path] != want[path] })
+		// Where a failed dial cuts reconciles short, the status is whatever the last whole one saw.
+		if agreed && got[path] != want[path] && (want[path] != nil && !dials || !strings.HasPrefix(path, "status")) {
+			area, _, _ := strings.Cut(path, "[")
+			differences = append(differences, compare.Difference{Ref: env.Ref, Path: path, Area: area, Want: want[path], Got: got[path]})
+		}
+	}
+	return differences
+}
+
+func outline(t *trace.Trace, ref scenario.Ref) map[string]any {
+	latest, found := t.Latest(ref)
+	if !found || latest.Deleted {
+		return nil
+	}
+	outline := map[string]any{"": compare.Exists}
+	for _, finalizer := range objects.Metadata(latest.Object).Finalizers {
+		outline[fmt.Sprintf("metadata.finalizers[%q]", finalizer)] = finalizer
+	}
+	for _, report := range status.ReadinessOf(field.Decode(latest.Object)) {
+		outline[report.Path] = report.Value
+	}
+	return outline
+}

@@ -1,0 +1,232 @@
+package plan
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/jsontag"
+)
+
+// A schemaNode is a part of the schema, with the path of its value in a resource.
+// For the entries of a list or map, that is the path of the first one.
+type schemaNode struct {
+	name   string
+	key    string // for an entry, that of its list or map
+	path   field.Path
+	schema *structural.Structural
+
+	parent  *schemaNode
+	members []*schemaNode // of an object, by key
+	entry   *schemaNode   // of a list or map
+
+	kubeType reflect.Type // the embedded Kubernetes type, or nil for a field that the CRD's author wrote
+	root     *schemaNode  // the author's field that embeds kubeType
+	ordinal  int64        // numbers the author's integer fields, so that each gets other values
+}
+
+// newTree returns the node of the whole resource.
+func newTree(schema *structural.Structural, sample field.Object) *schemaNode {
+	editable := *schema
+	editable.Properties = map[string]structural.Structural{}
+	for key, member := range schema.Properties {
+		if key != "apiVersion" && key != "kind" && key != "status" {
+			editable.Properties[key] = member
+		}
+	}
+	editable.Properties["metadata"] = structural.Structural{
+		Generic:    structural.Generic{Type: "object"},
+		Properties: map[string]structural.Structural{"labels": stringMap(), "annotations": stringMap()},
+	}
+	top := &schemaNode{schema: &editable}
+	top.addChildren(sample)
+
+	var integers int64
+	for _, s := range top.descendants() {
+		if s.root == nil && (s.schema.Type == "integer" || s.schema.XIntOrString) {
+			s.ordinal = integers
+			integers++
+		}
+	}
+	return top
+}
+
+func stringMap() structural.Structural {
+	return structural.Structural{
+		Generic:              structural.Generic{Type: "object"},
+		AdditionalProperties: &structural.StructuralOrBool{Structural: &structural.Structural{Generic: structural.Generic{Type: "string"}}},
+	}
+}
+
+func (s *schemaNode) addChildren(sample field.Object) {
+	if s.isOpaque() && s.schema.XPreserveUnknownFields && stringMapName.MatchString(s.key) {
+		schema := stringMap()
+		s.schema = &schema
+	}
+	if s.kubeType == nil && len(s.path) > 0 && s.name != "spec" && s.name != "metadata" {
+		s.embed(recognise(s.key, s.schema))
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.schema.Properties)) {
+		schema := s.schema.Properties[key]
+		member := &schemaNode{name: strings.TrimPrefix(s.name+"."+key, "."), key: key, path: s.path.Key(key), schema: &schema, parent: s}
+		if t := jsontag.FieldType(s.kubeType, key); t != nil && hasShapeOf(&schema, t) {
+			member.kubeType, member.root = t, s.root
+		} else if !s.hasExamples() {
+			// Authors add fields only at the top of a type, so this one is from another version of Kubernetes.
+			member.root = s.root
+		}
+		s.members = append(s.members, member)
+		member.addChildren(sample)
+	}
+	if s.entry = s.newEntry(sample); s.entry != nil {
+		s.entry.addChildren(sample)
+	}
+}
+
+func (s *schemaNode) embed(t reflect.Type) {
+	s.kubeType = t
+	if t != nil && s.root == nil {
+		s.root = s
+	}
+}
+
+func (s *schemaNode) newEntry(sample field.Object) *schemaNode {
+	entry := &schemaNode{key: s.key, parent: s, root: s.root}
+	if s.kubeType != nil && (s.kubeType.Kind() == reflect.Slice || s.kubeType.Kind() == reflect.Map) {
+		entry.kubeType = s.kubeType.Elem()
+	}
+	switch {
+	case s.schema.Items != nil:
+		entry.name, entry.path, entry.schema = s.name+"[]", s.path.Index(0), s.schema.Items
+	case valueSchema(s.schema) != nil:
+		key := "example"
+		current, _ := field.Get(sample, s.path)
+		if obj, _ := current.(field.Object); len(obj) > 0 {
+			key = slices.Min(slices.Collect(maps.Keys(obj)))
+		}
+		entry.name, entry.path, entry.schema = s.name+".*", s.path.Key(key), valueSchema(s.schema)
+	default:
+		return nil
+	}
+	return entry
+}
+
+// valueSchema returns the schema of a map's values, or nil for anything else.
+func valueSchema(schema *structural.Structural) *structural.Structural {
+	if schema.AdditionalProperties == nil {
+		return nil
+	}
+	return schema.AdditionalProperties.Structural
+}
+
+// descendants returns all nodes under s, parents first.
+func (s *schemaNode) descendants() []*schemaNode {
+	var all []*schemaNode
+	for _, member := range s.members {
+		all = append(append(all, member), member.descendants()...)
+	}
+	if s.entry != nil {
+		all = append(append(all, s.entry), s.entry.descendants()...)
+	}
+	return all
+}
+
+// ancestry returns the nodes from a top-level field down to s.
+func (s *schemaNode) ancestry() []*schemaNode {
+	if s.parent == nil {
+		return nil
+	}
+	return append(s.parent.ancestry(), s)
+}
+
+func (s *schemaNode) member(key string) *schemaNode {
+	for _, member := range s.members {
+		if member.key == key {
+			return member
+		}
+	}
+	return nil
+}
+
+func (s *schemaNode) siblings() []*schemaNode {
+	return slices.DeleteFunc(slices.Clone(s.parent.members), func(other *schemaNode) bool { return other == s })
+}
+
+func (s *schemaNode) isScalar() bool {
+	return s.schema.XIntOrString || slices.Contains([]string{"string", "integer", "number", "boolean"}, s.schema.Type)
+}
+
+func (s *schemaNode) isList() bool { return s.schema.Items != nil }
+
+func (s *schemaNode) isEntry() bool { return s.parent.entry == s }
+
+// isOpaque reports whether the schema does not say what s holds.
+func (s *schemaNode) isOpaque() bool {
+	return !s.isScalar() && !s.isList() && valueSchema(s.schema) == nil && len(s.schema.Properties) == 0
+}
+
+// inEmbeddedType reports whether s lies inside an embedded type.
+func (s *schemaNode) inEmbeddedType() bool { return s.root != nil && s.root != s }
+
+// isField reports whether s is edited as a whole, not only through its parts.
+func (s *schemaNode) isField() bool {
+	switch {
+	case s.isEntry():
+		return false
+	case s.inEmbeddedType():
+		return len(s.members) == 0 && (s.entry == nil || len(s.entry.members) == 0)
+	default:
+		return s.root == s || len(s.members) == 0
+	}
+}
+
+func (s *schemaNode) isRequired() bool {
+	return slices.Contains(s.parent.limits().Required, s.key) && s.schema.Default.Object == nil
+}
+
+func (s *schemaNode) rootName() string {
+	if s.root == nil {
+		return s.name
+	}
+	// The values of the author's map may be embedded; the map is the field.
+	root := s.root
+	for root.isEntry() {
+		root = root.parent
+	}
+	return root.name
+}
+
+// description returns the description of s, or else of the list or map it is in.
+func (s *schemaNode) description() string {
+	if s.schema.Description == "" && s.isEntry() {
+		return s.parent.description()
+	}
+	return s.schema.Description
+}
+
+func (s *schemaNode) limits() *structural.ValueValidation {
+	if s.schema.ValueValidation == nil {
+		return &structural.ValueValidation{}
+	}
+	return s.schema.ValueValidation
+}
+
+func (s *schemaNode) enum() []any {
+	var members []any
+	for _, member := range s.limits().Enum {
+		if member.Object != nil {
+			members = append(members, member.Object)
+		}
+	}
+	return members
+}
+
+// in returns the value of s in resource, or nil.
+func (s *schemaNode) in(resource field.Object) any {
+	value, _ := field.Get(resource, s.path)
+	return value
+}

@@ -1,0 +1,122 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/plan"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace/objects"
+)
+
+// describe tells steps in words, each resource by how it differs from the one before.
+func describe(sample field.Object, steps scenario.Scenario) (texts []string) {
+	existing := map[string]field.Object{}
+	for _, step := range steps {
+		var text string
+		switch step.Verb {
+		case scenario.Apply:
+			resource := field.Decode(step.Objects[0])
+			name := step.Namespace + "/" + objects.Metadata(step.Objects[0]).Name
+			if previous := existing[name]; previous != nil {
+				text = "edit it: " + describeChanges(previous, resource)
+			} else if text = "create the sample"; step.Namespace != "" {
+				text += " in the namespace " + step.Namespace
+			} else if changes := describeChanges(sample, resource); changes != "" {
+				text += ", but " + changes
+			}
+			for _, need := range plan.Needs(resource) {
+				text += fmt.Sprintf("; a %s %s is made for it", need.Kind, need.Name)
+			}
+			existing[name] = resource
+		case scenario.Delete:
+			delete(existing, "/"+step.Target.Name)
+			if text = "delete " + step.Target.String(); step.Foreground {
+				text += " in the foreground"
+			}
+		case scenario.Tamper:
+			text = describeTampering(step)
+		case scenario.Reconcile:
+			if text = "make the operator reconcile"; step.Trigger == scenario.Restart {
+				text = "restart the operator"
+			} else if step.Trigger == scenario.Annotation {
+				text += ", by annotating the resource"
+			}
+		case scenario.Wait:
+			if text = "let it go on"; step.Long {
+				text = "wait until the operator's retries are far apart"
+			}
+		case scenario.Upgrade:
+			text = "upgrade the operator from the previous release"
+		}
+		if hold := step.Hold; hold.What == scenario.Termination {
+			text += ", while pods take their time to end"
+		} else if hold.What != "" {
+			text += fmt.Sprintf(", with the %s of every %s held", hold.What, cmp.Or(hold.Kind, "workload"))
+		}
+		if step.Fault != nil {
+			text += describeFault(*step.Fault)
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+func describeTampering(step scenario.Step) string {
+	var parts []string
+	for _, ref := range step.Removes {
+		parts = append(parts, "delete "+ref.String())
+	}
+	var targets []string
+	for i, patch := range step.Patches {
+		targets = append(targets, patch.Target.String())
+		if i == len(step.Patches)-1 || string(step.Patches[i+1].Patch) != string(patch.Patch) {
+			parts, targets = append(parts, fmt.Sprintf("on %s, %s", strings.Join(targets, " and "), describeChanges(nil, field.Decode(patch.Patch)))), nil
+		}
+	}
+	return "by hand: " + strings.Join(parts, "; ")
+}
+
+func describeFault(f scenario.Fault) string {
+	write := strings.TrimSpace(fmt.Sprintf("%s of %s %s", f.Verb, strings.TrimSuffix(f.Resource+"/"+f.Subresource, "/"), f.Name))
+	if f.Nth > 1 {
+		write += fmt.Sprintf(" (number %d)", f.Nth)
+	}
+	return strings.Replace(faultWords[f.Type], "WRITE", write, 1)
+}
+
+var faultWords = map[scenario.FaultType]string{
+	scenario.Kill:       ", and kill the operator after its WRITE",
+	scenario.KillBefore: ", and kill the operator before its WRITE",
+	scenario.Stop:       ", and stop the operator after its WRITE, until the next step",
+	scenario.Conflict:   ", and fail the operator's WRITE with a conflict",
+	scenario.Failure:    ", and fail the operator's WRITE with a 500",
+	scenario.LostReply:  ", and lose the reply to the operator's WRITE",
+}
+
+func describeChanges(from, to field.Object) string {
+	const most, longest = 4, 120
+	var parts []string
+	changes := field.Changes(from, to)
+	for _, path := range changes[:min(most, len(changes))] {
+		value, found := field.Get(to, path)
+		if text, isText := value.(string); isText && len(text) > longest {
+			value = fmt.Sprintf("%.40q and so on, %d bytes in all", text, len(text))
+		} else if isText {
+			value = fmt.Sprintf("%q", text)
+		} else if object, isObject := value.(field.Object); isObject && len(object) == 0 {
+			value = "{}"
+		}
+		if found {
+			parts = append(parts, fmt.Sprintf("set %s to %v", path, value))
+		} else {
+			parts = append(parts, "remove "+path.String())
+		}
+	}
+	if len(changes) > most {
+		parts = append(parts, fmt.Sprintf("and %d more", len(changes)-most))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,106 @@
+package runner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
+	"github.com/seatrial/seatrial/internal/trace/logs"
+)
+
+// history has each scenario that was asked for, since it is a matter of timing which of them a longer one has served.
+func (s *store) history(of *subject) check.History {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var runs []storedRun
+	for _, e := range s.entries {
+		if e.of == of && e.packed != nil && (e.asked || e.length == len(e.steps)) && len(e.steps[0].Objects) > 0 {
+			e.reviewed, runs = true, append(runs, storedRun{e.steps[:e.length], e.packed.unpack})
+		}
+	}
+	s.reviewed[of] = slices.Clone(s.outages[of])
+	return of.historyOf(runs, s.reviewed[of])
+}
+
+type storedRun struct {
+	steps scenario.Scenario
+	// load may give a trace that goes on after those.
+	load func() *trace.Trace
+}
+
+// historyOf puts runs and outages in an order that does not depend on which came first.
+func (s *subject) historyOf(runs []storedRun, outages []check.Outage) check.History {
+	runs = simplestFirst(runs, func(r storedRun) string { return s.rank(r.steps) })
+	return check.History{
+		Outages: simplestFirst(outages, func(o check.Outage) string { return s.rank(o.Steps) }),
+		Runs: func(yield func(scenario.Scenario, *trace.Trace) bool) {
+			for _, r := range runs {
+				if !yield(r.steps, r.load().Until(len(r.steps))) {
+					return
+				}
+			}
+		},
+	}
+}
+
+func simplestFirst[T any](items []T, rank func(T) string) (sorted []T) {
+	keys, order := make([]string, len(items)), make([]int, len(items))
+	for i, item := range items {
+		keys[i], order[i] = rank(item), i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return strings.Compare(keys[a], keys[b]) })
+	for _, i := range order {
+		sorted = append(sorted, items[i])
+	}
+	return sorted
+}
+
+// rank orders scenarios by how hard they are to follow, and to repeat. The id breaks ties, since pseudonyms do not change it.
+func (s *subject) rank(steps scenario.Scenario) string {
+	const disturbance = 10
+	var effort int
+	for _, step := range steps {
+		if effort++; step.Fault != nil || step.Verb == scenario.Upgrade {
+			effort += disturbance
+		}
+	}
+	return fmt.Sprintf("%06d %s", effort, s.caseID(check.Case{Steps: steps}))
+}
+
+// A pastOrder is what it takes to blame an order for a hang that shows only in the next.
+type pastOrder struct {
+	of    *subject
+	steps scenario.Scenario
+}
+
+// number returns the serial of a new order.
+func (s *store) number(o order) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.past = append(s.past, pastOrder{o.of, o.steps})
+	return len(s.past)
+}
+
+func (s *store) noteOutages(o order, t *trace.Trace) {
+	crash, crashed := logs.CrashIn(t)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	note := func(past pastOrder, outage check.Outage) {
+		// What an upgrade or a missing permission causes is reported by the check that asked for it.
+		if first := past.steps[0]; len(first.Objects) > 0 && !first.OwnRole && !past.steps.Upgrades() {
+			s.outages[past.of] = append(s.outages[past.of], outage)
+		}
+	}
+	if crashed {
+		note(pastOrder{o.of, o.steps}, check.Outage{Steps: o.steps[:crash.Step+1], Crash: &crash})
+	} else if t.Hung && !o.chained { // any edit of a chain may be to blame
+		note(pastOrder{o.of, o.steps}, check.Outage{Steps: o.steps})
+	}
+	if t.HungAfter > 0 {
+		earlier := s.past[t.HungAfter-1]
+		note(earlier, check.Outage{Steps: earlier.steps})
+	}
+}

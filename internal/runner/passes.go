@@ -1,0 +1,84 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/seatrial/seatrial/internal/check"
+)
+
+// A task is one check's part in a case.
+type task struct {
+	plan *checkPlan
+	c    check.Case
+	job  *job
+	// These are its places in line for the two later passes.
+	toRecheck, toConfirm *ticket
+	judgement
+	decided bool
+}
+
+func (r *Runner) screen(ctx context.Context, t *task) judgement {
+	if t.c.Seen != nil {
+		return judgement{outcome: check.Violated, violation: t.c.Seen}
+	}
+	return r.judge(ctx, t, t.c, screening, 0)
+}
+
+// settle takes a screened case through the passes that it still needs.
+func (r *Runner) settle(ctx context.Context, t *task, j judgement) {
+	of, chk := t.plan.subject, t.plan.check
+	if t.c.Seen == nil {
+		j = t.toRecheck.take(t, j, func(bool) judgement { return r.judge(ctx, t, t.c, recheck, 0) })
+	} else {
+		t.toRecheck.pass()
+	}
+	if before := j; (chk.ConfirmsPasses || t.plan.confirmsPasses) && j.violation == nil && !j.lost {
+		t.toConfirm.pass()
+		j = r.confirm(ctx, t, before, false).after(before)
+	} else {
+		j = t.toConfirm.take(t, j, func(isFirst bool) judgement { return r.confirm(ctx, t, before, isFirst) })
+	}
+	if ctx.Err() == nil {
+		t.judgement, t.decided = of.earned(chk, t.c, j), true
+		r.announce(t)
+	}
+}
+
+// skip gives up the places of a case that is not run.
+func (t *task) skip() {
+	t.toRecheck.pass()
+	t.toConfirm.pass()
+}
+
+// after has a judgement remember the violation of an earlier pass that it does not show.
+func (j judgement) after(earlier judgement) judgement {
+	if j.violation == nil {
+		if j.vanished = cmp.Or(earlier.vanished, j.vanished); earlier.violation != nil {
+			j.vanished = &earlier
+		}
+	}
+	return j
+}
+
+// confirm is the last pass. The first case of a symptom is shrunk, since it is the one that the report shows.
+func (r *Runner) confirm(ctx context.Context, t *task, before judgement, shrink bool) judgement {
+	const firstRound, secondRound, shrunkRound = 0, 1, 2
+	if shrink && t.c.Seen == nil {
+		if small, shrunk := r.shrink(ctx, t, before); shrunk {
+			if j := r.judge(ctx, t, small, confirmation, shrunkRound); t.hasSameID(j, before) {
+				return j
+			}
+		}
+	}
+	j := r.judge(ctx, t, t.c, confirmation, firstRound)
+	switch {
+	case j.violation != nil && !j.showsSameAs(before): // what shows only now must reproduce in its turn
+		if again := r.judge(ctx, t, t.c, confirmation, secondRound); !again.showsSameAs(j) {
+			return judgement{outcome: check.Inconclusive, reason: "each run of it ends in another way", lost: again.lost, vanished: &j}
+		}
+	case j.violation == nil && !j.lost && t.c.Seen != nil && t.c.Seen.Intermittent: // the run has met it several times
+		return judgement{outcome: check.Violated, violation: t.c.Seen, proof: &proof{of: t.c}}
+	}
+	return j
+}

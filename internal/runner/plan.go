@@ -1,0 +1,199 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/finding"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
+)
+
+// A checkPlan is what one check wants of one subject.
+type checkPlan struct {
+	subject       *subject
+	check         *check.Check
+	cases         []check.Case
+	notApplicable string
+	// confirmsPasses is set if only long waits showed that the check applies.
+	confirmsPasses bool
+	isReview       bool
+
+	// tasks are those of the cases that fall to this shard.
+	tasks                []*task
+	toRecheck, toConfirm line
+}
+
+// idOf is the id of a violation's symptom, or of its cause, by the name given.
+func (p *checkPlan) idOf(v *check.Violation, name string) string {
+	kind := p.subject.Ref.GroupKind().String()
+	if v.AnyField || v.Once { // the samples are applied together, so each of them meets it
+		kind = ""
+	}
+	return finding.ID(p.check.Name, kind, v.Severity, name)
+}
+
+// fill does not call a check inapplicable for what a broken trace lacks.
+func (p *checkPlan) fill(s *session, env check.Env) {
+	switch end := p.subject.Baseline.Last().End; {
+	case end == trace.Unsettled && !p.check.JudgesUnsettled:
+		p.notApplicable = "the operator never converges"
+	case end == trace.Crashed && p.check.Scope == check.WholeResource:
+		p.notApplicable = "the sample crashes the operator"
+	default:
+		if p.cases, p.notApplicable = p.check.Plan(env); p.notApplicable != "" && s.broken != nil {
+			p.notApplicable = "its cases could not be planned: " + s.broken.Broken
+		}
+	}
+}
+
+// plan returns once the plans that need no trace are in the queue, where
+// several checks can share a case. Each of the others joins when it is ready.
+func (r *Runner) plan(ctx context.Context, q *queue) {
+	for _, s := range r.subjects {
+		for _, chk := range r.options.Checks {
+			r.plans = append(r.plans, &checkPlan{subject: s, check: chk})
+		}
+	}
+	explores := make([]bool, len(r.plans))
+	var sorted sync.WaitGroup
+	begun := make(chan struct{})
+	q.planning = len(r.plans)
+	for i, p := range r.plans {
+		sorted.Add(1)
+		go func() {
+			defer q.change(func() { q.planning-- })
+			r.fill(ctx, p, sync.OnceFunc(func() {
+				explores[i] = true
+				sorted.Done()
+				<-begun
+			}))
+			if explores[i] {
+				r.schedule(q, p)
+			} else {
+				sorted.Done()
+			}
+		}()
+	}
+	sorted.Wait()
+	var ready []*checkPlan
+	for i, p := range r.plans {
+		if !explores[i] {
+			ready = append(ready, p)
+		}
+	}
+	r.schedule(q, ready...)
+	close(begun)
+}
+
+// fill calls beforeTrace before the check gets any trace.
+func (r *Runner) fill(ctx context.Context, p *checkPlan, beforeTrace func()) {
+	var explored atomic.Bool
+	s := r.session(p.subject, screening, "")
+	env := s.env(ctx)
+	for _, tracer := range []*check.Tracer{&env.RunAll, &env.ExploreAll, &env.Survey} {
+		inner := *tracer
+		*tracer = func(all ...scenario.Scenario) []*trace.Trace {
+			beforeTrace()
+			explored.Store(true)
+			return inner(all...)
+		}
+	}
+	if p.fill(s, env); explored.Load() && p.notApplicable != "" { // a step that ended too soon may have hidden what it looked for
+		s, p.confirmsPasses = r.session(p.subject, confirmation, p.check.Name+" plan"), true
+		env = s.env(ctx)
+		env.ExploreAll, env.Survey = env.RunAll, env.RunAll
+		p.fill(s, env)
+	}
+}
+
+// review is not shared out among shards, since each can follow up only what it saw.
+func (r *Runner) review(ctx context.Context, q *queue) {
+	if !slices.ContainsFunc(r.options.Checks, func(chk *check.Check) bool { return chk.Review != nil }) {
+		return
+	}
+	histories := map[*subject]check.History{}
+	for _, s := range r.subjects {
+		histories[s] = r.source.history(s)
+	}
+	var reviewing sync.WaitGroup
+	for _, s := range r.subjects {
+		reviewing.Go(func() { s.noteReviewed(histories[s]) })
+		for _, chk := range r.options.Checks {
+			if chk.Review != nil {
+				p := &checkPlan{subject: s, check: chk, isReview: true}
+				r.reviews = append(r.reviews, p)
+				reviewing.Go(func() { p.cases = chk.Review(r.session(s, screening, "").env(ctx), histories[s]) })
+			}
+		}
+	}
+	reviewing.Wait()
+	r.schedule(q, r.reviews...)
+}
+
+// A job is one case, and the tasks of the checks that judge it.
+type job struct {
+	id    finding.CaseID
+	tasks []*task
+	// place is how far down its first check's plan it stands, from 0 to 1.
+	place float64
+}
+
+// schedule makes one job of the cases that several checks have in common.
+func (r *Runner) schedule(q *queue, plans ...*checkPlan) {
+	var jobs []*job
+	byCase := map[digest]*job{}
+	for _, p := range plans {
+		for i, c := range p.cases {
+			key := digestOf(p.subject.Ref, c.Field, c.Steps, c.Aspect, c.About, c.Probe)
+			j := byCase[key]
+			if j == nil {
+				j = &job{id: p.subject.caseID(c), place: float64(i) / float64(len(p.cases))}
+				if p.isReview {
+					j.id = p.subject.reviewedID(c.Steps)
+				}
+				byCase[key], jobs = j, append(jobs, j)
+			}
+			if !slices.ContainsFunc(j.tasks, func(t *task) bool { return t.plan == p }) {
+				j.tasks = append(j.tasks, &task{plan: p, c: c, job: j})
+			}
+		}
+	}
+	jobs = slices.DeleteFunc(jobs, func(j *job) bool {
+		return !j.tasks[0].plan.isReview && !r.options.Shard.owns(j.tasks[0].plan, j.tasks[0].c)
+	})
+	for _, j := range jobs {
+		if first := j.tasks[0]; first.c.Seen == nil {
+			r.source.announce(first.plan.subject, concrete(first.c.Steps.Required(), first.plan.subject.Trigger))
+		}
+	}
+	slices.SortStableFunc(jobs, byPlace)
+	for _, j := range jobs {
+		for _, t := range j.tasks {
+			t.plan.tasks, t.toRecheck, t.toConfirm = append(t.plan.tasks, t), t.plan.toRecheck.newTicket(), t.plan.toConfirm.newTicket()
+		}
+	}
+	q.add(jobs)
+}
+
+func byPlace(a, b *job) int { return cmp.Compare(a.place, b.place) }
+
+func (j *job) isDecided() bool {
+	return !slices.ContainsFunc(j.tasks, func(t *task) bool { return !t.decided })
+}
+
+func (j *job) isVacuous() bool {
+	return j.isDecided() && !slices.ContainsFunc(j.tasks, func(t *task) bool { return t.outcome != check.Vacuous })
+}
+
+// tasks returns all of them, in an order that does not depend on which plan was ready first.
+func (r *Runner) tasks() (tasks []*task) {
+	for _, p := range slices.Concat(r.plans, r.reviews) {
+		tasks = append(tasks, p.tasks...)
+	}
+	return tasks
+}

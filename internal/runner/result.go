@@ -1,0 +1,65 @@
+package runner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/finding"
+)
+
+// result masks its texts only now, since a value may have reached a Secret only after it was quoted.
+func (r *Runner) result() *finding.Result {
+	var jobs []*job
+	for _, t := range r.tasks() {
+		if t == t.job.tasks[0] && t.job.isDecided() && !t.job.isVacuous() {
+			jobs = append(jobs, t.job)
+		}
+	}
+	result := &finding.Result{
+		Symptoms: r.symptoms(), Waived: r.waived(), Flaky: r.flaky(), Skipped: r.skipped(),
+		Tallies: r.tallies(jobs), Coverage: r.coverage(jobs), Results: r.caseResults(jobs),
+		Stopped: r.stopped, Interrupted: r.interrupted, Spent: r.source.spent(),
+	}
+	for _, t := range result.Tallies {
+		result.Cases, result.Refused, result.Inconclusive = result.Cases+t.Cases, result.Refused+t.Refused, result.Inconclusive+t.Inconclusive
+	}
+	if lost := r.lost.Load(); lost != nil {
+		result.Lost = r.Mask(*lost)
+	}
+	for _, s := range r.subjects {
+		if s.failure != "" {
+			result.Notes = append(result.Notes, fmt.Sprintf(
+				"The operator keeps failing on %s, so it may be only half built: %q. Does it need something that the samples lack, or a file from its image?", s.Ref, r.Mask(s.failure)))
+		} else if s.unfinished && len(s.dials) == 0 {
+			result.Notes = append(result.Notes, fmt.Sprintf(
+				"The status of %s never says that it is done, so it may be only half built. Does it need something that the samples lack?", s.Ref))
+		}
+		if len(s.dials) > 0 {
+			result.Blocked = append(result.Blocked, finding.Blocked{Kind: s.Ref.Kind, Name: s.Ref.Name, Addresses: r.secrets.MaskAll(s.dials)})
+		}
+	}
+	if granted := r.source.granted(); len(granted) > 0 {
+		result.Notes = append(result.Notes, "The operator's role lacks rules for "+strings.Join(granted, ", ")+". The other checks ran as if it had them.")
+	}
+	return result
+}
+
+// skipped are the checks that do not apply, and those whose cases all turned out to be vacuous.
+func (r *Runner) skipped() (skipped []finding.Skipped) {
+	asked := map[*check.Check]bool{}
+	for _, t := range r.tasks() {
+		asked[t.plan.check] = asked[t.plan.check] || t.outcome != check.Vacuous
+	}
+	for _, p := range r.plans {
+		entry := finding.Skipped{Check: p.check.Name, Kind: p.subject.Ref.Kind, Reason: r.Mask(p.notApplicable)}
+		if r.stopped == "" && len(p.tasks) > 0 && !asked[p.check] {
+			entry.Reason = finding.AllVacuous
+		}
+		if entry.Reason != "" && !slices.Contains(skipped, entry) {
+			skipped = append(skipped, entry)
+		}
+	}
+	return skipped
+}

@@ -1,0 +1,101 @@
+package runner
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/finding"
+	"github.com/seatrial/seatrial/internal/plan"
+	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
+	"github.com/seatrial/seatrial/internal/trace"
+	"github.com/seatrial/seatrial/internal/trace/status"
+)
+
+// A subject is a sample, with the paces at which its cases run.
+type subject struct {
+	check.Subject
+	sample                project.Sample
+	screening, confirming protocol.Pace
+	calibrated            bool
+	// canary is nil if the operator changes nothing even for the sample.
+	canary *scenario.Step
+	// dials are where the operator looks for the sample's application.
+	dials []string
+	// unfinished is set if the sample's status never says that it is done, or the operator keeps logging failure for it.
+	unfinished bool
+	failure    string
+	// waitsInVain is known once waitingTried is done.
+	waitingTried sync.Once
+	waitsInVain  bool
+	// secretValues are those of the sample that are known to be secret once it has been created.
+	secretValues []string
+	// identified has each [check.Case] that was given an id, by the id that it has with its secrets.
+	identified sync.Map
+	// liveIDs is [recording.Sample.CaseIDs], if the subject is from a recording.
+	liveIDs map[finding.CaseID]finding.CaseID
+	// moreNoise is Noise after a few more creates, which are made once something looks wrong.
+	moreNoise func() compare.Noise
+	// reviewed are the scenarios, and the beginnings of scenarios, that the reviews have had a whole trace of.
+	reviewed []finding.CaseID
+}
+
+func newSubject(sample project.Sample, run Options) (*subject, error) {
+	generate, options := run.Generate, run.Cases
+	if generate == nil {
+		generate = plan.Generate
+	}
+	generated, err := generate(sample.Schema, sample.Object, options)
+	if err != nil {
+		return nil, err
+	}
+	broad := generated
+	if len(options.Focus) > 0 || options.Deep {
+		if broad, err = generate(sample.Schema, sample.Object, plan.Options{Seed: options.Seed}); err != nil {
+			return nil, err
+		}
+	}
+	const controls = 60
+	return &subject{sample: sample, Subject: check.Subject{
+		Ref: sample.Ref, Sample: sample.Object, Plan: generated, Controls: broad.Edits[:min(controls, len(broad.Edits))],
+	}}, nil
+}
+
+// planEditsOf adds the edits of a field for which the plan had no room, since a verdict on one may ask the others.
+func (s *subject) planEditsOf(name string, seed uint64) {
+	if name == "" || slices.ContainsFunc(s.Plan.Edits, func(edit plan.Edit) bool { return edit.Field == name }) {
+		return
+	}
+	// The schema may no longer have the field, and the steps can still be judged.
+	if focused, err := plan.Generate(s.sample.Schema, s.sample.Object, plan.Options{Seed: seed, Focus: []string{name}}); err == nil {
+		s.Plan.Edits = append(s.Plan.Edits, focused.Edits...)
+	}
+}
+
+func (s *subject) isUnfinished(t *trace.Trace) bool { return status.IsUnfinished(t.Stored(s.Ref)) }
+
+// An order is a subject's scenario, as a test cluster gets it.
+type order struct {
+	protocol.Order
+	of *subject
+	// steps are as the check gave them, without the prerequisites.
+	steps scenario.Scenario
+	// chained is set if it is several edits in a row. If it breaks, each is run alone.
+	chained bool
+}
+
+// order makes the first apply in each namespace bring the sample's prerequisites, and each apply what its values name.
+func (s *subject) order(steps scenario.Scenario, pace protocol.Pace) order {
+	whole := slices.Clone(steps)
+	supplied := map[string]bool{}
+	for i, step := range whole {
+		whole[i].Objects = slices.Concat(standIns(step.Objects), step.Objects)
+		if step.Verb == scenario.Apply && !supplied[step.Namespace] {
+			supplied[step.Namespace], whole[i].Objects = true, slices.Concat(s.sample.Before, whole[i].Objects, s.sample.After)
+		}
+	}
+	return order{Order: protocol.Order{Scenario: whole, Pace: pace, Resource: s.Ref, Canary: s.canary}, of: s, steps: steps}
+}

@@ -1,0 +1,65 @@
+package scenario
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/field"
+)
+
+// Applying is the step that creates or edits one resource.
+func Applying(resource field.Object) Step {
+	return Step{Verb: Apply, Objects: []json.RawMessage{field.Encode(resource)}}
+}
+
+// Create is the scenario that only creates a resource.
+func Create(resource field.Object) Scenario { return Scenario{Applying(resource)} }
+
+// Edit is the scenario that creates a resource and then edits it.
+func Edit(before, after field.Object) Scenario { return Scenario{Applying(before), Applying(after)} }
+
+// Reconciling is the step that triggers a reconcile.
+func Reconciling(trigger Trigger) Step { return Step{Verb: Reconcile, Trigger: trigger} }
+
+// OneMoreChance is the reconcile that an operator must get before anyone says "never".
+// It is optional, and the runner chooses its trigger.
+func OneMoreChance() Step { return Step{Verb: Reconcile, Optional: true} }
+
+// Required returns the scenario without its optional steps.
+func (s Scenario) Required() Scenario {
+	return slices.DeleteFunc(slices.Clone(s), func(step Step) bool { return step.Optional })
+}
+
+// Holding returns a copy in which each step from the given one on has the hold.
+func (s Scenario) Holding(from int, hold Hold) Scenario {
+	held := slices.Clone(s)
+	for i := from; i < len(held); i++ {
+		held[i].Hold = hold
+	}
+	return held
+}
+
+// HasFault reports whether any step injects a fault.
+func (s Scenario) HasFault() bool {
+	return slices.ContainsFunc(s, func(step Step) bool { return step.Fault != nil })
+}
+
+// Resources are the first objects that the steps apply, in order.
+func (s Scenario) Resources() (resources []field.Object) {
+	for _, step := range s {
+		if step.Verb == Apply && len(step.Objects) > 0 {
+			resources = append(resources, field.Decode(step.Objects[0]))
+		}
+	}
+	return resources
+}
+
+// LastResource is the last of [Scenario.Resources], or nil.
+func (s Scenario) LastResource() field.Object {
+	for _, step := range slices.Backward(s) {
+		if step.Verb == Apply && len(step.Objects) > 0 {
+			return field.Decode(step.Objects[0])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/scale"
+	"k8s.io/client-go/util/flowcontrol"
+	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/controller/certificates/rootcacertpublisher"
+	"k8s.io/kubernetes/pkg/controller/clusterroleaggregation"
+	"k8s.io/kubernetes/pkg/controller/daemon"
+	"k8s.io/kubernetes/pkg/controller/deployment"
+	"k8s.io/kubernetes/pkg/controller/disruption"
+	"k8s.io/kubernetes/pkg/controller/endpoint"
+	"k8s.io/kubernetes/pkg/controller/endpointslice"
+	"k8s.io/kubernetes/pkg/controller/job"
+	"k8s.io/kubernetes/pkg/controller/namespace"
+	"k8s.io/kubernetes/pkg/controller/replicaset"
+	"k8s.io/kubernetes/pkg/controller/serviceaccount"
+	"k8s.io/kubernetes/pkg/controller/statefulset"
+	"k8s.io/kubernetes/pkg/controller/volume/pvcprotection"
+
+	"github.com/seatrial/seatrial/internal/trace"
+)
+
+// ControllerOf is the client name of the controller for a kind of workload.
+func ControllerOf(kind string) trace.Client {
+	return trace.Client(strings.ToLower(kind) + "-controller")
+}
+
+const workersPerController = 2
+
+type controller interface {
+	Run(ctx context.Context, workers int)
+}
+
+// StartControllers starts Kubernetes' own controllers, and every informer asked of Informers so far.
+func (c *ControlPlane) StartControllers(ctx context.Context) error {
+	job.SyncJobBatchPeriod = time.Millisecond // with the default of a second, a step would settle before the Job is synced
+
+	var controllers []controller
+	var errs []error
+	add := func(built controller, err error) {
+		controllers, errs = append(controllers, built), append(errs, err)
+	}
+	core, apps, logger := c.Informers.Core().V1(), c.Informers.Apps().V1(), klog.FromContext(ctx)
+	pods, claims := core.Pods(), core.PersistentVolumeClaims()
+	discovery := c.Client("discovery").Discovery()
+	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(discovery))
+	scales, err := scale.NewForConfig(c.Config("disruption-controller"), mapper,
+		dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(discovery))
+	if err != nil {
+		return err
+	}
+
+	add(deployment.NewDeploymentController(ctx, apps.Deployments(), apps.ReplicaSets(), pods, c.Client(ControllerOf("Deployment"))))
+	add(replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), pods, c.Client(ControllerOf("ReplicaSet")), replicaset.BurstReplicas), nil)
+	add(statefulset.NewStatefulSetController(ctx, pods, apps.StatefulSets(), claims, apps.ControllerRevisions(), c.Client(ControllerOf("StatefulSet"))), nil)
+	add(daemon.NewDaemonSetsController(ctx, apps.DaemonSets(), apps.ControllerRevisions(), pods, core.Nodes(),
+		c.Client(ControllerOf("DaemonSet")), flowcontrol.NewBackOff(time.Second, time.Minute)))
+	add(job.NewController(ctx, c.Client("job-controller"), pods, c.Informers.Batch().V1().Jobs(), nil, nil))
+	add(namespace.NewNamespaceController(ctx, c.Client("namespace-controller"), metadata.NewForConfigOrDie(c.Config("namespace-controller")),
+		discovery.ServerPreferredNamespacedResources, core.Namespaces(), 0, corev1.FinalizerKubernetes), nil)
+	add(serviceaccount.NewServiceAccountsController(logger, core.ServiceAccounts(), core.Namespaces(),
+		c.Client("service-account-controller"), serviceaccount.DefaultServiceAccountsControllerOptions()))
+	add(rootcacertpublisher.NewPublisher(core.ConfigMaps(), core.Namespaces(), c.Client("root-ca-publisher"), c.Authority.PEM))
+	add(clusterroleaggregation.NewClusterRoleAggregation(c.Informers.Rbac().V1().ClusterRoles(), c.Client("role-aggregation-controller").RbacV1()), nil)
+	add(c.onDemand("endpointslices", endpointslice.NewController(ctx, pods, core.Services(), core.Nodes(), c.Informers.Discovery().V1().EndpointSlices(),
+		100, c.Client("endpointslice-controller"), 0)), nil)
+	add(c.onDemand("endpoints", endpoint.NewEndpointController(ctx, pods, core.Services(), core.Endpoints(), c.Client("endpoints-controller"), 0)), nil)
+	add(pvcprotection.NewPVCProtectionController(logger, claims, pods, c.Client("pvc-protection-controller")))
+	add(disruption.NewDisruptionController(ctx, pods, c.Informers.Policy().V1().PodDisruptionBudgets(), core.ReplicationControllers(),
+		apps.ReplicaSets(), apps.Deployments(), apps.StatefulSets(), c.Client("disruption-controller"), mapper, scales, discovery), nil)
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	if err := c.startGarbageCollector(ctx, mapper); err != nil {
+		return err
+	}
+	c.Informers.Start(ctx.Done())
+	c.Informers.WaitForCacheSync(ctx.Done())
+	for _, built := range controllers {
+		go built.Run(ctx, workersPerController)
+	}
+	return nil
+}

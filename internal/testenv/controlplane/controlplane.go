@@ -1,0 +1,117 @@
+// Package controlplane runs etcd, kube-apiserver and Kubernetes' own
+// controllers inside this process. The API server has process-wide state, so a
+// process can start only one, and it ends with the process.
+package controlplane
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apiserver/pkg/util/webhook"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/seatrial/seatrial/internal/testenv/inprocess"
+	"github.com/seatrial/seatrial/internal/testenv/intercept"
+	"github.com/seatrial/seatrial/internal/testenv/pki"
+	"github.com/seatrial/seatrial/internal/trace"
+)
+
+// Services get their addresses from a reserved range: EndpointSlices reject
+// loopback, and 10.0.0.0/8 may be the user's real network.
+const (
+	serviceRange = "240.0.0.0/16"
+	// ServiceIP is the address of the Service "kubernetes".
+	ServiceIP = "240.0.0.1"
+)
+
+// Options configure a control plane.
+type Options struct {
+	// Dir gets the data and the keys. It becomes the working directory, because the path of a socket must be short.
+	Dir         string
+	Listener    net.Listener
+	Interceptor *intercept.Interceptor
+	// Webhooks finds the server behind a Service.
+	Webhooks webhook.ServiceResolver
+	// Lazy leaves out Endpoints, EndpointSlices and the controllers' Events until the operator reads that kind.
+	Lazy bool
+}
+
+// A ControlPlane is a running API server.
+type ControlPlane struct {
+	Authority *pki.Authority
+	// Informers is shared by the controllers. [ControlPlane.StartControllers] starts it.
+	Informers   informers.SharedInformerFactory
+	admin       rest.Config
+	interceptor *intercept.Interceptor
+	lazy        bool
+	storage     *directStorage
+}
+
+// Start returns once the API server is ready.
+func Start(ctx context.Context, opts Options) (*ControlPlane, error) {
+	if err := os.Chdir(opts.Dir); err != nil {
+		return nil, err
+	}
+	authority, err := pki.NewAuthority()
+	if err != nil {
+		return nil, err
+	}
+	etcd, err := startEtcd(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("starting etcd: %w", err)
+	}
+	storage := newDirectStorage(etcd)
+	server, err := startAPIServer(ctx, opts, authority, storage)
+	if err != nil {
+		return nil, fmt.Errorf("starting the API server: %w", err)
+	}
+	plane := &ControlPlane{Authority: authority, interceptor: opts.Interceptor, lazy: opts.Lazy, storage: storage, admin: rest.Config{
+		Host:        "https://" + opts.Listener.Addr().String(),
+		BearerToken: server.adminToken,
+		Transport:   inprocess.Transport{Server: server.handler},
+		QPS:         -1,
+	}}
+	client := plane.Client("informers")
+	plane.Informers = informers.NewSharedInformerFactory(client, 0)
+	err = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
+		select {
+		case err := <-server.stopped:
+			return false, fmt.Errorf("it stopped: %w", err)
+		default:
+		}
+		var code int
+		client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).StatusCode(&code)
+		return code == http.StatusOK, nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("waiting for the API server: %w", err)
+	}
+	return plane, nil
+}
+
+// Config has admin rights. Its requests are attributed to the given client name.
+func (c *ControlPlane) Config(name trace.Client) *rest.Config {
+	config := c.admin
+	config.UserAgent = intercept.UserAgent(name)
+	return &config
+}
+
+// Client is a typed client with [ControlPlane.Config].
+func (c *ControlPlane) Client(name trace.Client) kubernetes.Interface {
+	config := c.Config(name)
+	config.ContentType = runtime.ContentTypeProtobuf
+	if c.lazy && name != trace.User {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+			return eventFilter{next, c.interceptor.FirstRead("events")}
+		})
+	}
+	return kubernetes.NewForConfigOrDie(config)
+}

@@ -1,0 +1,24 @@
+package testenv
+
+import (
+	"encoding/gob"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
+)
+
+// withHeartbeat does work, and meanwhile sends the parent a heartbeat each time that probe succeeds.
+func withHeartbeat[T any](out *gob.Encoder, probe func() error, work func() T) T {
+	done := make(chan T, 1)
+	go func() { done <- work() }()
+	for {
+		select {
+		case result := <-done:
+			return result
+		case <-time.After(protocol.HeartbeatInterval):
+			if probe() == nil {
+				_ = out.Encode(protocol.Reply{}) // the goroutine that reads tasks notices if the parent has exited
+			}
+		}
+	}
+}

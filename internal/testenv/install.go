@@ -1,0 +1,147 @@
+package testenv
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apiextensionshelpers "k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
+)
+
+// A phase is when a manifest is applied.
+type phase int
+
+const (
+	definitions phase = iota
+	accounts
+	workloads
+	// webhooks come last: until the operator runs, they would reject its own pod.
+	webhooks
+)
+
+func phaseOf(object *unstructured.Unstructured) phase {
+	switch object.GetKind() {
+	case "CustomResourceDefinition", "Namespace":
+		return definitions
+	case "Deployment", "StatefulSet", "DaemonSet", "Job":
+		return workloads
+	case "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration":
+		return webhooks
+	}
+	return accounts
+}
+
+// install applies a release's manifests of the given phases, server-side: large CRDs allow no other way.
+func (tc *testCluster) install(ctx context.Context, manifests []json.RawMessage, phases ...phase) error {
+	for _, current := range phases {
+		for _, manifest := range manifests {
+			object, err := decode(manifest)
+			if err != nil {
+				return err
+			}
+			if phaseOf(object) != current {
+				continue
+			}
+			if err := tc.installObject(ctx, object); err != nil {
+				return fmt.Errorf("applying %s of the manifests: %w", refOf(object), err)
+			}
+		}
+	}
+	return nil
+}
+
+func (tc *testCluster) installObject(ctx context.Context, object *unstructured.Unstructured) error {
+	resource, namespace, err := tc.resource(refOf(object), metav1.NamespaceDefault)
+	if meta.IsNoMatchError(err) {
+		tc.note(fmt.Sprintf("%s was skipped: the cluster has no kind %s in %s. If the operator needs it, add its CRD with --install.",
+			refOf(object), object.GetKind(), object.GetAPIVersion()))
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	object.SetNamespace(namespace)
+	if object.GetKind() == "CustomResourceDefinition" && !tc.setup.Kept {
+		dropDescriptions(object.Object["spec"], false)
+	}
+	injectCA(object, tc.Authority.PEM)
+	err = tc.inNamespace(ctx, namespace, func() error {
+		_, err := resource.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: "seatrial-install", Force: true})
+		return err
+	})
+	if err != nil || object.GetKind() != "CustomResourceDefinition" {
+		return err
+	}
+	return eventually(ctx, 30*time.Second, func() error { return tc.establish(ctx, object.GetName()) })
+}
+
+// dropDescriptions removes a schema's descriptions, which are most of a large CRD and affect no request.
+// Outside a schema, as in a default value, "description" is an ordinary key and stays.
+func dropDescriptions(value any, schema bool) {
+	if items, isList := value.([]any); isList {
+		for _, item := range items {
+			dropDescriptions(item, schema)
+		}
+	}
+	members, _ := value.(map[string]any)
+	for key, member := range members {
+		switch {
+		case !schema:
+			dropDescriptions(member, key == "openAPIV3Schema")
+		case key == "description":
+			delete(members, key)
+		case key == "items" || key == "additionalProperties":
+			dropDescriptions(member, true)
+		case key == "properties":
+			properties, _ := member.(map[string]any)
+			for _, property := range properties {
+				dropDescriptions(property, true)
+			}
+		}
+	}
+}
+
+// establish succeeds once a CRD is served. It backdates the Established condition,
+// because the API server delays each create by 2 s while that condition is recent.
+func (tc *testCluster) establish(ctx context.Context, name string) error {
+	crds := apiextensionsclient.NewForConfigOrDie(tc.Config(trace.User)).ApiextensionsV1().CustomResourceDefinitions()
+	crd, err := crds.Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	if !apiextensionshelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
+		return errors.New("it is not established")
+	}
+	if since := &apiextensionshelpers.FindCRDCondition(crd, apiextensionsv1.Established).LastTransitionTime; time.Since(since.Time) < time.Minute {
+		*since = metav1.NewTime(since.Add(-time.Hour))
+		if _, err := crds.UpdateStatus(ctx, crd, metav1.UpdateOptions{}); err != nil {
+			return err
+		}
+	}
+	for _, version := range crd.Spec.Versions {
+		if version.Served {
+			ref := scenario.Ref{APIVersion: crd.Spec.Group + "/" + version.Name, Kind: crd.Spec.Names.Kind}
+			if _, _, err := tc.resource(ref, ""); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (tc *testCluster) note(text string) {
+	if !slices.Contains(tc.notes, text) {
+		tc.notes = append(tc.notes, text)
+	}
+}

@@ -1,0 +1,117 @@
+package intercept
+
+import (
+	"hash/maphash"
+	"net/http"
+	"regexp"
+
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
+)
+
+// Activity tells whether a step is still making progress.
+type Activity struct {
+	// Open counts the requests being served, watches and held ones aside.
+	Open int
+	// Progress counts the requests and versions of this step that are not mere repetitions.
+	Progress int
+	// Writes counts those of them that are the operator's writes, and Changes the
+	// writes that did more than change a number in a status.
+	Writes, Changes int
+	// Objects counts the objects that the operator has written.
+	Objects int
+	// Requests counts the operator's requests, repeated or not.
+	Requests int
+	// Looping is set while the operator repeats a request with no change in between.
+	Looping bool
+	// Recreating is set once it has recreated one object so often that waiting will not help.
+	Recreating bool
+}
+
+// Activity is cheap enough to poll.
+func (ic *Interceptor) Activity() Activity {
+	ic.mu.Lock()
+	defer ic.mu.Unlock()
+	activity := ic.progress.Activity
+	activity.Open, activity.Objects = ic.open, len(ic.progress.objects)
+	return activity
+}
+
+const (
+	// A reconcile may well ask the same thing twice. The third time is a retry or a loop.
+	maxRepeats = 2
+	// After this many, writes to one object no longer count as progress, even if each differs.
+	maxWrites = 40
+	// A tick is a write that only changes numbers in a status. That may be a progress counter, or an endless heartbeat.
+	maxTicks   = 5
+	maxCreates = 10
+)
+
+// progress tells new activity from repetition. An operator that retries a
+// failed dial for ever, or stamps the time into its status, never falls silent.
+type progress struct {
+	Activity
+	repeats map[string]int // of each request since the last change
+	objects map[scenario.Ref]written
+}
+
+// written is what the operator has done to one object.
+type written struct {
+	writes, ticks, creates int
+	// Hashes of the last version: without its timestamps, and without any number.
+	content, withoutNumbers uint64
+}
+
+func (p *progress) reset() {
+	*p = progress{repeats: map[string]int{}, objects: map[scenario.Ref]written{}}
+}
+
+func (p *progress) request(r trace.Request) {
+	retriedByCache := r.Code == http.StatusForbidden && !r.Writes() && r.Name == ""
+	if r.IsChatter() || retriedByCache {
+		return
+	}
+	p.Requests++
+	target := r.Target()
+	p.repeats[target]++
+	p.Looping = p.repeats[target] > maxRepeats
+	if !p.Looping {
+		p.Progress++
+	}
+}
+
+var (
+	hashSeed = maphash.MakeSeed()
+	clock    = regexp.MustCompile(`\d\d:\d\d:\d\d(\.\d+)?|\d{10,}|"resourceVersion":"\d+"`)
+	number   = regexp.MustCompile(`\d+`)
+)
+
+func (p *progress) version(v trace.Version) {
+	if trace.IsChatter(v.Ref.Kind) {
+		return
+	}
+	if v.Writer == trace.Operator {
+		last := p.objects[v.Ref]
+		withoutTimes := clock.ReplaceAll(v.Object, nil)
+		now := written{writes: last.writes + 1, content: maphash.Bytes(hashSeed, withoutTimes)}
+		if now.creates = last.creates; v.Created {
+			now.creates++
+			p.Recreating = p.Recreating || now.creates >= maxCreates
+		}
+		if v.Status {
+			if now.withoutNumbers = maphash.Bytes(hashSeed, number.ReplaceAll(withoutTimes, nil)); now.withoutNumbers == last.withoutNumbers {
+				now.ticks = last.ticks + 1
+			}
+		}
+		p.objects[v.Ref] = now
+		if !v.Deleted && now.content == last.content || now.writes > maxWrites || now.ticks > maxTicks {
+			return
+		}
+		if p.Writes++; now.ticks == 0 {
+			p.Changes++
+		}
+	}
+	p.Progress++
+	p.Looping = false
+	clear(p.repeats)
+}

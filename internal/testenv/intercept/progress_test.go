@@ -1,0 +1,44 @@
+package intercept
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/trace"
+)
+
+func TestOnlyWhatIsNewKeepsAStepGoing(t *testing.T) {
+	for status, want := range map[string]Activity{
+		`{"seen": "2026-01-01T10:00:%02dZ"}`: {Progress: 1, Writes: 1, Changes: 1},
+		`{"seen": 17000000%02d}`:             {Progress: 1, Writes: 1, Changes: 1},
+		`{"beats": %d}`:                      {Progress: 1 + maxTicks, Writes: 1 + maxTicks, Changes: 1},
+		`{"phase": "step-%c"}`:               {Progress: 10, Writes: 10, Changes: 10},
+	} {
+		var p progress
+		p.reset()
+		for i := range 10 {
+			n := 10 + i
+			if want.Changes > 1 {
+				n = 'a' + i
+			}
+			p.version(trace.Version{Writer: trace.Operator, Status: true, Object: fmt.Appendf(nil, status, n)})
+		}
+		if p.Activity != want {
+			t.Errorf("%s: %+v, want %+v", status, p.Activity, want)
+		}
+	}
+}
+
+func TestARetryIsALoopUntilSomethingChanges(t *testing.T) {
+	var p progress
+	p.reset()
+	for range 5 {
+		p.request(trace.Request{Verb: "update", Resource: "services", Name: "a"})
+	}
+	if want := (Activity{Progress: maxRepeats, Requests: 5, Looping: true}); p.Activity != want {
+		t.Errorf("%+v, want %+v", p.Activity, want)
+	}
+	if p.version(trace.Version{Writer: trace.Node}); p.Looping {
+		t.Error("it still loops after a change")
+	}
+}

@@ -1,0 +1,119 @@
+package pool
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/trace"
+)
+
+// A worker mostly waits for its operator to settle, so there are more workers than
+// cores. An operator that throttles itself sleeps most of the time, and gets more still.
+const (
+	minPerCore, maxPerCore = 3, 8
+	// awakePerCore is how many workers that are not idle it takes to keep a core busy.
+	awakePerCore = 3
+)
+
+func maxWorkers() int {
+	const bytesPerWorker, limit = 1 << 30, 32
+	return max(1, min(maxPerCore*runtime.GOMAXPROCS(0), limit, int(availableMemory()/bytesPerWorker)))
+}
+
+// growth decides whether to start another worker.
+type growth struct {
+	// fixed is set if the user chose the number of workers.
+	fixed bool
+
+	mu      sync.Mutex
+	workers int
+	// took and asleep are moving sums of the traces' total and idle time.
+	took, asleep time.Duration
+	starting     time.Duration
+}
+
+func (g *growth) note(result *trace.Trace) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.took, g.asleep = g.took*15/16+result.Took, g.asleep*15/16+result.Asleep
+}
+
+func (g *growth) allows() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	cores := runtime.GOMAXPROCS(0)
+	if !g.fixed && g.workers >= minPerCore*cores && time.Duration(g.workers)*(g.took-g.asleep) >= time.Duration(awakePerCore*cores)*g.took {
+		return false
+	}
+	g.workers++
+	return true
+}
+
+// grow starts up to room more workers, each only once a scenario has to wait for one.
+func (p *Pool) grow(ctx context.Context, room int) {
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	for range room {
+		p.starting.Go(func() {
+			slots <- struct{}{}
+			defer func() { <-slots }()
+			p.idle <- p.startIfWanted(ctx)
+		})
+	}
+}
+
+func (p *Pool) startIfWanted(ctx context.Context) *worker {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-p.wanted:
+			if p.growth.allows() {
+				w, _ := p.startWorker(ctx, p.setup) // after a failure the next scenario retries, and reports the error
+				return w
+			}
+		}
+	}
+}
+
+// take waits for a free worker, and asks for one more if it must wait.
+func (p *Pool) take(ctx context.Context) (*worker, error) {
+	select {
+	case w := <-p.idle:
+		return w, nil
+	default:
+	}
+	for wanted := p.wanted; ; wanted = nil {
+		select {
+		case w := <-p.idle:
+			return w, nil
+		case wanted <- struct{}{}:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// Size is the current number of workers.
+func (p *Pool) Size() int {
+	p.growth.mu.Lock()
+	defer p.growth.mu.Unlock()
+	if p.growth.fixed {
+		return p.limit
+	}
+	return p.growth.workers
+}
+
+// Starting is the total time that the workers took to start.
+func (p *Pool) Starting() time.Duration {
+	p.growth.mu.Lock()
+	defer p.growth.mu.Unlock()
+	return p.growth.starting
+}
+
+func (g *growth) noteStart(began time.Time) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.starting += time.Since(began)
+}

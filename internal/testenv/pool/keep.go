@@ -1,0 +1,42 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"net"
+
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
+	"github.com/seatrial/seatrial/internal/trace"
+)
+
+// Keep runs a scenario in a new test cluster, and keeps that cluster running while it calls use.
+// The other workers are stopped first, since they may hold the operator's ports.
+func (p *Pool) Keep(ctx context.Context, task protocol.Order, use func(trace.Kept)) error {
+	p.stopAll()
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return err
+	}
+	file, err := listener.File()
+	_ = listener.Close() // the file is a copy
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+
+	setup := p.setup
+	if setup.Kept, setup.OneCore = true, false; task.Scenario.Upgrades() {
+		setup.Previous = p.previous
+	}
+	w, err := p.startWorker(ctx, setup, file)
+	if err != nil {
+		return err
+	}
+	defer w.stop()
+	result := w.record(ctx, task, attempts)
+	if result.Kept == nil {
+		return errors.New(result.Broken)
+	}
+	use(*result.Kept)
+	return nil
+}

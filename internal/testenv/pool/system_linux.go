@@ -1,0 +1,51 @@
+package pool
+
+import (
+	"math"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+func namespaces() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWNET,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: 0, HostID: os.Geteuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: 0, HostID: os.Getegid(), Size: 1}},
+	}
+}
+
+// namespaceAdvice says how to enable user namespaces on this system.
+func namespaceAdvice() string {
+	for _, setting := range []struct{ name, denies, allows string }{
+		{"kernel.apparmor_restrict_unprivileged_userns", "1", "0"},
+		{"kernel.unprivileged_userns_clone", "0", "1"},
+		{"user.max_user_namespaces", "0", "15000"},
+	} {
+		if readLine("/proc/sys/"+strings.Replace(setting.name, ".", "/", 1)) == setting.denies {
+			return "run: sudo sysctl -w " + setting.name + "=" + setting.allows
+		}
+	}
+	return "allow unprivileged user namespaces; in a container, start it with: --security-opt seccomp=unconfined --security-opt apparmor=unconfined"
+}
+
+var memAvailable = regexp.MustCompile(`MemAvailable:\s+(\d+) kB`)
+
+func availableMemory() int64 {
+	available := int64(math.MaxInt64)
+	if match := memAvailable.FindStringSubmatch(readLine("/proc/meminfo")); match != nil {
+		kilobytes, _ := strconv.ParseInt(match[1], 10, 64)
+		available = kilobytes << 10
+	}
+	if limit, err := strconv.ParseInt(readLine("/sys/fs/cgroup/memory.max"), 10, 64); err == nil {
+		available = min(available, limit)
+	}
+	return available
+}
+
+func readLine(file string) string {
+	content, _ := os.ReadFile(file)
+	return strings.TrimSpace(string(content))
+}

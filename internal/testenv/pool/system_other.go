@@ -1,0 +1,12 @@
+//go:build !linux
+
+package pool
+
+import "syscall"
+
+func namespaces() *syscall.SysProcAttr { return nil }
+
+func namespaceAdvice() string { return "run seatrial in a Linux virtual machine." }
+
+// availableMemory is a guess that any development machine meets.
+func availableMemory() int64 { return 4 << 30 }

@@ -1,0 +1,45 @@
+package protocol
+
+import (
+	"time"
+
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// An Order is a worker's task: run one scenario, and return its trace.
+type Order struct {
+	// Serial numbers the tasks of a run, from 1.
+	Serial   int
+	Scenario scenario.Scenario
+	Pace     Pace
+	// Resource is the one under test, which triggers are aimed at.
+	Resource scenario.Ref
+	// Canary is a step that any working operator reacts to. It tells an idle operator from a hung one.
+	Canary *scenario.Step
+	// Granted are the permissions that the operator gets beyond its role. See [trace.Request.Permission].
+	Granted []string
+	// Secrets are the values to mask in the log of a cluster that is kept.
+	Secrets []string
+}
+
+// UntilTimeout is how long a step waits for the writes in [scenario.Step.Until].
+const UntilTimeout = time.Minute
+
+// Pace says when a step has settled.
+type Pace struct {
+	// Quiet is how long everything must be idle. Time in which a process waits for a core does not count.
+	Quiet time.Duration
+	// Trigger is the cheapest way known to make this operator reconcile.
+	Trigger scenario.Trigger
+	// Triggers is how many triggered reconciles in a row must change nothing before a step ends.
+	Triggers int
+	// Children is how many objects the operator creates for the sample. A first step
+	// that settles with fewer waits for the rest, until it has been idle for Patience.
+	Children int
+	Patience time.Duration
+	// FastForward creates pods already running and PVCs already bound, unless the scenario has a hold or a fault.
+	FastForward bool
+	// NewProcess restarts the operator before the scenario, so that it has no state in
+	// memory. Each Reconcile step then repeats its trigger until nothing changes.
+	NewProcess bool
+}

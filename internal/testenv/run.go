@@ -1,0 +1,249 @@
+package testenv
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/testenv/controlplane"
+	"github.com/seatrial/seatrial/internal/testenv/intercept"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
+	"github.com/seatrial/seatrial/internal/trace"
+)
+
+// A run is one execution of a scenario.
+type run struct {
+	*testCluster
+	protocol.Order
+	// applied is what the user last applied under each name.
+	applied map[scenario.Ref]json.RawMessage
+}
+
+// record runs a scenario, and then deletes what it created.
+func (tc *testCluster) record(ctx context.Context, task protocol.Order) *trace.Trace {
+	began := time.Now()
+	tc.asleep = 0
+	result, err := tc.runScenario(ctx, task)
+	if tc.setup.Kept && err == nil {
+		result.Kept, err = tc.keep(tc.maskFor(task, result))
+	}
+	// The previous scenario may have hung the operator, so try again with a new process.
+	if errors.Is(err, errSilent) && len(result.Steps) > 0 && !result.Steps[0].HasAnswer() {
+		hung := errors.Is(err, errHung) && !task.Pace.NewProcess
+		if result, err = tc.runScenario(ctx, task); hung && !errors.Is(err, errSilent) {
+			result.HungAfter = tc.lastSerial
+		}
+	}
+	if tc.lastSerial = task.Serial; err != nil {
+		result.Broken, result.Hung, result.Lost = err.Error(), errors.Is(err, errHung), isServerTimeout(err)
+	}
+	result.Took, result.Asleep = time.Since(began), tc.asleep
+	return result
+}
+
+func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*trace.Trace, error) {
+	result := &trace.Trace{}
+	if tc.interceptor.Grant(task.Granted) { // its informers would keep data from a revoked grant, and back off before they use a new one
+		tc.stopOperator()
+	}
+	r := &run{testCluster: tc, Order: task, applied: map[scenario.Ref]json.RawMessage{}}
+	if task.Pace.NewProcess && tc.used {
+		tc.stopOperator()
+	}
+	// A child that was created after the last cleanup would be in no trace, and so look missing.
+	if tc.used && (task.Pace.NewProcess || len(tc.children()) > 0) {
+		if err := r.cleanUp(ctx); err != nil {
+			return result, err
+		}
+	}
+	err := tc.ensureOperator(ctx)
+	if result.Secrets = tc.existingSecrets(); err != nil {
+		return result, err
+	}
+	defer func() { tc.used = true }()
+	if tc.interceptor.FastForward(nil); task.Pace.FastForward && !slices.ContainsFunc(task.Scenario, func(s scenario.Step) bool { return s.Hold.What != "" || s.Fault != nil }) {
+		tc.interceptor.FastForward(tc.nodes.FastForward)
+	}
+	var failure error
+	for i, step := range task.Scenario {
+		record, err := r.runStep(ctx, step, i == 0)
+		if failure = err; err != nil {
+			break
+		}
+		result.Steps = append(result.Steps, record)
+		if record.End != trace.Settled {
+			break
+		}
+	}
+	if tc.setup.Kept {
+		return result, failure
+	}
+	last := result.Last()
+	// A client's cache waits for ever for a list that is forbidden, and so does the reconcile that asked.
+	denial, stuck := deniedList(result)
+	if stuck && failure == nil && !last.HasAnswer() && task.Scenario[len(result.Steps)-1].Verb == scenario.Apply && last.End == trace.Settled {
+		failure = fmt.Errorf("the operator does not respond, and may be waiting for a list that its role forbids: %s", denial)
+	}
+	if failure == nil && task.Canary != nil && r.isSpinning(last) {
+		failure = errHung
+	}
+	if last.End == trace.Unsettled || last.End == trace.Crashed || failure != nil || stuck {
+		tc.stopOperator()
+	}
+	if task.Scenario.Upgrades() { // this cluster is not reused
+		return result, failure
+	}
+	if err := errors.Join(failure, r.cleanUp(ctx)); err != nil {
+		return result, err
+	}
+	if last.End == trace.Settled && task.Canary != nil && (!last.HasAnswer() || task.Pace.NewProcess) {
+		return result, r.checkResponsive(ctx)
+	}
+	return result, nil
+}
+
+func deniedList(result *trace.Trace) (message string, denied bool) {
+	for _, step := range result.Steps {
+		if i := slices.IndexFunc(step.Requests, trace.Request.IsDeniedList); i >= 0 {
+			return step.Requests[i].Error, true
+		}
+	}
+	return "", false
+}
+
+func (tc *testCluster) ensureOperator(ctx context.Context) error {
+	if process := tc.process.Load(); process != nil {
+		if _, exited := process.Exited(); !exited {
+			return nil
+		}
+	}
+	tc.interceptor.Begin()
+	return tc.restartOperator(ctx)
+}
+
+// runStep performs one step, and waits for the cluster to settle.
+func (r *run) runStep(ctx context.Context, step scenario.Step, first bool) (trace.Step, error) {
+	if first {
+		r.log.Take()
+	}
+	time.Sleep(time.Duration(step.UptimeSeconds)*time.Second - time.Since(r.operatorStarted))
+	if first {
+		r.runtime.Dials()
+		r.interceptor.Begin()
+	} else {
+		r.interceptor.Continue()
+	}
+	r.hold(step.Hold)
+
+	began := time.Now()
+	var record trace.Step
+	if step.Fault != nil {
+		r.interceptor.Arm(*step.Fault, r.killOperator)
+	}
+	err := r.act(ctx, step)
+	if err == nil && r.process.Load() == nil { // the previous step's fault stopped it
+		err = r.restartOperator(ctx)
+	}
+	if err == nil {
+		record.End, record.Pause, err = r.awaitEnd(ctx, step, first)
+	}
+	if record.FaultInjected = r.interceptor.Disarm(); record.FaultInjected && (err == nil || errors.Is(err, errExited)) {
+		record.End, err = r.resumeAfterFault(ctx, step, first, record.End)
+	}
+	if message, rejected := rejection(err); rejected && step.Verb != scenario.Upgrade {
+		record.End, record.Reason = trace.Rejected, message
+		r.settle(settleOptions{quiet: min(r.Pace.Quiet, shortQuiet)}) // the request may have crashed the operator's webhook
+	} else if err != nil && !errors.Is(err, errExited) {
+		return record, err
+	}
+	if process := r.process.Load(); process != nil && (!record.FaultInjected || record.End != trace.Rejected) {
+		if status, exited := process.Exited(); exited {
+			record.End, record.Reason, record.Uptime = trace.Crashed, status, time.Since(r.operatorStarted)
+		}
+	}
+	record.Took = time.Since(began)
+	seen := r.interceptor.Take()
+	record.Versions, record.Requests, record.Denials = seen.Versions, seen.Requests, seen.Denials
+	record.Log, record.Dials = r.log.Take(), r.runtime.Dials()
+	r.kinds.resolve(&record)
+	for _, version := range record.Versions {
+		if !trace.IsChatter(version.Ref.Kind) {
+			record.Busy = max(record.Busy, version.At)
+		}
+	}
+	return record, nil
+}
+
+// resumeAfterFault finishes a step whose fault was injected.
+func (r *run) resumeAfterFault(ctx context.Context, step scenario.Step, first bool, end trace.End) (_ trace.End, err error) {
+	switch step.Fault.Type {
+	case scenario.Kill, scenario.KillBefore:
+		if err = r.restartOperator(ctx); err == nil {
+			end, _, err = r.awaitEnd(ctx, step, first)
+		}
+	case scenario.Stop:
+		r.stopOperator()
+		end, _ = r.settle(settleOptions{quiet: min(r.Pace.Quiet, shortQuiet)})
+	}
+	return end, err
+}
+
+func (tc *testCluster) hold(hold scenario.Hold) {
+	tc.nodes.HoldPods(hold.What == scenario.Pods, hold.Kind)
+	tc.nodes.HoldTermination(hold.What == scenario.Termination)
+	switch hold.What {
+	case scenario.Controller:
+		tc.interceptor.SetHold(intercept.Hold{Blocked: controlplane.ControllerOf(hold.Kind)})
+	case scenario.Rollout:
+		tc.interceptor.SetHold(intercept.Hold{NoPodWrites: controlplane.ControllerOf(trace.PodOwner(hold.Kind))})
+	default:
+		tc.interceptor.SetHold(intercept.Hold{})
+	}
+}
+
+// awaitEnd waits for the end of a step, and triggers as many reconciles as the pace or the step asks for.
+func (r *run) awaitEnd(ctx context.Context, step scenario.Step, first bool) (trace.End, time.Duration, error) {
+	wait := settleOptions{quiet: max(r.Pace.Quiet, r.learnedQuiet)}
+	if step.Long {
+		wait.quiet = max(wait.quiet, longQuiet)
+	}
+	if step.Verb == scenario.Wait && len(step.Until) > 0 { // no trigger follows: the step shows what the operator does by itself
+		end, pause := r.awaitWrites(step.Until, wait.quiet, protocol.UntilTimeout)
+		return end, pause, nil
+	}
+	end, pause := r.settle(wait)
+	triggers, trigger := r.Pace.Triggers, cmp.Or(step.Trigger, r.Pace.Trigger)
+	if step.Verb == scenario.Reconcile && r.Pace.NewProcess { // a confirmation triggers reconciles until they change nothing
+		triggers = max(triggers, trigger.Thorough())
+	}
+	if step.Trigger == scenario.Restart || step.Long {
+		triggers = 0
+	} else if trigger == scenario.Restart && step.Verb == scenario.Reconcile {
+		triggers = min(triggers, 1, r.interceptor.Activity().Writes)
+	}
+	var err error
+	if end == trace.Settled && triggers > 0 {
+		end, err = r.triggerUntilStable(ctx, trigger, triggers, wait)
+	}
+	built := func() bool { return len(r.children()) >= r.Pace.Children }
+	if end == trace.Settled && err == nil && first && step.Hold.What == "" && len(step.Objects) > 0 && !built() {
+		before := r.interceptor.Activity().Changes
+		var late time.Duration
+		end, late = r.settle(settleOptions{quiet: wait.quiet, expected: built, maxIdle: r.Pace.Patience})
+		if built() && r.interceptor.Activity().Changes > before { // the quiet time was too short for this operator
+			r.learnedQuiet = (wait.quiet + late) * 5 / 4
+		}
+	}
+	return end, pause, err
+}
+
+const (
+	// shortQuiet is for waits that do not have to outlast a timer of the operator's.
+	shortQuiet = 100 * time.Millisecond
+	longQuiet  = 11 * time.Second
+)

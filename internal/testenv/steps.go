@@ -1,0 +1,160 @@
+package testenv
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+func (r *run) act(ctx context.Context, step scenario.Step) error {
+	switch step.Verb {
+	case scenario.Apply:
+		for _, document := range step.Objects {
+			if err := r.apply(ctx, document, step.Namespace); err != nil {
+				return err
+			}
+		}
+		return nil
+	case scenario.Delete:
+		if step.Foreground {
+			return r.delete(ctx, *step.Target, metav1.DeletePropagationForeground)
+		}
+		return r.delete(ctx, *step.Target, metav1.DeletePropagationBackground)
+	case scenario.Tamper:
+		for _, target := range step.Removes {
+			if err := r.remove(ctx, target); err != nil {
+				return err
+			}
+		}
+		return r.tamper(ctx, step.Patches)
+	case scenario.Reconcile:
+		if step.Trigger == "" {
+			return r.trigger(ctx, scenario.Restart)
+		}
+		return r.trigger(ctx, step.Trigger)
+	case scenario.Wait:
+		return nil
+	case scenario.Upgrade:
+		return r.deploy(ctx, r.setup.Current)
+	}
+	return fmt.Errorf("unknown step verb %q", step.Verb)
+}
+
+// apply sends only what differs from the user's last version, as `kubectl
+// apply` does. So defaults that the operator wrote into the spec stay.
+func (r *run) apply(ctx context.Context, document json.RawMessage, namespaceOverride string) error {
+	object, err := decode(document)
+	if err != nil {
+		return err
+	}
+	ref := refOf(object)
+	ref.Namespace = cmp.Or(namespaceOverride, ref.Namespace)
+	resource, namespace, err := r.resource(ref, r.namespace)
+	if err != nil {
+		return err
+	}
+	object.SetNamespace(namespace)
+	if last, exists := r.applied[ref]; exists {
+		var patch []byte
+		if patch, err = jsonpatch.CreateMergePatch(last, document); err == nil {
+			_, err = resource.Patch(ctx, ref.Name, types.MergePatchType, removeOnlyOwnKeys(patch, last), metav1.PatchOptions{})
+		}
+	} else {
+		err = r.inNamespace(ctx, namespace, func() error {
+			_, err := resource.Create(ctx, object, metav1.CreateOptions{})
+			if apierrors.IsAlreadyExists(err) && !ref.Is(r.Resource) { // a prerequisite that the manifests have too
+				_, err = resource.Patch(ctx, ref.Name, types.MergePatchType, document, metav1.PatchOptions{})
+			}
+			return err
+		})
+	}
+	if err == nil {
+		r.applied[ref] = document
+	}
+	return err
+}
+
+// removeOnlyOwnKeys rewrites a patch that removes all labels or annotations so that
+// it removes only those that the user applied. The operator may keep its own there.
+func removeOnlyOwnKeys(patch, last []byte) []byte {
+	var changes, before struct {
+		Metadata map[string]json.RawMessage `json:"metadata"`
+	}
+	var whole map[string]any
+	if json.Unmarshal(patch, &changes) != nil || json.Unmarshal(last, &before) != nil || json.Unmarshal(patch, &whole) != nil {
+		return patch
+	}
+	for _, name := range []string{"labels", "annotations"} {
+		var keys map[string]any
+		if string(changes.Metadata[name]) != "null" || json.Unmarshal(before.Metadata[name], &keys) != nil {
+			continue
+		}
+		for key := range keys {
+			keys[key] = nil
+		}
+		whole["metadata"].(map[string]any)[name] = keys
+		patch, _ = json.Marshal(whole)
+	}
+	return patch
+}
+
+func (r *run) tamper(ctx context.Context, patches []scenario.Patch) error {
+	for _, patch := range patches {
+		resource, _, err := r.resource(patch.Target, r.namespace)
+		if err != nil {
+			return err
+		}
+		style := types.MergePatchType
+		if scheme.Scheme.Recognizes(schema.FromAPIVersionAndKind(patch.Target.APIVersion, patch.Target.Kind)) {
+			style = types.StrategicMergePatchType
+		}
+		_, err = resource.Patch(ctx, patch.Target.Name, style, patch.Patch, metav1.PatchOptions{FieldManager: "kubectl-edit"})
+		if _, rejected := rejection(err); err != nil && !rejected { // the trace shows which patches were accepted
+			return err
+		}
+	}
+	return nil
+}
+
+// remove deletes each object that the target stands for.
+func (r *run) remove(ctx context.Context, target scenario.Ref) error {
+	if !strings.HasSuffix(target.Name, scenario.AnyEnding) {
+		return ignoreGone(r.delete(ctx, target, metav1.DeletePropagationBackground))
+	}
+	resource, _, err := r.resource(target, r.namespace)
+	if err != nil {
+		return err
+	}
+	list, err := resource.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, item := range list.Items {
+		if one := target; target.Names(item.GetName()) {
+			one.Name = item.GetName()
+			err = errors.Join(err, r.remove(ctx, one))
+		}
+	}
+	return err
+}
+
+func (r *run) delete(ctx context.Context, target scenario.Ref, policy metav1.DeletionPropagation) error {
+	resource, _, err := r.resource(target, r.namespace)
+	if err != nil {
+		return err
+	}
+	delete(r.applied, target)
+	return resource.Delete(ctx, target.Name, metav1.DeleteOptions{PropagationPolicy: &policy})
+}

@@ -1,0 +1,114 @@
+package testenv
+
+import (
+	"context"
+	"path/filepath"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/restmapper"
+
+	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/testenv/container"
+	"github.com/seatrial/seatrial/internal/testenv/controlplane"
+	"github.com/seatrial/seatrial/internal/testenv/intercept"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
+	"github.com/seatrial/seatrial/internal/trace"
+)
+
+// A testCluster is a cluster with the operator installed and running.
+type testCluster struct {
+	*cluster
+	setup   protocol.Setup
+	janitor *janitor.Janitor
+	notes   []string
+
+	// The user's clients.
+	client  kubernetes.Interface
+	dynamic dynamic.Interface
+	mapper  meta.ResettableRESTMapper
+	kinds   kindResolver
+
+	runtime   container.Runtime
+	release   protocol.Release
+	pod       atomic.Pointer[corev1.Pod]
+	container atomic.Pointer[container.Container]
+	process   atomic.Pointer[container.Process]
+	log       container.Log
+	keptLog   maskedLog
+	// used is false until the first scenario, which needs no restart to get a new process.
+	used            bool
+	operatorStarted time.Time
+	// lastSerial is the Serial of the previous task.
+	lastSerial int
+
+	// namespace is where a sample goes that names none.
+	namespace string
+	// installed separates the operator's installation from the objects that scenarios create.
+	installed intercept.Mark
+	// learnedQuiet replaces the pace's quiet time once the operator has been seen to pause for longer.
+	learnedQuiet time.Duration
+	// asleep is the total idle time of the current scenario.
+	asleep time.Duration
+}
+
+func (tc *testCluster) start(ctx context.Context) (err error) {
+	root, address := filepath.Join(tc.setup.Dir, "root"), "127.0.0.1:0"
+	if tc.setup.Isolated {
+		if tc.runtime, err = container.Isolate(root, controlplane.ServiceIP, tc.janitor); err != nil {
+			return err
+		}
+		address = controlplane.ServiceIP + ":443"
+	}
+	if tc.cluster, err = startCluster(ctx, address, controlplane.Options{Dir: tc.setup.Dir, Webhooks: tc, Lazy: true}); err != nil {
+		return err
+	}
+	if !tc.setup.Isolated {
+		plain := container.Plain{Dir: root, Server: tc.Config(trace.User).Host}
+		if tc.setup.Unconfined {
+			tc.runtime = plain
+		} else if tc.runtime, err = container.Confine(plain); err != nil {
+			return err
+		}
+	}
+	tc.client, tc.dynamic = tc.Client(trace.User), dynamic.NewForConfigOrDie(tc.Config(trace.User))
+	tc.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(tc.client.Discovery()))
+	tc.kinds = kindResolver{mapper: tc.mapper, crdsChanged: tc.interceptor.CRDsChanged}
+	if err := tc.syncVolumes(ctx); err != nil {
+		return err
+	}
+	if err := tc.StartControllers(ctx); err != nil {
+		return err
+	}
+
+	first := tc.setup.Current
+	if tc.setup.Previous != nil {
+		first = *tc.setup.Previous
+	}
+	if mentionsCertManager(first.Manifests) || mentionsCertManager(tc.setup.Current.Manifests) {
+		if err := tc.startCertManager(ctx); err != nil {
+			return err
+		}
+	}
+	tc.interceptor.Begin()
+	if err := tc.deploy(ctx, first); err != nil {
+		return err
+	}
+	tc.namespace = metav1.NamespaceDefault
+	if only, _ := tc.watching(); only != "" {
+		tc.namespace = only
+	}
+	tc.installed = tc.interceptor.Mark()
+	setMemoryLimit()
+	if tc.setup.OneCore { // otherwise spinning threads take cores from the other workers
+		runtime.GOMAXPROCS(1)
+	}
+	return nil
+}

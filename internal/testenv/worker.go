@@ -1,0 +1,92 @@
+package testenv
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/secret"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
+	"github.com/seatrial/seatrial/internal/trace"
+)
+
+// ServeIfWorker never returns in a process that was started as a worker.
+// Every program that starts workers calls it first, since they are copies of it.
+func ServeIfWorker() {
+	if os.Getenv(protocol.WorkerEnv) == "" {
+		return
+	}
+	for _, fd := range []int{protocol.TasksFD, protocol.RepliesFD, protocol.JanitorFD} {
+		syscall.CloseOnExec(fd)
+	}
+	// The API server allocates a lot, but its live heap is small.
+	debug.SetGCPercent(250)
+	debug.SetMemoryLimit(startMemory)
+	tc := &testCluster{janitor: janitor.Inherit(os.NewFile(protocol.JanitorFD, "janitor"))}
+	tc.exit(tc.serve(gob.NewDecoder(os.NewFile(protocol.TasksFD, "tasks")), gob.NewEncoder(os.NewFile(protocol.RepliesFD, "replies"))))
+}
+
+func (tc *testCluster) serve(in *gob.Decoder, out *gob.Encoder) error {
+	if err := in.Decode(&tc.setup); err != nil {
+		return err
+	}
+	if tc.setup.Kept {
+		syscall.CloseOnExec(protocol.ListenerFD)
+		tc.log.Copy = &tc.keptLog
+	}
+	tasks := make(chan protocol.Order, 1)
+	go func() { // a closed pipe means that the parent has exited, so exit even in the middle of a scenario
+		for {
+			var task protocol.Order
+			if in.Decode(&task) != nil {
+				tc.exit(nil)
+			}
+			tasks <- task
+		}
+	}()
+
+	ctx := context.Background()
+	var ready protocol.Ready
+	if err := withHeartbeat(out, func() error { return nil }, func() error { return tc.start(ctx) }); err != nil {
+		ready.Error, ready.CannotIsolate = err.Error(), tc.runtime == nil && tc.setup.Isolated
+		ready.Error = tc.learnSecrets(secret.NewSet()).Mask(ready.Error)
+		ready.TimedOut = isServerTimeout(err)
+	}
+	ready.Notes = tc.notes
+	if err := out.Encode(protocol.Reply{Ready: &ready}); err != nil || ready.Error != "" {
+		return err
+	}
+	for task := range tasks {
+		result := withHeartbeat(out, func() error { return tc.PingStorage(ctx) }, func() *trace.Trace { return tc.record(ctx, task) })
+		if err := out.Encode(protocol.Reply{Trace: result}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (tc *testCluster) exit(err error) {
+	tc.stopOperator()
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// Startup decodes each CRD many times. Under a tighter limit it would spend most of its time in garbage collection.
+const startMemory, minMemory = 700 << 20, 380 << 20
+
+// setMemoryLimit sets Go's memory limit in proportion to the live heap after the installation.
+func setMemoryLimit() {
+	debug.FreeOSMemory()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	debug.SetMemoryLimit(max(minMemory, 3*int64(stats.HeapAlloc)))
+}

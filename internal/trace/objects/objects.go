@@ -1,0 +1,112 @@
+// Package objects is a view of a trace: what exists at its end, who made it, and whose it is.
+package objects
+
+import (
+	"encoding/json"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/seatrial/seatrial/internal/trace"
+)
+
+// An Object is one that was created during a trace, in its last version.
+type Object struct {
+	trace.Version
+	Meta    metav1.ObjectMeta
+	Creator trace.Client
+	// CreatedIn is the index of the step that created it.
+	CreatedIn int
+}
+
+// A List is in the order of creation.
+type List []*Object
+
+// AtEnd returns the objects that exist at the end of a trace, also those that are being deleted.
+func AtEnd(t *trace.Trace) (all List) {
+	byUID := map[types.UID]*Object{}
+	for i, step := range t.Steps {
+		for _, version := range step.Versions {
+			if version.Created && !trace.IsChatter(version.Ref.Kind) && !trace.IsLeaderLock(version) {
+				byUID[version.UID] = &Object{Creator: version.Writer, CreatedIn: i}
+				all = append(all, byUID[version.UID])
+			}
+			if known := byUID[version.UID]; known != nil {
+				known.Version = version
+			}
+		}
+	}
+	all = slices.DeleteFunc(all, func(o *Object) bool { return o.Deleted })
+	for _, o := range all {
+		o.Meta = Metadata(o.Object)
+	}
+	return all
+}
+
+// Metadata reads the metadata of an object.
+func Metadata(document json.RawMessage) metav1.ObjectMeta {
+	var object metav1.PartialObjectMetadata
+	_ = json.Unmarshal(document, &object) // the API server has checked it
+	return object.ObjectMeta
+}
+
+// Where returns the objects that match.
+func (all List) Where(matches func(*Object) bool) List {
+	return slices.DeleteFunc(slices.Clone(all), func(o *Object) bool { return !matches(o) })
+}
+
+// WithUID returns that object, or nil.
+func (all List) WithUID(uid types.UID) *Object {
+	if i := slices.IndexFunc(all, func(o *Object) bool { return o.UID == uid }); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
+
+// Pods leaves out those that are terminating.
+func (all List) Pods() List {
+	return all.Where(func(o *Object) bool { return o.Ref.Kind == "Pod" && o.Meta.DeletionTimestamp == nil })
+}
+
+// UnreadyPods are those that are neither ready nor done.
+func (all List) UnreadyPods() List {
+	return all.Pods().Where(func(o *Object) bool { pod := o.Pod(); return !IsReady(pod) && pod.Status.Phase != corev1.PodSucceeded })
+}
+
+// Root is the operator's child that an object descends from, such as a pod's Deployment. It is nil if there is none.
+func (all List) Root(o *Object) *Object {
+	for o != nil && o.Creator != trace.Operator {
+		owner := metav1.GetControllerOfNoCopy(&o.Meta)
+		if owner == nil || o.Creator == trace.User {
+			return nil
+		}
+		o = all.WithUID(owner.UID)
+	}
+	return o
+}
+
+// Pod decodes an object that is one.
+func (o *Object) Pod() (pod corev1.Pod) {
+	_ = json.Unmarshal(o.Object, &pod) // the API server has checked it
+	return pod
+}
+
+// IsReady reports whether a pod's Ready condition is true.
+func IsReady(pod corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+}
+
+// IsWorkload reports whether objects of a kind keep pods running from a template.
+func IsWorkload(kind string) bool {
+	return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"}, kind)
+}
+
+// IsConfig reports whether a kind is ConfigMap or Secret.
+func IsConfig(kind string) bool { return kind == "ConfigMap" || kind == "Secret" }
+
+// IsMadeOnce reports whether objects of a kind hold data or do a thing once, so that no operator should simply make them again.
+func IsMadeOnce(kind string) bool {
+	return slices.Contains([]string{"Job", "PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition", "ControllerRevision"}, kind)
+}

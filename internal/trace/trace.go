@@ -1,0 +1,113 @@
+// Package trace says what happened when a scenario was run: each step with the operator's requests,
+// every version of every object, its log and its failed dials. A recording stores traces as JSON.
+package trace
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// A Trace is what became of a scenario.
+type Trace struct {
+	Steps []Step `json:"steps"`
+	// Broken says why the trace is no evidence: the operator hung, or the test cluster failed.
+	Broken string `json:"broken,omitempty"`
+	// Lost is set if it is broken by our own trouble, such as a dead worker, and so says nothing about the operator.
+	Lost bool `json:"lost,omitempty"`
+	// Hung is set if it is broken because the operator fell silent, and did not answer a new resource either.
+	Hung bool `json:"hung,omitempty"`
+	// HungAfter is the serial of the cluster's previous order, if the operator turned out to have hung since then.
+	HungAfter int `json:"-"`
+	// Took includes starting the operator and cleaning up.
+	Took time.Duration `json:"took,omitempty"`
+	// Asleep is the part of that in which the cluster only waited to see whether more would come.
+	Asleep time.Duration `json:"asleep,omitempty"`
+	Kept   *Kept         `json:"-"`
+	// Secrets are those that stood before the first step.
+	Secrets []json.RawMessage `json:"-"`
+}
+
+// Kept is the way into a test cluster that was kept.
+type Kept struct {
+	// Kubeconfig and Log are files. The log is the operator's.
+	Kubeconfig, Log string
+	// PID is the operator's, or 0 if it does not run.
+	PID int
+}
+
+// A Step is everything that happened in one step of a scenario.
+type Step struct {
+	End End `json:"end"`
+	// Skipped is set for an optional step that was not run.
+	Skipped bool `json:"skipped,omitempty"`
+	// Reason is the message of a rejection, or the exit status of a crash.
+	Reason   string    `json:"reason,omitempty"`
+	Versions []Version `json:"versions,omitempty"`
+	Requests []Request `json:"requests,omitempty"`
+	Denials  []Denial  `json:"denials,omitempty"`
+	Log      []string  `json:"log,omitempty"`
+	// FaultInjected is set if the step's fault met its write.
+	FaultInjected bool `json:"faultInjected,omitempty"`
+	// Dials are the addresses and host names that the operator failed to reach, each once.
+	Dials []string `json:"dials,omitempty"`
+	// Pause is the longest idle stretch after which something new still happened.
+	Pause time.Duration `json:"pause,omitempty"`
+	// Busy is the time to the last write that changed anything.
+	Busy time.Duration `json:"busy,omitempty"`
+	Took time.Duration `json:"took,omitempty"`
+	// Uptime is the age of the operator's process, in a step that ended with its crash.
+	Uptime time.Duration `json:"uptime,omitempty"`
+}
+
+// End is how a step ended. After any but Settled, the rest of the scenario is not run.
+type End string
+
+// The ends of a step.
+const (
+	// Settled means that nothing more happens. It does not mean ready, nor free of errors.
+	Settled End = "settled"
+	// Rejected means that the API server or a webhook refused the step itself.
+	Rejected End = "rejected"
+	// Crashed means that the operator's process ended.
+	Crashed End = "crashed"
+	// Unsettled means that time ran out: the operator never converges.
+	Unsettled End = "unsettled"
+)
+
+// HasAnswer reports whether the operator sent anything that one which hangs would not.
+func (s Step) HasAnswer() bool {
+	return slices.ContainsFunc(s.Requests, func(r Request) bool { return !r.KeepsLead() && !r.IsDeniedList() })
+}
+
+// Last is the last step that was run.
+func (t *Trace) Last() Step {
+	for _, step := range slices.Backward(t.Steps) {
+		if !step.Skipped {
+			return step
+		}
+	}
+	return Step{}
+}
+
+// Until is the trace of the scenario's first n steps.
+func (t *Trace) Until(n int) *Trace {
+	if n >= len(t.Steps) {
+		return t
+	}
+	return &Trace{Steps: t.Steps[:n], Broken: t.Broken, Lost: t.Lost}
+}
+
+// Latest is the newest version of an object, which may be its deletion.
+func (t *Trace) Latest(ref scenario.Ref) (latest Version, found bool) {
+	for _, step := range slices.Backward(t.Steps) {
+		for _, version := range slices.Backward(step.Versions) {
+			if version.Ref.Is(ref) {
+				return version, true
+			}
+		}
+	}
+	return latest, false
+}

@@ -1,0 +1,112 @@
+package waiver
+
+import (
+	"iter"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/plan"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
+	"github.com/seatrial/seatrial/internal/trace/logs"
+	"github.com/seatrial/seatrial/internal/trace/objects"
+	"github.com/seatrial/seatrial/internal/trace/status"
+)
+
+var badValue = &Waiver{
+	Name:    "our bad value",
+	Doc:     "A fresh resource with that spec gets a child rejected too, and the sample does not. A write that fails only after an edit is the operator's.",
+	Outcome: check.Refused,
+	find: func(q question) (string, bool) {
+		if q.Fresh == nil {
+			return "", false
+		}
+		for _, create := range [][]trace.Step{q.Fresh.Steps, q.Trace.Until(q.From).Steps} {
+			if rejected, found := q.env.NewRejection(create...); found {
+				return "the value is not valid in a child: " + rejected.Error, true
+			}
+		}
+		return "", false
+	},
+}
+
+var halfBuilt = &Waiver{
+	Name:    "half built",
+	Doc:     "The operator does not finish a fresh resource with that spec, so there is nothing to compare with.",
+	Outcome: check.Inconclusive,
+	find:    question.freshFails,
+}
+
+func (q question) freshFails() (evidence string, fails bool) {
+	if q.Fresh == nil || q.Shortfall != check.NotDone && q.Shortfall != check.Late {
+		return "", false
+	}
+	if failure, found := logs.LastingError(q.Fresh.Steps, q.env.Baseline); found {
+		return "the operator fails on a fresh resource with that spec too: " + failure, true
+	}
+	children := compare.StateOf(q.Fresh)
+	isUnfinished := func(t *trace.Trace) bool { return status.IsUnfinished(t.Stored(q.Resource)) }
+	switch {
+	case len(children) == 0:
+		return "a fresh resource with that spec is not built, so there is nothing to compare with", true
+	case len(children) >= len(q.env.Children):
+		return "", false
+	case q.of.Reference:
+		return "a fresh resource with that spec is only half built; the value may name something that does not exist", true
+	case isUnfinished(q.Fresh) && !isUnfinished(q.env.Baseline) && len(objects.AtEnd(q.Fresh).UnreadyPods()) == 0:
+		return "a fresh resource with that spec is only half built, and its status says so", true
+	}
+	return "with that spec the operator carries out no other edit either, as if it were paused", q.isHalted()
+}
+
+// isHalted reports whether edits that work on the sample do nothing to the resource in question.
+func (q question) isHalted() bool {
+	resource, tried := q.Steps.LastResource(), false
+	for edit := range workingControls(q.env) {
+		if edit.Root == q.of.Root {
+			continue
+		}
+		edited := resource
+		for _, path := range field.Changes(edit.Before, edit.After) {
+			edited = field.Without(edited, path)
+			if value, found := field.Get(edit.After, path); found {
+				edited = field.With(edited, path, value)
+			}
+		}
+		if t := q.env.Survey(scenario.Edit(resource, edited))[0]; check.IsUsable(t) {
+			if q.env.Noise.Affects(compare.StateOf(t.Until(1)), compare.StateOf(t)) {
+				return false
+			}
+			tried = true
+		}
+	}
+	return tried
+}
+
+// workingControls are a few edits of the sample's spec that the operator carries out in full, with their traces.
+func workingControls(env check.Env) iter.Seq2[plan.Edit, *trace.Trace] {
+	const enough, mostTries = 3, 12
+	edits := slices.DeleteFunc(slices.Clone(env.Controls), func(edit plan.Edit) bool {
+		return strings.HasPrefix(edit.Field, "metadata.") || edit.Reference || !reflect.DeepEqual(edit.Before, env.Sample)
+	})
+	return func(yield func(plan.Edit, *trace.Trace) bool) {
+		found := 0
+		for edit, t := range env.TryEdits(edits[:min(mostTries, len(edits))]) {
+			before, after := compare.StateOf(t.Until(1)), compare.StateOf(t)
+			if !env.CarriedOut(t) || !env.Noise.Affects(before, after) {
+				continue
+			}
+			fresh := compare.StateOf(env.Survey(scenario.Create(edit.After))[0])
+			if len(env.Noise.Differences(compare.Edit{Before: before, After: after, Fresh: []compare.State{fresh}})) > 0 {
+				continue
+			}
+			if found++; !yield(edit, t) || found == enough {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package waiver_test
+
+import (
+	"github.com/seatrial/seatrial/internal/checks/checktest"
+	. "github.com/seatrial/seatrial/internal/checks/checktest/script"
+	"github.com/seatrial/seatrial/internal/checks/update"
+)
+
+func invalid(c *Cluster) { c.Invalid("Service web", "spec.clusterIP", "field is immutable") }
+
+const rejected = "error: services rejected spec.clusterIP"
+
+func badValueRows() []row {
+	return []row{
+		{"a fresh child is rejected too", ofTier, staleAnd(gold, invalid), "waived: our bad value", "refused: the value is not valid in a child"},
+		{"only the update is rejected", ofTier, staleAnd(Edited, invalid), rejected, "rejects the operator's update, and nothing tells the user"},
+		{"the sample has that rejection too", ofTier, All(Stale, invalid), rejected, ""},
+	}
+}
+
+func halfBuiltRows() []row {
+	const waived = "waived: half built"
+	fresh := func(c *Cluster) bool { return gold(c) && !Edited(c) }
+	setting := func(name string, isReference bool) checktest.Setup {
+		edit := checktest.Edit("spec."+name, "tier: silver", "tier: silver, "+name+": true")
+		edit.Reference = isReference
+		return checktest.Of(update.Check, edit, withControl.Edits[1])
+	}
+	unless := func(name string, parts ...Operator) Operator {
+		return All(Syncs("ConfigMap base", ""), When(Not(Has(name, true)), parts...))
+	}
+	return []row{
+		{"the fresh one keeps failing", ofTier, staleAnd(fresh, Fails("no gold")), waived, "too: no gold"},
+		{"the fresh one fails once", ofTier, staleAnd(fresh, When(AtFirst, Logs(`level=error error="no gold"`))), found, ""},
+		{"the sample fails alike", ofTier, All(Stale, Fails("no metrics")), found, ""},
+		{"paused", setting("paused", false), unless("paused", Follows, notes), waived, "as if it were paused"},
+		{"paused before anything is made", setting("paused", false), When(Not(Has("paused", true)), Follows, notes), waived, "nothing to compare with"},
+		{"only named like a pause", setting("paused", false), All(unless("paused", Follows), notes), "error: Service left", ""},
+		{"a child that the spec switches off", setting("headless", false), All(unless("headless", Follows), notes), "error: Service left", "The Service stays behind"},
+		{"a reference", setting("tlsSecret", true), All(unless("tlsSecret", Follows), notes), waived, "may name something that does not exist"},
+	}
+}

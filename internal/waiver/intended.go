@@ -1,0 +1,137 @@
+package waiver
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/plan"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
+	"github.com/seatrial/seatrial/internal/trace/objects"
+)
+
+var described = &Waiver{
+	Name:    "described",
+	Doc:     "The field's description in the schema says that it is fixed, or read once. Or the workload names a reloader.",
+	Outcome: check.Refused,
+	find: func(q question) (string, bool) {
+		if q.Shortfall == check.StalePods {
+			return q.reloader()
+		}
+		isFixed := slices.ContainsFunc(q.env.Plan.Fields, func(f plan.Field) bool { return f.Name == q.of.Field && f.Fixed })
+		return "its description says that it cannot be changed", isFixed && q.of.IsEdit() && len(q.Rejected) == 0
+	},
+}
+
+// reloader finds an annotation that asks another controller to replace the pods, or a sidecar that has a mounted file read again.
+func (q question) reloader() (evidence string, found bool) {
+	workload := q.Differences[0].Ref
+	all := objects.AtEnd(q.Trace)
+	for _, o := range all.Pods() {
+		root := all.Root(o)
+		if root == nil || root.Ref != workload {
+			continue
+		}
+		names := slices.Sorted(maps.Keys(root.Meta.Annotations))
+		if spec := o.Pod().Spec; q.severity == check.Warning {
+			for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
+				names = append(names, container.Name)
+			}
+		}
+		if i := slices.IndexFunc(names, func(name string) bool { return strings.Contains(name, "reload") }); i >= 0 {
+			return fmt.Sprintf("the %s names the reloader %s", workload, names[i]), true
+		}
+	}
+	return "", false
+}
+
+var policy = &Waiver{
+	Name:    "policy",
+	Doc:     "The schema has a strategy field, and the edit does arrive under another value of it, or once the pod or the pool's member is deleted.",
+	Outcome: check.Pass,
+	Cost:    OwnRuns,
+	find: func(q question) (string, bool) {
+		const mostTries = 4
+		if len(q.env.Strategies) == 0 || !q.of.IsEdit() || q.Shortfall != check.NotDone || len(q.Rejected) > 0 {
+			return "", false
+		}
+		for _, strategy := range q.env.Strategies[:min(mostTries, len(q.env.Strategies))] {
+			if steps, differs := q.under(strategy); differs && q.isMendedByEdit(steps) {
+				return fmt.Sprintf("the edit arrives once %s of the %s is %v", strategy.Path, strategy.Sample["kind"], strategy.Value), true
+			}
+		}
+		deletion, applies := q.deletingMembers()
+		return fmt.Sprintf("the edit arrives once the %s is deleted, and %s may well ask for that", q.Differences[0].Ref.Kind, q.env.Strategies[0].Path),
+			applies && q.isMendedBy(q.env.Survey(q.of.Steps.Then(deletion, q.env.Reconcile()))[0])
+	},
+}
+
+// under is the edit with another strategy. That cannot be the very field which the edit changes.
+func (q question) under(strategy plan.Strategy) (steps scenario.Scenario, differs bool) {
+	with := func(resource field.Object) scenario.Step {
+		return scenario.Applying(field.With(resource, strategy.Path, strategy.Value))
+	}
+	if !reflect.DeepEqual(strategy.Sample, q.env.Sample) {
+		return slices.Insert(slices.Clone(q.of.Steps), 1, with(strategy.Sample)), true
+	}
+	return scenario.Scenario{with(q.of.Steps.Resources()[0]), with(q.of.Steps.LastResource())}, q.of.Field != strategy.Path.String()
+}
+
+// isMendedByEdit also asks that the last step had something to mend: under another strategy a child may never be made.
+func (q question) isMendedByEdit(steps scenario.Scenario) bool {
+	control := q.env.Survey(steps.Then(q.env.Reconcile()))[0]
+	return q.isMendedBy(control) && !q.isMendedBy(control.Until(len(steps)-1))
+}
+
+// deletingMembers deletes the children that come and go: pods, and whatever has a generated name.
+func (q question) deletingMembers() (step scenario.Step, applies bool) {
+	isMember := func(key compare.Key) bool { return key.Kind == "Pod" || strings.Contains(key.Name, "*") }
+	step.Verb = scenario.Tamper
+	children := compare.StateOf(q.Trace)
+	for _, key := range children.Keys() {
+		if ref := inAnyRun(key, children[key].Ref); isMember(key) && !q.env.Noise.NamedAtRandom(key) && !slices.Contains(step.Removes, ref) {
+			step.Removes = append(step.Removes, ref)
+		}
+	}
+	return step, !slices.ContainsFunc(q.Differences, func(d compare.Difference) bool { return !isMember(d.Key) })
+}
+
+// inAnyRun is how a step names a child whose name may be generated.
+func inAnyRun(key compare.Key, ref scenario.Ref) scenario.Ref {
+	if prefix, _, isGenerated := strings.Cut(key.Name, "*"); isGenerated {
+		ref.Name = prefix + scenario.AnyEnding
+	}
+	return ref
+}
+
+func (q question) isMendedBy(control *trace.Trace) bool {
+	state := compare.StateOf(control)
+	return check.IsUsable(control) && !slices.ContainsFunc(q.Differences, func(d compare.Difference) bool { return q.env.Noise.Remains(d, state) })
+}
+
+var timer = &Waiver{
+	Name:    "timer",
+	Doc:     "The operator does the work by itself within a minute, with nothing to trigger it.",
+	Outcome: check.Pass,
+	Cost:    AMinute,
+	find: func(q question) (string, bool) {
+		if q.Shortfall != check.Late {
+			return "", false
+		}
+		wait := scenario.Step{Verb: scenario.Wait}
+		for _, d := range q.Differences {
+			if ref := inAnyRun(d.Key, d.Ref); !slices.Contains(wait.Until, ref) {
+				wait.Until = append(wait.Until, ref)
+			}
+		}
+		control := q.env.Run(q.Steps[:q.From+1].Required().Then(wait))
+		return fmt.Sprintf("the operator does it by itself, after about %s", max(time.Second, control.Last().Busy.Round(time.Second))), q.isMendedBy(control)
+	},
+}

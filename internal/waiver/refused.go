@@ -1,0 +1,114 @@
+package waiver
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace/logs"
+	"github.com/seatrial/seatrial/internal/trace/status"
+)
+
+var refused = &Waiver{
+	Name:    "refused",
+	Doc:     "The operator set a condition or a phase, or sent a warning, about this resource and this generation; it lasts, or nothing was done instead; and neither the unedited sample nor an edit that works gets it.",
+	Outcome: check.Refused,
+	find: func(q question) (string, bool) {
+		if q.asking().Fault != nil || q.Shortfall == check.Late {
+			return "", false
+		}
+		for _, s := range q.unusualStatements() {
+			if q.mayBeRefusal(s) && q.lasts(s) {
+				return s.Text, true
+			}
+		}
+		return "", false
+	},
+}
+
+// unusualStatements are those that came with the attempt, and with none of the controls.
+func (q question) unusualStatements() []status.Statement {
+	from := q.From
+	if q.asking().Verb == scenario.Tamper { // what it said of an earlier edit by hand stands for this one too
+		from = slices.IndexFunc(q.Steps, func(step scenario.Step) bool { return step.Verb == scenario.Tamper })
+	}
+	before := status.Standing(q.Trace.Until(from), q.Resource)
+	if len(before) == 0 {
+		before = status.Standing(q.env.Baseline, q.env.Ref)
+	}
+	said := slices.DeleteFunc(status.Except(status.Standing(q.Trace, q.Resource), before), func(s status.Statement) bool {
+		isOnTopic := func(earlier status.Statement) bool { return earlier.Form == s.Form && earlier.Topic == s.Topic }
+		i := slices.IndexFunc(before, isOnTopic)
+		switch {
+		case s.Form == status.InField: // it may only repeat the spec, so it counts only beside a child that is wrong
+			return !q.isViolation() || q.asking().Verb != scenario.Apply || q.Shortfall != check.Mishandled && len(q.Differences)+len(q.Rejected) == 0
+		case i < 0:
+			return false
+		}
+		// Any operator changes a condition when its child or the resource is deleted.
+		return q.asking().Verb != scenario.Apply || s.Status == "True" && before[i].Status == "True"
+	})
+	said = append(said, status.Warnings(q.Resource, q.since()...)...)
+	if q.Control != nil {
+		said = status.Except(said, status.Said(q.Control, q.Resource))
+	}
+	if said = status.Except(said, status.Said(q.env.Baseline, q.env.Ref)); len(said) == 0 {
+		return nil
+	}
+
+	create := scenario.Create(q.env.Sample)
+	slowPods := create.Then(q.env.Reconcile()).Holding(0, scenario.Hold{What: scenario.Pods})
+	for _, t := range q.env.Survey(create.Then(q.env.Reconcile(), scenario.Reconciling(scenario.Restart)), slowPods) {
+		said = status.Except(said, status.Said(t, q.env.Ref))
+	}
+	for _, t := range workingControls(q.env) {
+		said = status.Except(said, status.Said(t, q.env.Ref))
+	}
+	return said
+}
+
+func (q question) mayBeRefusal(s status.Statement) bool {
+	if verb := q.asking().Verb; verb != scenario.Apply {
+		// There is no input to refuse, only a thing to protect. An operator that keeps failing protects nothing.
+		_, fails := logs.LastingError(q.since(), q.env.Baseline)
+		return !fails && (verb != scenario.Delete || q.env.Explore(q.env.CreateAndDelete(q.env.Sample)).Stored(q.env.Ref) != nil)
+	}
+	// A status that a fresh resource has too, though it got what the edit asks for, does not say why this one did not.
+	if s.Form == status.InWarningEvent || q.Fresh == nil || !s.IsAmong(status.Standing(q.Fresh, q.Resource)) {
+		return true
+	}
+	_, freshFails := q.freshFails()
+	return freshFails || !slices.ContainsFunc(q.Differences, q.isAskedFor)
+}
+
+// isAskedFor reports whether the fresh resource differs because it got what the edit asks for. If it
+// lacks the new value too, it only has nothing where the edited one keeps the last value that was taken.
+func (q question) isAskedFor(d compare.Difference) bool {
+	_, added := q.of.ChangedValues()
+	switch {
+	case d.Path == "" || d.Want == compare.Exists:
+		return true
+	case d.Want == nil || d.Defaulted:
+		return len(added) == 0 || slices.ContainsFunc(added, compare.StateOf(q.Fresh).Mentions)
+	}
+	return slices.ContainsFunc(added, func(value string) bool { return strings.Contains(fmt.Sprint(d.Want), value) })
+}
+
+// lasts runs the steps again, and triggers another reconcile.
+func (q question) lasts(s status.Statement) bool {
+	steps, from := q.Steps.Required(), len(q.Steps[:q.From].Required())
+	if s.Form != status.InWarningEvent {
+		return s.IsAmong(status.Standing(q.env.Explore(steps.Then(q.env.Reconcile())), q.Resource))
+	}
+	// An event recorder holds back what it has sent before, and a new process does not.
+	again := q.env.Explore(steps.Then(scenario.Reconciling(scenario.Restart)))
+	if s.IsAmong(status.Warnings(q.Resource, again.From(len(steps))...)) {
+		return true
+	}
+	// A warning that is sent once for each generation is a refusal if nothing was done instead.
+	didNothing := !q.env.Noise.Affects(compare.StateOf(again.Until(from)), compare.StateOf(again))
+	return didNothing && s.IsAmong(status.Warnings(q.Resource, again.From(from)...))
+}

@@ -1,0 +1,52 @@
+package waiver_test
+
+import (
+	"fmt"
+
+	. "github.com/seatrial/seatrial/internal/checks/checktest/script"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+func refusedRows() []row {
+	const waived = "waived: refused"
+	condition := func(body string) Operator { return Says("conditions: [{" + body + "}]") }
+	refusal := condition("type: Ready, status: 'False', reason: Refused, message: the tier is fixed")
+	warning := Warns("Kept", "the tier is fixed")
+	atGeneration := func(generation int) Operator {
+		return condition(fmt.Sprint("type: Ready, status: 'False', reason: Refused, observedGeneration: ", generation))
+	}
+	doesTheRest := func(c *Cluster) { c.Sync("ConfigMap c", "data: {tier: ?}", c.Spec("tier")) }
+	fromNoTier := ofTier
+	fromNoTier.Spec = "size: 1"
+	// takesSilver leaves out any other tier on a create, and keeps the last good one on an edit.
+	takesSilver := All(Syncs("Service web", ""), When(Not(gold), Follows), When(gold, condition("type: Degraded, status: 'True', reason: UnknownTier")))
+	return []row{
+		{"in a condition", ofTier, staleAnd(Edited, refusal), waived, "the tier is fixed"},
+		{"in any words", ofTier, staleAnd(Edited, condition("type: Degraded, status: 'True', reason: TierChangeIgnored, message: recreate the store")), waived, ""},
+		{"in a phase", ofTier, staleAnd(Edited, Says("phase: Failed")), waived, "status.phase"},
+		{"in one word", ofTier, staleAnd(Edited, Says("lastError: TierIsFixed")), waived, "TierIsFixed"},
+		{"in a warning", ofTier, staleAnd(Edited, warning), waived, "the tier is fixed"},
+		{"in a warning once for each generation, with nothing done", ofTier, staleAnd(IsEdit, warning), waived, ""},
+		{"in a condition about this generation", ofTier, staleAnd(Edited, atGeneration(2)), waived, ""},
+		{"a value that a fresh resource does not get either", ofTier, takesSilver, waived, "UnknownTier"},
+		{"a warning from before the edit that comes again", fromNoTier, staleAnd(Not(Has("tier", nil)), func(c *Cluster) {
+			c.Warn("Kept", fmt.Sprint("the tier stays at generation ", c.Field(Shop, "metadata.generation")))
+		}), waived, ""},
+
+		{"a warning from before the edit alone", fromNoTier, staleAnd(Has("tier", "silver"), warning), found, ""},
+		{"a condition about an old generation", ofTier, staleAnd(Edited, atGeneration(1)), found, ""},
+		{"a condition that the sample has too", ofTier, All(Stale, refusal), found, ""},
+		{"a condition that an edit which works gets too", withControl, All(notes, staleAnd(Edited, condition("type: Failed, status: 'False'"))), found, ""},
+		{"a condition that passes", ofTier, All(Stale, condition("type: Ready, status: 'True'"), When(IsEdit, refusal)), found, ""},
+		{"a condition that slow pods bring", ofTier, staleAnd(func(c *Cluster) bool { return Edited(c) || c.Step.Hold.What == scenario.Pods }, refusal), found, ""},
+		{"the word error, though a fresh resource gets the value", ofTier, staleAnd(gold, Says("note: log level is error")), found, ""},
+		{"a normal event", ofTier, staleAnd(Edited, func(c *Cluster) { c.Event(Shop, "Normal", "Updated", "") }), found, ""},
+		{"a warning about another object", ofTier, staleAnd(Edited, func(c *Cluster) { c.Event("Service web", "Warning", "Kept", "") }), found, ""},
+		{"a warning about a conflict", ofTier, staleAnd(Edited, Warns("UpdateFailed", "the object has been modified")), found, ""},
+		{"a warning that passes after each create", ofTier, staleAnd(AtFirst, Warns("GetFail", "not found")), found, ""},
+		{"a warning that passes, beside other work", ofTier, All(doesTheRest, staleAnd(IsEdit, Warns("GetFail", "not found"))), found, ""},
+		{"a warning that the sample gets too", ofTier, All(Stale, Warns("NoQuorum", "wait a term")), found, ""},
+		{"a warning that the sample gets after a trigger", ofTier, staleAnd(Later, Warns("NoQuorum", "wait a term")), found, ""},
+		{"such a warning, and a dial", ofTier, staleAnd(Later, Warns("NoQuorum", "wait a term"), Dials), "waived: blocked", "shop-client:2181"},
+	}
+}
