@@ -27,7 +27,7 @@ archives:
   # With no version in the name, a workflow changes only a URL to move to another release.
   - name_template: "{{ .ProjectName }}_{{ .Os }}_{{ .Arch }}"
     formats: [tar.gz]
-    files: [LICENSE, README.md, docs/*.md]
+    files: [LICENSE, README.md, docs/*.md, docs/*.png]
 
 checksum:
   name_template: checksums.txt
