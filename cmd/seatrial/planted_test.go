@@ -259,12 +259,12 @@ func TestReplayTellsAFixedBugFromOneThatIsThere(t *testing.T) {
 }
 
 func TestKitOperatorsHaveNoFinding(t *testing.T) {
-	for _, name := range []string{"zookeeper", "tenant", "flagdproxy"} {
+	for name, field := range map[string]string{"zookeeper": "spec.config.tickTime", "tenant": "spec.image", "flagdproxy": "spec.logFormat"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			args := []string{"run", filepath.Join(examples, name), "--fail-on", "warning"}
 			if !full {
-				args = append(args, "--workers", "2", "--budget", "30s")
+				args = append(args, "--workers", "2", "--focus", field)
 			}
 			for _, c := range seatrial(t, t.TempDir(), args...).expect(exitPassed).report().Checks {
 				// The zookeeper has something for every check.

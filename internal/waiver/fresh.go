@@ -45,7 +45,7 @@ func (q question) freshFails() (evidence string, fails bool) {
 	if q.Fresh == nil || q.Shortfall != check.NotDone && q.Shortfall != check.Late {
 		return "", false
 	}
-	if failure, found := logs.LastingError(q.Fresh.Steps, q.env.Baseline); found {
+	if failure, found := logs.LastingError(q.Fresh.Steps, q.env.Baseline); found && !q.reachedEachChild() {
 		return "the operator fails on a fresh resource with that spec too: " + failure, true
 	}
 	children := compare.StateOf(q.Fresh)
@@ -61,6 +61,15 @@ func (q question) freshFails() (evidence string, fails bool) {
 		return "a fresh resource with that spec is only half built, and its status says so", true
 	}
 	return "with that spec the operator carries out no other edit either, as if it were paused", q.isHalted()
+}
+
+// reachedEachChild reports whether the operator wrote each child that is wrong, so that it fails only after that.
+// A workload is no proof, since it is often updated in stages.
+func (q question) reachedEachChild() bool {
+	return len(q.Differences) > 0 && !slices.ContainsFunc(q.Differences, func(d compare.Difference) bool {
+		return d.Path == "" || objects.IsWorkload(d.Ref.Kind) ||
+			!trace.AnyRequest(q.since(), func(r trace.Request) bool { return r.Writes() && r.Error == "" && r.IsAbout(d.Ref) })
+	})
 }
 
 // isHalted reports whether edits that work on the sample do nothing to the resource in question.

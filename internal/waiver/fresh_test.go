@@ -31,6 +31,7 @@ func halfBuiltRows() []row {
 	}
 	return []row{
 		{"the fresh one keeps failing", ofTier, staleAnd(fresh, Fails("no gold")), waived, "too: no gold"},
+		{"it fails only after it has written the child", ofTier, All(staleAnd(gold, Fails("no gold")), When(Edited, Syncs("Service web", "spec: {type: ClusterIP}"))), found, ""},
 		{"the fresh one fails once", ofTier, staleAnd(fresh, When(AtFirst, Logs(`level=error error="no gold"`))), found, ""},
 		{"the sample fails alike", ofTier, All(Stale, Fails("no metrics")), found, ""},
 		{"paused", setting("paused", false), unless("paused", Follows, notes), waived, "as if it were paused"},

@@ -22,6 +22,7 @@ func diagnose(env check.Env, c check.Case, v check.Violation) (check.Cause, bool
 	}
 	lead := v.Attempt.Differences[0]
 	written := trace.WritesTo(lead.Ref, v.Attempt.Trace.From(editStep)...)
+	_, added := c.ChangedValues()
 	switch {
 	case lead.IsLeft():
 		return check.Cause{Name: "never prunes", Message: "The operator never prunes: children stay behind when the spec no longer asks for them.", Fix: pruneFix}, !written
@@ -29,7 +30,7 @@ func diagnose(env check.Env, c check.Case, v check.Violation) (check.Cause, bool
 		return check.Cause{Name: "creates once", Message: "Children are made on create, and not when an edit asks for them.", Fix: createFix}, !written
 	case staysBehind(lead) && isOverlay(c, lead) && arrivesBackwards(env, c, lead):
 		return check.Cause{Name: "overlay stays", Message: "What an edit takes out of an override for a child stays in that child.", Fix: removeFix}, true
-	case staysBehind(lead) && strings.HasPrefix(lead.Area, compare.PodTemplate) && arrivesBackwards(env, c, lead):
+	case (staysBehind(lead) || len(added) == 0) && strings.HasPrefix(lead.Area, compare.PodTemplate) && arrivesBackwards(env, c, lead):
 		return check.Cause{
 			Name:    "merges pod template",
 			Message: "The operator merges the pod template into the one that exists: what an edit adds arrives, and what it takes out stays.",
