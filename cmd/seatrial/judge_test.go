@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/finding"
-	"github.com/seatrial/seatrial/internal/recording"
 )
 
 func TestARecordingIsJudgedAgainWithoutItsProjectOrItsSecrets(t *testing.T) {
@@ -46,18 +44,12 @@ func TestARecordingIsJudgedAgainWithoutItsProjectOrItsSecrets(t *testing.T) {
 
 	seatrial(t, elsewhere, "judge", "recorded", "--out", "recorded", "--baseline", "known.yaml", "--update-baseline").expect(exitPassed, "known "+id)
 
-	rec, err := recording.Open(filepath.Join(elsewhere, "recorded"))
-	must(t, err)
-	for i, entry := range rec.Traces {
-		if strings.HasPrefix(entry.Ask.Owner, "update ") { // it is of a confirmation
-			must(t, os.Remove(filepath.Join(elsewhere, "recorded", "traces", fmt.Sprintf("%05d.json.gz", i))))
-		}
-	}
-	seatrial(t, elsewhere, "judge", "recorded").expect(exitCouldNotTest, "record it again")
 	for content, want := range map[string]string{`{"version": 2}`: "install a newer one", `{"vers`: "missing or damaged"} {
 		writeFile(t, filepath.Join(elsewhere, "recorded", recordedRunName), content)
 		seatrial(t, elsewhere, "judge", "recorded").expect(exitCouldNotTest, want)
 	}
+	must(t, os.Remove(filepath.Join(elsewhere, "recorded", "traces", "00000.json.gz")))
+	seatrial(t, elsewhere, "judge", "recorded").expect(exitCouldNotTest, "lacks a trace", "make the recording again")
 	seatrial(t, elsewhere, "judge", "seatrial-out").expect(exitCouldNotTest, "has no recording")
 }
 
