@@ -30,14 +30,18 @@ func BenchmarkClusterReady(b *testing.B) {
 	}
 }
 
-// benchRun runs examples/flawed, or the operator in SEATRIAL_BENCH, which has
-// arguments of `seatrial run` with absolute paths. It returns the seconds for each judged case.
-func benchRun(b *testing.B, more ...string) (perCase float64, run *command) {
+// benchCommand runs examples/flawed, or the operator in SEATRIAL_BENCH, which has arguments of `seatrial run` with absolute paths.
+func benchCommand(b *testing.B, more ...string) *command {
 	args := strings.Fields(os.Getenv("SEATRIAL_BENCH"))
 	if len(args) == 0 {
 		args = []string{projectDir(b, flawedConfig(b, "--bug=stale-annotations"))}
 	}
-	run = seatrial(b, b.TempDir(), slices.Concat([]string{"run", "--fail-on", "never"}, args, more)...).expect(exitPassed)
+	return seatrial(b, b.TempDir(), slices.Concat([]string{"run", "--fail-on", "never"}, args, more)...)
+}
+
+// benchRun also returns the seconds for each judged case.
+func benchRun(b *testing.B, more ...string) (perCase float64, run *command) {
+	run = benchCommand(b, more...).expect(exitPassed)
 	return run.report().Summary.WallSeconds / judgedIn(run), run
 }
 
@@ -85,6 +89,41 @@ func BenchmarkRun(b *testing.B) {
 			}
 			b.ReportMetric(waiting/perCase, "times-faster-than-waiting")
 		}
+	}
+}
+
+// BenchmarkBeside sets this seatrial beside the executable in SEATRIAL_BENCH_OTHER, and fails if it loses a finding of that one.
+func BenchmarkBeside(b *testing.B) {
+	executable := os.Getenv("SEATRIAL_BENCH_OTHER")
+	if executable == "" {
+		b.Skip("SEATRIAL_BENCH_OTHER names no other seatrial")
+	}
+	for b.Loop() {
+		other, own := benchCommand(b), benchCommand(b)
+		other.Path, other.Args[0] = executable, executable
+		theirs, ours := costOf(other.expect(exitPassed)), costOf(own.expect(exitPassed))
+		for unit, figure := range ours {
+			b.Logf("%s: %.3f, and the other's %.3f", unit, figure, theirs[unit])
+			if theirs[unit] > 0 {
+				b.ReportMetric(figure/theirs[unit], "times-the-"+unit)
+			}
+		}
+		for _, f := range other.report().Findings {
+			if !slices.ContainsFunc(own.report().Findings, func(own finding.Finding) bool {
+				return slices.ContainsFunc(own.Symptoms, func(s finding.Symptom) bool { return s.ID == f.ID })
+			}) {
+				b.Errorf("only the other finds %s: %s", f.ID, f.Message)
+			}
+		}
+	}
+}
+
+// costOf has the figures of a run by their units.
+func costOf(run *command) map[string]float64 {
+	s, judged := run.report().Summary, judgedIn(run)
+	return map[string]float64{
+		"judged": judged, "s/judged": s.WallSeconds / judged, "s-to-first-finding": s.FirstFindingSeconds, "MB/worker": peakBytes(run) / 1e6,
+		"core-s/judged": (run.ProcessState.UserTime() + run.ProcessState.SystemTime()).Seconds() / judged,
 	}
 }
 

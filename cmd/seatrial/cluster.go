@@ -17,10 +17,11 @@ import (
 )
 
 func clusterCommand() *cobra.Command {
-	return &cobra.Command{
+	var nodes int
+	command := &cobra.Command{
 		Use:   "cluster [-- COMMAND...]",
 		Short: "Start a cluster with simulated nodes, and print its kubeconfig",
-		Long: `Start a real API server with Kubernetes' own controllers and three simulated
+		Long: `Start a real API server with Kubernetes' own controllers and simulated
 nodes, on the loopback interface. Its kubeconfig goes to standard output, which
 is then closed, and to a temporary file. The cluster ends with the command, and
 keeps nothing.
@@ -32,13 +33,20 @@ seatrial's. It gets KUBECONFIG, and USE_EXISTING_CLUSTER for an envtest suite.`,
 			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
 				return fmt.Errorf("unknown argument %q; to run a command against the cluster, put -- before it", args[0])
 			}
+			if nodes < 1 || nodes > mostNodes {
+				return fmt.Errorf("--nodes is %d; give a number from 1 to %d", nodes, mostNodes)
+			}
 			return nil
 		},
-		RunE: runCluster,
+		RunE: func(cmd *cobra.Command, args []string) error { return runCluster(cmd, nodes, args) },
 	}
+	command.Flags().IntVar(&nodes, "nodes", 3, "how many nodes the cluster has")
+	return command
 }
 
-func runCluster(cmd *cobra.Command, args []string) (err error) {
+const mostNodes = 1000
+
+func runCluster(cmd *cobra.Command, nodes int, args []string) (err error) {
 	var guest *exec.Cmd
 	if len(args) > 0 {
 		if guest, err = guestCommand(cmd.Context(), args); err != nil {
@@ -51,7 +59,7 @@ func runCluster(cmd *cobra.Command, args []string) (err error) {
 	}
 	defer sweeper.Close()
 	// The cluster ends with the process, which is quicker than a shutdown.
-	kubeconfig, err := testenv.StartCluster(context.WithoutCancel(cmd.Context()), sweeper.Dir)
+	kubeconfig, err := testenv.StartCluster(context.WithoutCancel(cmd.Context()), sweeper.Dir, nodes)
 	if err != nil {
 		return err
 	}

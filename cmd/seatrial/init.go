@@ -16,6 +16,7 @@ import (
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/secret"
+	"github.com/seatrial/seatrial/internal/validation"
 )
 
 const madeSample = "seatrial-sample.yaml"
@@ -90,7 +91,10 @@ func initialise(cmd *cobra.Command, dir, fromActo string, flags project.Config) 
 	for _, line := range slices.Concat(said, []string{"wrote " + file}) {
 		cmd.Println(report.Plain(line))
 	}
-	return unusable
+	if unusable != nil {
+		return unusable
+	}
+	return p.CheckManifests(validation.Create)
 }
 
 func writeSamples(file string, samples []project.Sample) error {

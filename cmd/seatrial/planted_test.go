@@ -28,7 +28,7 @@ var planted = []struct {
 	symptoms int
 }{
 	{args: "--bug=stale-annotations", check: "update", field: "spec.service.annotations", object: "Service metadata.annotations"},
-	{args: "--bug=sticky-annotations", check: "update", field: "spec.service.annotations", object: "Service metadata.annotations"},
+	{args: "--bug=sticky-annotations", check: "update", field: "spec.service.annotations", object: "Service metadata."}, // its labels stick too
 	{args: "--bug=stale-welcome", check: "update", field: "spec.welcome", object: `ConfigMap binaryData["page.json"] > page.text`, also: "drift"},
 	{args: "--bug=backup-left", check: "update", field: "spec.backup.enabled", object: "CronJob ", says: "stays behind"},
 	{args: "--bug=silent-resize", check: "update", field: "spec.storageSize", object: "StatefulSet spec.volumeClaimTemplates", says: "CEL"},
@@ -185,6 +185,20 @@ func TestAStrategyThatWaitsForADeletionIsNoFinding(t *testing.T) {
 	}
 	if got := coverageOf(r, "spec.size"); got.Outcome != finding.NoEffect {
 		t.Errorf("nothing reads spec.size, and it is %+v", got)
+	}
+}
+
+func TestARolloutInTurnAndAListThatFillsInAreNoFindings(t *testing.T) {
+	t.Parallel()
+	r := seatrial(t, projectDir(t, quirkyConfig(t, "--shifts-only")), "run", "--checks", "update", "--focus", "spec.site,spec.size", "--fail-on", "warning", "--workers", "2").
+		expect(exitPassed).report()
+	if !slices.ContainsFunc(r.Waived, func(w finding.Waived) bool {
+		return w.Field == "spec.site" && strings.Contains(w.Evidence, "cannot run")
+	}) {
+		t.Errorf("waived %+v, want spec.site, whose pods cannot run", r.Waived)
+	}
+	if got := coverageOf(r, "spec.size"); got.Outcome != finding.NoEffect && got.Outcome != finding.Effect {
+		t.Errorf("spec.size was not judged: %+v", got)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/testenv/pool"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
+	"github.com/seatrial/seatrial/internal/validation"
 )
 
 // projectFlags adds the flags that override a config, and returns where they land.
@@ -60,15 +61,18 @@ func configure(cmd *cobra.Command, dir string, flags *project.Config) (project.C
 	return layout.Config, nil
 }
 
-// withClusters builds the operator, starts the test clusters, and leaves nothing of either once use returns.
+// withClusters checks the manifests, builds the operator, starts the test clusters, and leaves nothing of either once use returns.
 func withClusters(ctx context.Context, p *project.Project, workers int, allowUnisolated bool, live *report.Live, use func(*pool.Pool) error) error {
+	if err := p.CheckManifests(validation.Create); err != nil {
+		return err
+	}
 	sweeper, err := janitor.Start()
 	if err != nil {
 		return err
 	}
 	defer sweeper.Close()
 	live.Stage("preparing the operator")
-	if err := p.Build(ctx, sweeper); err != nil {
+	if err := p.Build(ctx, sweeper, live.Stage); err != nil {
 		return err
 	}
 	if err := os.Setenv(protocol.EmulationEnv, p.Emulated); err != nil {

@@ -1,6 +1,6 @@
-# Copy this to .github/workflows/seatrial.yaml in an operator's repository, and
-# set the repository variable SEATRIAL_ARCHIVES to the URL of a folder that has
-# seatrial's release archives. Commit a baseline first, which this writes:
+# Copy this to .github/workflows/seatrial.yaml in an operator's repository. It
+# needs no secret and no variable, since a pull request from a fork gets neither.
+# Commit a baseline first, which this writes:
 #   seatrial run --baseline seatrial-baseline.yaml --update-baseline
 name: seatrial
 
@@ -13,14 +13,49 @@ permissions:
   contents: read
 
 env:
-  ARCHIVES: ${{ vars.SEATRIAL_ARCHIVES }}
+  SEATRIAL_MODULE: github.com/seatrial/seatrial
+  # A tag, a commit or a branch. Pin it, or a new check may fail a pull request that did not cause it.
+  SEATRIAL_VERSION: main
 
 defaults:
   run:
     shell: bash
 
 jobs:
+  # seatrial links Kubernetes, so a build takes minutes. It is cached, and pull requests can read the cache of main.
+  build:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    outputs:
+      version: ${{ steps.resolve.outputs.version }}
+    steps:
+      - uses: actions/setup-go@v6
+        with:
+          go-version: stable
+          cache: false
+      - name: Resolve the version
+        id: resolve
+        run: go list -m -f 'version={{.Version}}' "$SEATRIAL_MODULE@$SEATRIAL_VERSION" >> "$GITHUB_OUTPUT"
+      - uses: actions/cache@v5
+        id: cache
+        with:
+          path: ~/seatrial-bin
+          key: seatrial-${{ runner.os }}-${{ runner.arch }}-${{ steps.resolve.outputs.version }}
+      - name: Build seatrial
+        if: steps.cache.outputs.cache-hit != 'true'
+        env:
+          VERSION: ${{ steps.resolve.outputs.version }}
+        run: CGO_ENABLED=0 GOBIN="$HOME/seatrial-bin" go install -ldflags='-s -w' "$SEATRIAL_MODULE/cmd/seatrial@$VERSION"
+      # A cache may be evicted at any time, so the other jobs get an artifact.
+      - uses: actions/upload-artifact@v7
+        with:
+          name: seatrial
+          path: ~/seatrial-bin/seatrial
+          retention-days: 1
+          overwrite: true
+
   shard:
+    needs: build
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     strategy:
@@ -28,14 +63,18 @@ jobs:
       matrix:
         shard: [1, 2, 3]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0 # previous.ref needs the tags
-      - uses: actions/setup-go@v5
+      - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      - uses: actions/download-artifact@v8
+        with:
+          name: seatrial
+          path: ${{ runner.temp }}
       - name: Install seatrial
-        run: curl -fsSL "$ARCHIVES/seatrial_linux_amd64.tar.gz" | sudo tar -xz -C /usr/local/bin seatrial
+        run: sudo install "$RUNNER_TEMP/seatrial" /usr/local/bin
       - name: Allow user namespaces, which give the operator a file system and a network of its own
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Run one shard
@@ -43,7 +82,7 @@ jobs:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
         # The merge is the gate. A shard has done its job once it has a report.
         run: seatrial run --shard "$SHARD" --out seatrial-out || test -f seatrial-out/report.json
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: seatrial-out
@@ -55,13 +94,18 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     permissions:
+      actions: read # upload-sarif needs it in a private repository
       contents: read
       security-events: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
+      - uses: actions/download-artifact@v8
+        with:
+          name: seatrial
+          path: ${{ runner.temp }}
       - name: Install seatrial
-        run: curl -fsSL "$ARCHIVES/seatrial_linux_amd64.tar.gz" | sudo tar -xz -C /usr/local/bin seatrial
-      - uses: actions/download-artifact@v4
+        run: sudo install "$RUNNER_TEMP/seatrial" /usr/local/bin
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
@@ -72,11 +116,13 @@ jobs:
         run: cat seatrial-out/summary.md >> "$GITHUB_STEP_SUMMARY"
       - name: Mark the fields in the source
         if: ${{ !cancelled() && hashFiles('seatrial-out/report.sarif') != '' }}
-        uses: github/codeql-action/upload-sarif@v3
+        # A private repository has code scanning only with GitHub Code Security. Merge is the gate either way.
+        continue-on-error: true
+        uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: seatrial-out/report.sarif
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: seatrial-report
           path: seatrial-out
@@ -84,15 +130,25 @@ jobs:
 
   # Nothing can confine the operator on macOS. This shows that the operator can be tested as a plain process too.
   macos-smoke:
+    needs: build
     runs-on: macos-15
-    timeout-minutes: 20
+    timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
-      - uses: actions/setup-go@v5
+      - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - name: Install seatrial
-        run: curl -fsSL "$ARCHIVES/seatrial_darwin_arm64.tar.gz" | sudo tar -xz -C /usr/local/bin seatrial
-      - run: seatrial run --allow-unisolated --checks update --budget 5m --fail-on never
+      - uses: actions/cache@v5
+        id: cache
+        with:
+          path: ~/seatrial-bin
+          key: seatrial-${{ runner.os }}-${{ runner.arch }}-${{ needs.build.outputs.version }}
+      - name: Build seatrial
+        if: steps.cache.outputs.cache-hit != 'true'
+        env:
+          VERSION: ${{ needs.build.outputs.version }}
+          GOTOOLCHAIN: auto # seatrial may need a newer Go than the operator
+        run: CGO_ENABLED=0 GOBIN="$HOME/seatrial-bin" go install -ldflags='-s -w' "$SEATRIAL_MODULE/cmd/seatrial@$VERSION"
+      - run: ~/seatrial-bin/seatrial run --allow-unisolated --checks update --budget 5m --fail-on never

@@ -23,6 +23,7 @@ var (
 	api         = schema.GroupVersion{Group: "quirky.example.com", Version: "v1"}
 	ledgerOnly  = flag.Bool("ledger-only", false, "keep only a claim, whose size waits for the application; see ledger.go")
 	courierOnly = flag.Bool("courier-only", false, "keep only a bare pod, which an edit does not replace; see courier.go")
+	shiftsOnly  = flag.Bool("shifts-only", false, "keep only two Deployments, which are updated in turn; see shifts.go")
 )
 
 func main() {
@@ -35,6 +36,9 @@ func setup(ctx context.Context, mgr ctrl.Manager) error {
 	}
 	if *courierOnly {
 		return setupCourier(mgr)
+	}
+	if *shiftsOnly {
+		return setupShifts(mgr)
 	}
 	syncer, err := child.New(ctx, mgr, child.Options{
 		Name:  name,

@@ -26,6 +26,7 @@ type KioskSpec struct {
 	Ledger           string  `json:"ledger,omitempty"`
 	Route            string  `json:"route,omitempty"`
 	CourierStrategy  string  `json:"courierStrategy,omitempty"`
+	Site             string  `json:"site,omitempty"`
 	RestartTomorrow  bool    `json:"restartTomorrow,omitempty"`
 }
 

@@ -36,11 +36,13 @@ type config struct {
 }
 
 type step struct {
-	File       string `json:"file"`
-	Chart      string `json:"chart"`
-	Repo       string `json:"repo"`
-	Release    string `json:"release_name"`
-	Namespace  string `json:"namespace"`
+	File      string `json:"file"`
+	Chart     string `json:"chart"`
+	Repo      string `json:"repo"`
+	Release   string `json:"release_name"`
+	Namespace string `json:"namespace"`
+	// Operator marks the step that has the operator's Deployment. Acto reads the names below only there.
+	Operator   bool   `json:"operator"`
 	Deployment string `json:"operator_deployment_name"`
 	Container  string `json:"operator_container_name"`
 }
@@ -113,31 +115,57 @@ func Read(file, dir string) (*Import, error) {
 }
 
 func (i *Import) deploy(from config) {
-	install := func(what, path string) {
+	install := func(what, path string) (found []string) {
 		if path != "" {
-			i.Config.Install = append(i.Config.Install, i.find(what, path)...)
+			found = i.find(what, path)
 		}
+		i.Config.Install = append(i.Config.Install, found...)
+		return found
 	}
 	install("deploy.init", from.Deploy.Init)
-	install("deploy.file", from.Deploy.File)
+	i.operatorIn("deploy.file", install("deploy.file", from.Deploy.File), step{})
+	marked := false
 	for n, entry := range from.Deploy.Steps {
 		what, s := fmt.Sprintf("deploy.steps[%d]", n), cmp.Or(entry.Apply, entry.HelmInstall)
-		switch {
-		case s == nil:
+		if s == nil {
 			i.leave(what, "seatrial waits by itself until the operator runs")
 			continue
-		case s.Repo != "":
+		}
+		var found []string
+		if s.Repo != "" {
 			i.leave(what+" "+s.Chart, "the chart is remote; get it with helm pull, and list it under install")
-			continue
+		} else {
+			found = install(what, cmp.Or(s.File, s.Chart))
 		}
-		install(what, cmp.Or(s.File, s.Chart))
-		i.Config.Container = cmp.Or(s.Container, i.Config.Container)
-		if s.Deployment != "" || s.Release != "" {
-			i.leave(what+" release and Deployment names", "the release is named after its chart; set deployment if there are several")
+		if s.Operator && !marked { // Acto takes the first
+			marked = true
+			i.operatorIn(what, found, *s)
 		}
-		if s.Namespace != "" {
+		if s.Release != "" && len(found) > 0 {
+			i.leave(what+".release_name "+s.Release, "the release is named after its chart")
+		}
+		if s.Namespace != "" && len(found) > 0 {
 			i.leave(what+".namespace "+s.Namespace, "objects that name no namespace go to default")
 		}
+	}
+}
+
+// operatorIn names the operator's Deployment, so that none of another step is taken for it.
+func (i *Import) operatorIn(what string, paths []string, s step) {
+	i.Config.Container = s.Container
+	if len(paths) == 0 {
+		return
+	}
+	release := project.ReleaseConfig{Install: paths, Deployment: s.Deployment, Container: s.Container}
+	name, err := project.FindDeployment(release)
+	if err != nil && s.Deployment != "" { // a chart may name it after the release, which has another name here
+		release.Deployment = ""
+		name, err = project.FindDeployment(release)
+	}
+	if i.Config.Deployment = name; err != nil {
+		i.leave(what+".operator", err.Error())
+	} else if name == "" {
+		i.leave(what+".operator", "it has no Deployment, and seatrial runs an operator only in place of one")
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 // A Check tests one promise. It needs a Name, a Promise, a Doc, Plan and Judge; the rest is optional.
 type Check struct {
+	// Name begins each id, and has only the letters a to z.
 	Name    string
 	Promise string
 	// Doc has a small example of the bug and the usual fix, for `seatrial explain`.
@@ -33,8 +34,6 @@ type Check struct {
 
 	// Passive is set if an operator passes by doing nothing.
 	Passive bool
-	// ConfirmsPasses is set if only one case meets each bug, so that a step which ended too soon would hide it.
-	ConfirmsPasses bool
 	// JudgesUnsettled is set if it can judge an operator that never converges.
 	JudgesUnsettled bool
 	// AnySteps is set if Judge can judge any scenario, so that shrinking may drop steps.

@@ -106,20 +106,17 @@ func (s Subject) HadEffect(c Case, t *trace.Trace) bool {
 	return c.IsEdit() && s.Noise.Affects(compare.StateOf(t.Until(1)), compare.StateOf(t))
 }
 
-// NewRejection returns a write that the API server rejects in these steps, and not for the sample.
-func (s Subject) NewRejection(steps ...trace.Step) (trace.Request, bool) {
-	for _, rejected := range trace.Rejections(steps...) {
-		if !slices.ContainsFunc(trace.Rejections(s.Baseline.Steps...), func(known trace.Request) bool { return logs.Gist(known.Error) == logs.Gist(rejected.Error) }) {
-			return rejected, true
-		}
-	}
-	return trace.Request{}, false
+// NewRejections are the writes that the API server rejects in these steps, and not for the sample.
+func (s Subject) NewRejections(steps ...trace.Step) []trace.Request {
+	usual := trace.Rejections(s.Baseline.Steps...)
+	return slices.DeleteFunc(trace.Rejections(steps...), func(rejected trace.Request) bool {
+		return slices.ContainsFunc(usual, func(known trace.Request) bool { return logs.Gist(known.Error) == logs.Gist(rejected.Error) })
+	})
 }
 
 // CarriedOut reports whether a scenario ran to its end, with no child rejected.
 func (s Subject) CarriedOut(t *trace.Trace) bool {
-	_, rejected := s.NewRejection(t.Steps...)
-	return IsUsable(t) && !rejected
+	return IsUsable(t) && len(s.NewRejections(t.Steps...)) == 0
 }
 
 // FieldAt is the field of the plan that holds a path, so that no finding is named after a key that seatrial made up.

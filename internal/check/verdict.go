@@ -28,10 +28,14 @@ type Verdict struct {
 	Outcome Outcome
 	// Reason says why the case was refused or inconclusive.
 	Reason string
-	// Effect is set if the field made a difference to a child.
+	// Effect is set if the field made a difference to a child: see [Subject.HadEffect]. Without it a pass counts
+	// as "no effect" in the coverage, and as inconclusive if the sample may be only half built.
 	Effect bool
-	// Violations come with the most telling first. The first that no waiver excuses is the case's symptom.
+	// Violations come with the most telling first. The first that no waiver excuses is the case's symptom,
+	// and the others of its severity only add their evidence. To report each on its own, plan a case for each.
 	Violations []Violation
+	// MayBeEarly is set for a pass that a step which ended in mid-reconcile would give too. The runner confirms it.
+	MayBeEarly bool
 	// Doubt is set for a pass that may only mean that the input was refused.
 	Doubt *Attempt
 }

@@ -61,19 +61,20 @@ type Cause struct {
 
 // An Attempt is what the operator was asked to do, and how it fell short.
 type Attempt struct {
-	// Steps gave Trace, and the one at From asked for it.
+	// Steps gave Trace, optional ones included. The one at the index From asked for the work.
 	Steps scenario.Scenario
 	Trace *trace.Trace
 	From  int
 	// Resource is the one that was asked for, if that is not the sample.
 	Resource scenario.Ref
-	// Fresh, if set, is a create of the resource as it should end.
+	// Fresh, if set, is a create of the resource as it should end. The waivers "our bad value" and "half built" need it.
 	Fresh *trace.Trace
 	// Control, if set, is a run that differs only in the value or the fault under test.
 	Control *trace.Trace
 
 	Shortfall Shortfall
 	// Differences are what is wrong with the children, and Rejected the writes that failed on the way.
+	// With no difference, a failed dial excuses it unless some edit is seen to reach pods despite one. [Late] and [StalePods] must have one.
 	Differences []compare.Difference
 	Rejected    []trace.Request
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/volatile"
 )
 
 // A Difference is one way in which a child is not as it should be.
@@ -79,7 +80,7 @@ func (n Noise) ofChild(key Key, before, after, fresh *Child, edit Edit) (differe
 			continue
 		}
 		// A timestamp on only one side records when the operator acted, unless the edit itself has a time.
-		if (want == anyTime || got == anyTime) && !slices.ContainsFunc(slices.Concat(edit.Old, edit.New), timestamp.MatchString) {
+		if (want == anyTime || got == anyTime) && !slices.ContainsFunc(slices.Concat(edit.Old, edit.New), volatile.Time.MatchString) {
 			continue
 		}
 		// An operator that leaves the count to an autoscaler is right to keep the pods that are running.

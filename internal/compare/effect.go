@@ -1,34 +1,23 @@
 package compare
 
 import (
-	"bytes"
 	"slices"
+	"strings"
 )
 
 // Affects reports whether two states differ in something that the operator wrote. What Kubernetes
 // adds to a child, such as a pod's node or its token volume, is no effect of any field.
 func (n Noise) Affects(before, after State) bool {
-	before, after = n.rekey(before), n.rekey(after)
-	if len(before) != len(after) {
-		return true
-	}
-	for key, child := range before {
-		twin := after[key]
-		if twin == nil {
-			return true
-		}
-		if bytes.Equal(child.Object(), twin.Object()) || !n.lacks(key, child.Leaves(), twin.Leaves()) && !n.lacks(key, twin.Leaves(), child.Leaves()) {
-			continue
-		}
-		if slices.ContainsFunc(n.Changes(key, child.Leaves(), twin.Leaves()), func(d Difference) bool { return child.Sent(d.Path) || twin.Sent(d.Path) }) {
-			return true
-		}
-	}
-	return false
+	return n.differIn(before, after, func(key Key, child, twin *Child) bool {
+		return slices.ContainsFunc(n.Changes(key, child.Leaves(), twin.Leaves()), func(d Difference) bool { return child.Sent(d.Path) || twin.Sent(d.Path) })
+	})
 }
 
 // Remains reports whether a difference can still be seen in another state. If its child is missing there, it does.
 func (n Noise) Remains(d Difference, state State) bool {
+	if prefix, _, isRandom := strings.Cut(d.Key.Name, "*"); isRandom { // only that comparison may have seen such a child
+		n.prefixes = append(slices.Clip(n.prefixes), Key{d.Key.Group, d.Key.Kind, d.Key.Namespace, prefix + "*"})
+	}
 	child := n.rekey(state)[d.Key]
 	switch {
 	case d.Path == "":

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"bytes"
 	"maps"
 	"regexp"
 	"slices"
@@ -115,13 +116,24 @@ func (n Noise) Masks(key Key, path string, leaf Leaf) bool {
 
 // Differ reports whether two states differ in more than noise.
 func (n Noise) Differ(a, b State) bool {
+	return n.differIn(a, b, func(Key, *Child, *Child) bool { return true })
+}
+
+// differIn reports whether only one state has a child, or a child differs by more than noise in a way that counts.
+func (n Noise) differIn(a, b State, counts func(key Key, child, twin *Child) bool) bool {
 	a, b = n.rekey(a), n.rekey(b)
 	if len(a) != len(b) {
 		return true
 	}
 	for key, child := range a {
-		counterpart := b[key]
-		if counterpart == nil || n.lacks(key, child.Leaves(), counterpart.Leaves()) || n.lacks(key, counterpart.Leaves(), child.Leaves()) {
+		twin := b[key]
+		if twin == nil {
+			return true
+		}
+		if bytes.Equal(child.Object(), twin.Object()) {
+			continue
+		}
+		if (n.lacks(key, child.Leaves(), twin.Leaves()) || n.lacks(key, twin.Leaves(), child.Leaves())) && counts(key, child, twin) {
 			return true
 		}
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 // A Key names a child in a way that holds from one run to the next: the
-// random end of a generated name is a "*".
+// random end of a generated name is a "*", also inside the name of a child that is named after it.
 type Key struct{ Group, Kind, Namespace, Name string }
 
 // KeyOf is the key of an object whose name is not generated.
@@ -70,22 +70,43 @@ func StateOf(t *trace.Trace) State {
 		}
 	}
 	state := State{}
-	seen := map[string]int{}
+	seen := map[string]map[string]int{}
+	// generated has the pattern of each generated name so far.
+	generated := map[string]string{}
 	for _, child := range children {
 		var object metav1.PartialObjectMetadata
-		if child.history[len(child.history)-1].Deleted || json.Unmarshal(child.Object(), &object) != nil ||
-			object.DeletionTimestamp != nil || trace.IsLeaderLock(child.history[0]) {
+		if json.Unmarshal(child.Object(), &object) != nil {
 			continue
 		}
 		key := KeyOf(child.Ref)
 		if prefix := scenario.NamePrefix(object.GenerateName); prefix != "" {
-			key.Name = distinct(prefix+"*", seen)
+			generated[key.Name] = prefix + "*"
+		}
+		if child.history[len(child.history)-1].Deleted || object.DeletionTimestamp != nil || trace.IsLeaderLock(child.history[0]) {
+			continue
+		}
+		if pattern, isRandom := patternOf(key.Name, generated); isRandom {
+			if seen[key.Kind] == nil {
+				seen[key.Kind] = map[string]int{}
+			}
+			key.Name = distinct(pattern, seen[key.Kind])
 		}
 		child.Leaves = sync.OnceValue(func() Leaves { return flatten(child.Ref, child.Object()) })
 		child.sent = sync.OnceValue(func() Leaves { return sentLeaves(child) })
 		state[key] = child
 	}
 	return state
+}
+
+// patternOf replaces the longest generated name in a name.
+func patternOf(name string, generated map[string]string) (pattern string, found bool) {
+	var longest string
+	for random := range generated {
+		if len(random) > len(longest) && strings.Contains(name, random) {
+			longest = random
+		}
+	}
+	return strings.Replace(name, longest, generated[longest], 1), longest != ""
 }
 
 // sentLeaves returns what the operator wrote: the whole body of a create or an apply, but only

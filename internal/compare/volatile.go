@@ -5,16 +5,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/seatrial/seatrial/internal/volatile"
 )
 
 const anyTime = "<time>"
-
-// What differs between any two runs: UIDs, times, and the addresses that a test cluster allocates.
-var (
-	uid       = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?`)
-	address   = regexp.MustCompile(`\b24[01](\.\d{1,3}){3}\b`)
-)
 
 func maskVolatile(text string) string {
 	return replaceVolatile(text, func(_, mask string) string { return mask })
@@ -25,11 +20,11 @@ func replaceVolatile(text string, with func(found, mask string) string) string {
 		text = pattern.ReplaceAllStringFunc(text, func(found string) string { return with(found, mask) })
 	}
 	if strings.Count(text, "-") >= 2 {
-		replace(uid, "<uid>")
-		replace(timestamp, anyTime)
+		replace(volatile.UID, "<uid>")
+		replace(volatile.Time, anyTime)
 	}
 	if strings.Contains(text, "24") {
-		replace(address, "<address>")
+		replace(volatile.Address, "<address>")
 	}
 	return text
 }

@@ -28,8 +28,9 @@ func sample(kind, version, spec string) string {
 }
 
 const (
-	manager = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: manager}\nspec: {template: {spec: {containers: [{name: manager}]}}}\n---\n"
-	binding = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding\nmetadata: {name: manager}\n---\n"
+	manager = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: manager}\nspec: {selector: {matchLabels: {app: a}},\n" +
+		"  template: {metadata: {labels: {app: a}}, spec: {containers: [{name: manager, image: manager}]}}}\n---\n"
+	binding = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding\nmetadata: {name: manager}\nroleRef: {kind: ClusterRole, name: view}\n---\n"
 	whole   = "resources: [../crd, ../rbac, ../manager]"
 	samples = "config/samples/"
 )
@@ -92,6 +93,37 @@ func TestWhatIsFound(t *testing.T) {
 		if p, err := project.Load(layout.Config); err != nil || len(p.Samples) != 1 || p.Samples[0].Ref.Kind != "Store" {
 			t.Errorf("%s: it does not load with one Store: %v", name, err)
 		}
+	}
+}
+
+func TestWhichSkippedManifestsAreMentioned(t *testing.T) {
+	const top, notWhole = "config/default/kustomization.yaml", "resources: [../manager]"
+	const patch = "patches: [{patch: '{apiVersion: v1, kind: Service, metadata: {name: elsewhere}}'}]"
+	for name, test := range map[string]struct {
+		changed files
+		skipped string
+	}{
+		"a component":               {files{top: notWhole, "config/tls/kustomization.yaml": "kind: Component\nresources: [../manager]\n" + patch}, ""},
+		"one with no Deployment":    {files{top: notWhole, "config/tls/kustomization.yaml": "resources: [../rbac]\n" + patch}, ""},
+		"an overlay":                {files{top: notWhole, "config/tls/kustomization.yaml": whole + "\n" + patch}, "config/tls does not build"},
+		"the scaffolded one":        {files{top: "resources: [gone.yaml]"}, "config/default does not build"},
+		"an invalid object":         {files{"config/rbac/binding.yaml": strings.Replace(binding, "---", "subjects: [{kind: ServiceAccount, name: a}]", 1)}, "subjects[0].namespace: Required"},
+		"an operator lacks its key": {files{"config/manager/manager.yaml": strings.Replace(manager, "image:", "envFrom: [{secretRef: {name: key}}], image:", 1)}, "needs the Secret key"},
+		"a part of another": {files{
+			top: notWhole, "config/part/kustomization.yaml": "resources: [../manager]\n" + patch, "config/z/kustomization.yaml": "kind: Component\nresources: [../part]",
+		}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			test.changed["dist/all.yaml"] = crd("Store") + binding + manager
+			layout, err := Complete(scaffold(t, test.changed), project.Config{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			said := strings.Join(layout.Install.Broken, "\n")
+			if layout.Install.Taken != "dist/all.yaml" || !strings.Contains(said, test.skipped) || test.skipped == "" && said != "" {
+				t.Errorf("got %q, want dist/all.yaml after %q", layout.Summary(), test.skipped)
+			}
+		})
 	}
 }
 

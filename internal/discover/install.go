@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/render"
+	"github.com/seatrial/seatrial/internal/validation"
 )
 
 const scaffolded = "config/default"
@@ -45,18 +47,18 @@ func missing(path string) bool {
 
 func (f *finder) findInstall() error {
 	f.Install = &Choice{}
+	var unsaid []string
 	try := func(paths []string, whole bool) {
 		config := f.Config
 		config.Ref, config.Install = "", f.abs(paths...)
-		contents, err := project.Inspect(config)
-		if err == nil {
-			err = contents.Unbuilt
-		}
+		contents, suits, err := inspect(config, whole)
 		switch name := strings.Join(paths, ", "); {
-		case err != nil && f.Install.Taken == "":
-			f.Install.Broken = append(f.Install.Broken, brief(err))
-		case err != nil || len(contents.CRDs) == 0:
-		case whole && (!contents.Kinds["Deployment"] || !contents.Kinds["RoleBinding"] && !contents.Kinds["ClusterRoleBinding"]):
+		case err != nil && f.Install.Taken != "":
+		case err != nil && len(paths) == 1 && f.isFragment(paths[0]):
+			unsaid = append(unsaid, brief(err))
+		case err != nil:
+			f.Install.skip(brief(err))
+		case !suits:
 		case f.Install.Taken == "":
 			f.Install.Taken, f.Config.Install, f.contents = name, config.Install, contents
 		default:
@@ -79,10 +81,35 @@ func (f *finder) findInstall() error {
 			try([]string{path}, false)
 		}
 	}
-	f.Install.Broken = f.Install.Broken[:min(len(f.Install.Broken), 3)]
 	if f.Install.Taken != "" {
 		return nil
 	}
+	for _, reason := range unsaid { // with nothing found, any of them may be the clue
+		f.Install.skip(reason)
+	}
 	return fmt.Errorf("no manifests with a CRD were found in %s: pass --install (-f), or list them under install in %s%s",
 		f.Dir, project.ConfigName, strings.Join(append([]string{""}, f.Install.Broken...), "\n    "))
+}
+
+// inspect reports whether the manifests have a CRD and, if they are to be whole, install an operator.
+// If so, they must also be free of the faults that show without a cluster.
+func inspect(config project.Config, whole bool) (contents project.Contents, suits bool, err error) {
+	if contents, err = project.Inspect(config); err != nil || contents.Unbuilt != nil {
+		return contents, false, cmp.Or(err, contents.Unbuilt)
+	}
+	runsOperator := contents.Kinds["Deployment"] && (contents.Kinds["RoleBinding"] || contents.Kinds["ClusterRoleBinding"])
+	if len(contents.CRDs) == 0 || whole && !runsOperator {
+		return contents, false, nil
+	}
+	if err := contents.Check(validation.Create); err != nil {
+		return contents, false, err
+	}
+	return contents, true, nil
+}
+
+// skip keeps the first few reasons.
+func (c *Choice) skip(reason string) {
+	if len(c.Broken) < 3 && !slices.Contains(c.Broken, reason) {
+		c.Broken = append(c.Broken, reason)
+	}
 }

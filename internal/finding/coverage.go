@@ -11,9 +11,9 @@ type Reach string
 // From the least telling to the most.
 const (
 	Untried      Reach = "untried"
+	NoEffect     Reach = "none"
 	Refused      Reach = "refused"
 	Inconclusive Reach = "inconclusive"
-	NoEffect     Reach = "none"
 	Effect       Reach = "effect"
 )
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -32,6 +33,19 @@ var (
 
 // entries returns one entry for each role, or none.
 func (g *generator) entries(s *schemaNode) []entry {
+	entries := g.usualEntries(s)
+	if s.keys == nil || len(s.keys.constraints().implied) == 0 || all(entries, func(e entry) bool { return g.accepts(s.keys, e.key) }) {
+		return entries
+	}
+	if keys := g.values(s.keys); len(keys) > 0 {
+		first, second := fmt.Sprint(keys[0]), fmt.Sprint(keys[min(1, len(keys)-1)])
+		entries[firstEntry].key, entries[secondEntry].key, entries[changedEntry].key = first, second, first
+	}
+	return entries
+}
+
+// usualEntries heeds no rule about the keys of a map.
+func (g *generator) usualEntries(s *schemaNode) []entry {
 	if !s.isList() && s.entry.isScalar() {
 		switch {
 		case nodeSelectorName.MatchString(s.key):
@@ -83,6 +97,9 @@ func (g *generator) entryValues(s *schemaNode) []any {
 				obj[member.key] = choices[role%len(choices)]
 			}
 		}
+		if name := field.Keys("metadata", "name"); isResource(obj) && (s.schema.XEmbeddedResource || s.keepsUnknownFields()) {
+			obj = field.With(obj, name, g.marker(s, role))
+		}
 		values[role] = obj
 	}
 	return values
@@ -112,12 +129,20 @@ func (g *generator) collectionValues(s *schemaNode) []any {
 		return nil
 	}
 	var padding any
-	if least := s.limits().MinItems; least != nil && *least > 1 {
+	limits := s.constraints().branches[0]
+	for _, needed := range limits.Required { // a key of a map, or an item that a CEL rule looks for in a list
+		if s.isList() {
+			padding = s.extended(padding, entry{value: needed})
+		} else {
+			padding = s.extended(padding, entry{needed, entries[secondEntry].value})
+		}
+	}
+	if least := limits.MinItems; least != nil && *least > 1 {
 		values := g.entryValues(s.entry)
 		for i := range int(*least) - 1 {
 			padding = s.extended(padding, entry{value: values[(secondEntry+2*i)%len(values)]})
 		}
-	} else if least := s.limits().MinProperties; least != nil && *least > 1 {
+	} else if least := limits.MinProperties; least != nil && *least > 1 {
 		for i := range int(*least) - 1 {
 			padding = s.extended(padding, entry{g.marker(s, 5+i), entries[secondEntry].value})
 		}

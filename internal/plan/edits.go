@@ -43,7 +43,14 @@ type fieldPlan struct {
 }
 
 func (g *generator) planField(s *schemaNode) fieldPlan {
-	candidates := g.candidates(s)
+	t := g.planValues(s, g.candidates(s))
+	if len(t.values) == 0 && len(g.mentionedValues(s)) > 0 {
+		return g.planValues(s, distinct(append(g.mentionedValues(s), g.candidates(s)...)))
+	}
+	return t
+}
+
+func (g *generator) planValues(s *schemaNode, candidates []any) fieldPlan {
 	t := fieldPlan{setup: g.setupFor(s, candidates)}
 	var refused []any
 	for _, value := range except(candidates, t.setup.current()) {
@@ -146,12 +153,31 @@ func (g *generator) collectionMoves(t fieldPlan) [][]move {
 	} else {
 		tiers = append(tiers, bothWays(current, first), bothWays(current, nil))
 	}
+	if changed := g.withFirstItemChanged(s, current); changed != nil {
+		tiers = append(tiers, []move{change(current, changed)})
+	}
 	// The author's objects are changed through their own fields.
 	isWalked := len(s.entry.members) > 0 && s.root == nil && s.entry.root == nil
 	if len(t.values) > 1 && !isWalked {
 		tiers = append(tiers, []move{change(t.values[1], first)})
 	}
 	return tiers
+}
+
+// withFirstItemChanged edits an item of a Kubernetes type that the sample has, as a user would: it keeps its
+// name, and takes an example's values for the fields that it sets. It returns nil if there is no such item.
+func (g *generator) withFirstItemChanged(s *schemaNode, current any) any {
+	items, _ := current.([]any)
+	if len(items) == 0 || !s.entry.hasExamples() || g.entries(s) == nil {
+		return nil
+	}
+	item, _ := items[0].(field.Object)
+	for path, value := range field.Leaves(g.entries(s)[firstEntry].value) {
+		if _, isSet := field.Get(item, path); isSet && path.LastKey() != "name" {
+			item = field.With(item, path, value)
+		}
+	}
+	return slices.Concat([]any{item}, items[1:])
 }
 
 func size(collection any) int { return reflect.ValueOf(collection).Len() }

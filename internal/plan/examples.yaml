@@ -3,6 +3,7 @@
 #   signature  properties that a schema must have to be this type
 #   named      what the field must be called, where shape is not enough
 #   opaque     names that mean this type when the schema has no properties
+#   inList     whether those are the names of lists
 #   examples   values that Kubernetes accepts and that leave pods schedulable.
 #              In a list the second is added to the first, and the third is the
 #              first with a changed value.
@@ -12,6 +13,7 @@
 Toleration:
   signature: [key, operator, effect]
   opaque: (?i)tolerations$
+  inList: true
   examples:
     - {key: example.com/dedicated, operator: Equal, value: MARK, effect: NoExecute, tolerationSeconds: 347}
     - {key: example.com/spot, operator: Exists, effect: NoSchedule}
@@ -54,6 +56,7 @@ Affinity:
 TopologySpreadConstraint:
   signature: [maxSkew, topologyKey, whenUnsatisfiable]
   opaque: (?i)topologySpreadConstraints$
+  inList: true
   examples:
     - {maxSkew: 2, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway, labelSelector: *marked}
     - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway, labelSelector: *marked}
@@ -80,6 +83,7 @@ Lifecycle:
 EnvVar:
   signature: [name, value, valueFrom]
   opaque: ^env$
+  inList: true
   examples:
     - {name: EXAMPLE_MODE, value: MARK}
     - {name: EXAMPLE_NODE, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: spec.nodeName}}}
@@ -98,6 +102,7 @@ VolumeSource:
 Volume:
   signature: [name, emptyDir, secret]
   opaque: ^volumes$
+  inList: true
   examples:
     - {name: MARK, emptyDir: {sizeLimit: 96Mi}}
     - {name: more-MARK, configMap: {name: REF, optional: true}}
@@ -132,6 +137,7 @@ PodSecurityContext:
 Container:
   signature: [name, image, command, ports, volumeMounts, workingDir]
   opaque: ^(initContainers|containers|sidecars)$
+  inList: true
   examples:
     - {name: MARK, image: "example.com/helper:1.4.2", args: [--mode=MARK]}
     - {name: more-MARK, image: "example.com/agent:2.0.1", env: [{name: EXAMPLE_MODE, value: MARK}]}

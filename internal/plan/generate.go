@@ -21,7 +21,7 @@ func Generate(schema *apiextensionsv1.JSONSchemaProps, sample field.Object, opts
 	if err := v.validate(sample); err != nil {
 		return nil, fmt.Errorf("the sample is invalid: %w", err)
 	}
-	top := newTree(v.schema, sample)
+	top := newTree(v.schema, sample, opts.OtherSamples...)
 	nodes := top.descendants()
 	in, err := newFocus(opts.Focus, nodes)
 	if err != nil {
@@ -89,8 +89,8 @@ func whyNotTry(s *schemaNode, in focus) string {
 	switch {
 	case !in.covers(s.name):
 		return OutsideFocus
-	case content.isOpaque() && !content.hasExamples():
-		return "the schema does not say what it holds"
+	case content.isOpaque() && !content.hasExamples() && !content.schema.XEmbeddedResource:
+		return "neither the schema nor a sample says what it holds"
 	case s.isUnusable():
 		return "no value of it would work in a test cluster"
 	default:

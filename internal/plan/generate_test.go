@@ -97,7 +97,7 @@ func TestUntried(t *testing.T) {
 			got = append(got, f)
 		}
 	}
-	want := []Field{{Name: "spec.extra", Untried: "the schema does not say what it holds"}, {Name: "spec.impossible", Untried: "no value satisfies the schema"}}
+	want := []Field{{Name: "spec.extra", Untried: "neither the schema nor a sample says what it holds"}, {Name: "spec.impossible", Untried: "no value satisfies the schema"}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // A hint recognises what a scalar is for, and knows values that make sense.
@@ -59,7 +61,7 @@ var stringHints = []hint{
 	oneOf(`\bpath type$`, "Prefix", "Exact", "ImplementationSpecific"),
 	oneOf(`\baccess modes?$`, "ReadWriteOnce", "ReadWriteMany"),
 	oneOf(`\bpriority class( name)?$`, "system-cluster-critical", "system-node-critical"),
-	oneOf(`\bstorage[ /]class( name)?$`, "fast", "standard"),
+	oneOf(`\bstorage[ /]class( name)?$`, scenario.OtherStorageClass, scenario.DefaultStorageClass),
 	like(`\btopology key$`, "topology.kubernetes.io/zone", "kubernetes.io/hostname"),
 	like(`\b(log|logs|logging)[ /]level$`, "debug", "error", "info"),
 	like(`\b(log|logs|logging)[ /](format|encoding)$`, "json", "console"),

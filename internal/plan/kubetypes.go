@@ -41,6 +41,7 @@ type typeExamples struct {
 	Signature []string       `json:"signature"`
 	Named     *regexp.Regexp `json:"named"`
 	Opaque    *regexp.Regexp `json:"opaque"`
+	InList    bool           `json:"inList"`
 	Examples  []any          `json:"examples"`
 }
 

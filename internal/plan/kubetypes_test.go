@@ -48,6 +48,16 @@ func TestEachEmbeddableTypeIsRecognisedAndWalked(t *testing.T) {
 	}
 }
 
+func TestAnItemOfTheSampleIsEditedInPlace(t *testing.T) {
+	schema := resourceSchema(props{Type: "object", Properties: properties{"claims": schemaOf(reflect.TypeFor[[]corev1.PersistentVolumeClaim]())}})
+	const claims = `{claims: [{metadata: {name: data}, spec: {storageClassName: own, resources: {requests: {storage: SIZE}}}}]}`
+	sample, grown := resource(t, strings.Replace(claims, "SIZE", "2Gi", 1)), resource(t, strings.Replace(claims, "SIZE", "37Gi", 1))
+	edits := editsOf(mustGenerate(t, schema, sample, Options{}), "spec.claims")
+	if !slices.ContainsFunc(edits, func(e Edit) bool { return reflect.DeepEqual(e.Before, sample) && reflect.DeepEqual(e.After, grown) }) {
+		t.Errorf("none of %d edits only grows the sample's claim", len(edits))
+	}
+}
+
 func TestRulesNameRealFields(t *testing.T) {
 	types := map[string]reflect.Type{}
 	var collect func(reflect.Type)

@@ -98,7 +98,7 @@ PersistentVolumeClaim: {base: {metadata: {name: MARK}, spec: *claim}, skip: [api
 PersistentVolumeClaimSpec:
   base: *claim
   values: {accessModes: [[ReadWriteMany]], volumeMode: [Filesystem]}
-  skip: [dataSource, dataSourceRef, selector, volumeName, volumeAttributesClassName]
+  skip: [dataSource, dataSourceRef, selector, volumeName]
 VolumeMount:
   base: {name: example-data}
   union: [subPath, subPathExpr]
@@ -143,7 +143,7 @@ PodOS: {values: {name: [linux]}}
 PodSpec:
   values: {restartPolicy: [Always], hostname: *marks, subdomain: *marks, schedulerName: [default-scheduler]}
   skip: [activeDeadlineSeconds, ephemeralContainers, nodeName, overhead, preemptionPolicy, priority, readinessGates, resourceClaims,
-         runtimeClassName, schedulingGates, serviceAccount]
+         schedulingGates, serviceAccount]
 ObjectMeta:
   notUnder: {name: '(?i)template\.metadata$'}
   skip: [namespace, generateName, finalizers, ownerReferences, managedFields, uid, resourceVersion, generation, selfLink,

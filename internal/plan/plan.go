@@ -20,6 +20,8 @@ type Options struct {
 	// Focus keeps only the fields at or under these names, such as spec.pod.
 	// A name inside an embedded type is walked to, even without Deep.
 	Focus []string
+	// OtherSamples are of the sample's kind and version. Where the schema keeps unknown fields, their keys are edited too.
+	OtherSamples []field.Object `json:"-"`
 }
 
 // Plan is everything to try on one sample. Its resources may share memory, so

@@ -32,30 +32,64 @@ var formatExamples = map[string][]any{
 	"uuid":      {"3f2b8c1e-5d4a-4b6f-9a70-1c2d3e4f5a61", "3f2b8c1e-5d4a-4b6f-9a70-1c2d3e4f5a62"},
 }
 
+// A source offers values for a scalar within some limits.
+type source func(*schemaNode, constraint) []any
+
 // scalarValues returns the values of the most specific source that the schema
-// of s accepts.
+// of s accepts. It turns to allOf, anyOf and CEL rules if the plain limits give too few.
 func (g *generator) scalarValues(s *schemaNode) []any {
-	sources := []func(*schemaNode) []any{g.hinted, g.formatted, g.markers, g.patterned}
 	switch {
 	case len(s.enum()) > 0:
-		sources = []func(*schemaNode) []any{g.enumValues}
+		return g.accepted(s, g.enumValues(s))
 	case s.schema.Type == "boolean":
 		return []any{true, false}
-	case s.isQuantity():
-		sources = []func(*schemaNode) []any{g.hinted, g.patterned, g.numbers}
-	case s.schema.Type != "string":
-		sources = []func(*schemaNode) []any{g.hinted, g.numbers, g.patterned}
 	}
-	var values []any
-	for _, source := range sources {
-		offered := source(s)
-		accepted := slices.DeleteFunc(slices.Clone(offered), func(value any) bool { return !g.accepts(s, value) })
-		// If a source offers just one value and it is valid, no other would make sense.
-		if values = distinct(append(values, accepted...)); len(values) >= 2 || len(offered) == 1 && len(accepted) == 1 {
-			break
+	hinted := g.hinted(s)
+	values := distinct(g.accepted(s, hinted))
+	// If a hint offers just one value and it is valid, no other would make sense.
+	if len(hinted) == 1 && len(values) == 1 {
+		return values
+	}
+	for _, limits := range slices.Concat([]constraint{{ValueValidation: *s.limits()}}, s.constraints().branches, s.mentionedBranches()) {
+		values = g.fillUp(s, values, limits)
+	}
+	return values
+}
+
+// mentionedValues returns values for the tests of a scalar in CEL rules, of which the rest of a resource may switch on any.
+func (g *generator) mentionedValues(s *schemaNode) (values []any) {
+	if !s.isScalar() {
+		return nil
+	}
+	for _, limits := range s.mentionedBranches() {
+		values = append(values, g.fillUp(s, nil, limits)...)
+	}
+	return distinct(values)
+}
+
+// fillUp adds the values of one source after another, until there are two.
+func (g *generator) fillUp(s *schemaNode, values []any, limits constraint) []any {
+	sources := []source{g.formatted, g.markers, g.patterned}
+	switch {
+	case len(limits.Enum) > 0:
+		sources = []source{func(*schemaNode, constraint) []any { return enumOf(limits) }}
+	case s.isQuantity():
+		sources = []source{g.patterned, g.numbers}
+	case s.schema.Type != "string":
+		sources = []source{g.numbers, g.patterned}
+	case limits.Pattern != s.limits().Pattern: // s may accept a marker only because the pattern is conditional
+		sources = []source{g.patterned}
+	}
+	for _, offer := range sources {
+		if len(values) < 2 {
+			values = distinct(append(values, g.accepted(s, offer(s, limits))...))
 		}
 	}
 	return values
+}
+
+func (g *generator) accepted(s *schemaNode, offered []any) []any {
+	return slices.DeleteFunc(slices.Clone(offered), func(value any) bool { return !g.accepts(s, value) })
 }
 
 func (g *generator) enumValues(s *schemaNode) []any {
@@ -83,23 +117,23 @@ func (s *schemaNode) choices() []any {
 	return listedInDescription(s.description())
 }
 
-func (g *generator) formatted(s *schemaNode) []any {
-	if s.limits().Format == "byte" {
+func (g *generator) formatted(s *schemaNode, limits constraint) []any {
+	if limits.Format == "byte" {
 		encode := func(n int) any { return base64.StdEncoding.EncodeToString([]byte(g.marker(s, n))) }
 		return []any{encode(0), encode(1)}
 	}
-	return g.fitAll(s, formatExamples[s.limits().Format])
+	return g.fitAll(s, formatExamples[limits.Format])
 }
 
-// markers returns free strings, cut or padded to a length that s allows.
-func (g *generator) markers(s *schemaNode) []any {
+// markers returns free strings, cut or padded to a length within the limits.
+func (g *generator) markers(s *schemaNode, limits constraint) []any {
 	var values []any
 	for n := range spareMarkers {
 		marker := g.marker(s, n)
-		if most := s.limits().MaxLength; most != nil && int64(len(marker)) > *most {
+		if most := limits.MaxLength; most != nil && int64(len(marker)) > *most {
 			marker = strings.TrimPrefix(marker[int64(len(marker))-*most:], "-")
 		}
-		if least := s.limits().MinLength; least != nil && int64(len(marker)) < *least {
+		if least := limits.MinLength; least != nil && int64(len(marker)) < *least {
 			marker += strings.Repeat("x", int(*least)-len(marker))
 		}
 		values = append(values, g.reference(marker))
@@ -107,9 +141,9 @@ func (g *generator) markers(s *schemaNode) []any {
 	return values
 }
 
-func (g *generator) patterned(s *schemaNode) []any {
+func (g *generator) patterned(s *schemaNode, limits constraint) []any {
 	var values []any
-	for _, match := range matchesOf(s.limits().Pattern, rand.New(rand.NewPCG(g.seed, g.hash(s.name)))) {
+	for _, match := range matchesOf(limits.Pattern, rand.New(rand.NewPCG(g.seed, g.hash(s.name)))) {
 		if len(values) < spareMarkers && match != "" && g.accepts(s, match) {
 			values = distinct(append(values, g.reference(match)))
 		}
@@ -119,8 +153,7 @@ func (g *generator) patterned(s *schemaNode) []any {
 
 // numbers returns the distinctive numbers of s, folded into its bounds, and
 // then plainer ones for the rules that refuse those.
-func (g *generator) numbers(s *schemaNode) []any {
-	limits := s.limits()
+func (g *generator) numbers(s *schemaNode, limits constraint) []any {
 	step := 1.0
 	if limits.MultipleOf != nil {
 		step = *limits.MultipleOf

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/google/cel-go/common/ast"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
 	"github.com/seatrial/seatrial/internal/field"
@@ -23,14 +25,22 @@ type schemaNode struct {
 	parent  *schemaNode
 	members []*schemaNode // of an object, by key
 	entry   *schemaNode   // of a list or map
+	keys    *schemaNode   // of a map; it is no descendant, and only holds their constraints
+
+	sampled  []any // what the samples have here, the one under test first
+	inferred bool  // its type is that of the samples, since the schema has none
+
+	// These are filled when they are first needed.
+	parsedRules []ast.Expr
+	known       *constraints
 
 	kubeType reflect.Type // the embedded Kubernetes type, or nil for a field that the CRD's author wrote
 	root     *schemaNode  // the author's field that embeds kubeType
 	ordinal  int64        // numbers the author's integer fields, so that each gets other values
 }
 
-// newTree returns the node of the whole resource.
-func newTree(schema *structural.Structural, sample field.Object) *schemaNode {
+// newTree returns the node of the whole resource. The other samples add to the fields that the schema does not list.
+func newTree(schema *structural.Structural, sample field.Object, others ...field.Object) *schemaNode {
 	editable := *schema
 	editable.Properties = map[string]structural.Structural{}
 	for key, member := range schema.Properties {
@@ -42,14 +52,20 @@ func newTree(schema *structural.Structural, sample field.Object) *schemaNode {
 		Generic:    structural.Generic{Type: "object"},
 		Properties: map[string]structural.Structural{"labels": stringMap(), "annotations": stringMap()},
 	}
-	top := &schemaNode{schema: &editable}
+	top := &schemaNode{schema: &editable, sampled: []any{sample}}
+	for _, other := range others {
+		top.sampled = append(top.sampled, other)
+	}
 	top.addChildren(sample)
 
 	var integers int64
-	for _, s := range top.descendants() {
-		if s.root == nil && (s.schema.Type == "integer" || s.schema.XIntOrString) {
-			s.ordinal = integers
-			integers++
+	nodes := top.descendants()
+	for _, inferred := range []bool{false, true} { // a new key in a sample leaves the values of the schema's fields alone
+		for _, s := range nodes {
+			if s.root == nil && s.inferred == inferred && (s.schema.Type == "integer" || s.schema.XIntOrString) {
+				s.ordinal = integers
+				integers++
+			}
 		}
 	}
 	return top
@@ -63,16 +79,20 @@ func stringMap() structural.Structural {
 }
 
 func (s *schemaNode) addChildren(sample field.Object) {
-	if s.isOpaque() && s.schema.XPreserveUnknownFields && stringMapName.MatchString(s.key) {
+	s.inferType()
+	if s.isOpaque() && s.schema.XPreserveUnknownFields && stringMapName.MatchString(s.key) && s.samplesFit(reflect.TypeFor[map[string]string]()) {
 		schema := stringMap()
 		s.schema = &schema
 	}
 	if s.kubeType == nil && len(s.path) > 0 && s.name != "spec" && s.name != "metadata" {
-		s.embed(recognise(s.key, s.schema))
+		if t := recognise(s.key, s.schema); t != nil && (listsProperties(s.schema) || s.samplesFit(t)) {
+			s.embed(t)
+		}
 	}
+	s.inferMembers()
 	for _, key := range slices.Sorted(maps.Keys(s.schema.Properties)) {
 		schema := s.schema.Properties[key]
-		member := &schemaNode{name: strings.TrimPrefix(s.name+"."+key, "."), key: key, path: s.path.Key(key), schema: &schema, parent: s}
+		member := &schemaNode{name: strings.TrimPrefix(s.name+"."+key, "."), key: key, path: s.path.Key(key), schema: &schema, parent: s, sampled: s.sampledMembers(key)}
 		if t := jsontag.FieldType(s.kubeType, key); t != nil && hasShapeOf(&schema, t) {
 			member.kubeType, member.root = t, s.root
 		} else if !s.hasExamples() {
@@ -87,9 +107,13 @@ func (s *schemaNode) addChildren(sample field.Object) {
 	}
 }
 
+// listsProperties reports whether a schema, or that of its items, names any member.
+func listsProperties(schema *structural.Structural) bool {
+	return len(schema.Properties) > 0 || schema.Items != nil && listsProperties(schema.Items)
+}
+
 func (s *schemaNode) embed(t reflect.Type) {
-	s.kubeType = t
-	if t != nil && s.root == nil {
+	if s.kubeType = t; s.root == nil {
 		s.root = s
 	}
 }
@@ -103,15 +127,19 @@ func (s *schemaNode) newEntry(sample field.Object) *schemaNode {
 	case s.schema.Items != nil:
 		entry.name, entry.path, entry.schema = s.name+"[]", s.path.Index(0), s.schema.Items
 	case valueSchema(s.schema) != nil:
+		s.keys = &schemaNode{name: s.name + ".key", key: "key", parent: s, schema: &structural.Structural{Generic: structural.Generic{Type: "string"}}}
 		key := "example"
 		current, _ := field.Get(sample, s.path)
 		if obj, _ := current.(field.Object); len(obj) > 0 {
 			key = slices.Min(slices.Collect(maps.Keys(obj)))
+		} else if listed := s.keys.enum(); len(listed) > 0 {
+			key = fmt.Sprint(listed[0])
 		}
 		entry.name, entry.path, entry.schema = s.name+".*", s.path.Key(key), valueSchema(s.schema)
 	default:
 		return nil
 	}
+	entry.sampled = s.sampledEntries()
 	return entry
 }
 
@@ -213,16 +241,6 @@ func (s *schemaNode) limits() *structural.ValueValidation {
 		return &structural.ValueValidation{}
 	}
 	return s.schema.ValueValidation
-}
-
-func (s *schemaNode) enum() []any {
-	var members []any
-	for _, member := range s.limits().Enum {
-		if member.Object != nil {
-			members = append(members, member.Object)
-		}
-	}
-	return members
 }
 
 // in returns the value of s in resource, or nil.

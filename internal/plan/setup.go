@@ -108,7 +108,7 @@ func (g *generator) blank(s *schemaNode) any {
 	switch values := g.values(s); {
 	case s.entry == nil:
 		return g.withNameAndKey(s, g.minimal(s))
-	case len(values) > 0 && s.limits().MinItems != nil && *s.limits().MinItems > 1:
+	case len(values) > 0 && s.isList() && size(values[0]) > 1:
 		return values[0]
 	case s.isList():
 		return []any{}
@@ -217,24 +217,42 @@ func withMountedVolumes(resource field.Object, mounts *schemaNode) field.Object 
 }
 
 // repairs yields base with one sibling of the field, or of a parent, dropped, added
-// or changed; the nearest first.
+// or changed; the nearest first. Then it moves each parent to another branch of its anyOf or oneOf.
 func (g *generator) repairs(base setup) iter.Seq[setup] {
 	return func(yield func(setup) bool) {
 		for _, at := range slices.Backward(base.node.ancestry()) {
 			if !slices.ContainsFunc(at.ancestry(), func(s *schemaNode) bool { return s.parent.hasCrossFieldRules() }) {
-				return
+				break
 			}
 			for _, sibling := range at.siblings() {
 				// The resource's own metadata is no part of any schema's rules.
 				if sibling.name == "metadata" {
 					continue
 				}
-				for _, value := range append([]any{nil}, firstFew(g.values(sibling))...) {
+				for _, value := range slices.Concat([]any{nil}, firstFew(g.values(sibling)), firstFew(g.mentionedValues(sibling))) {
 					repaired := base
 					repaired.resource = setup{node: sibling, resource: base.resource}.with(value)
 					if !yield(repaired) {
 						return
 					}
+				}
+			}
+		}
+		for _, at := range slices.Backward(base.node.ancestry()) {
+			parent := at.parent
+			current, isObject := parent.in(base.resource).(field.Object)
+			for _, branch := range parent.constraints().branches {
+				if !isObject || len(parent.members) == 0 || len(branch.Required) == len(parent.limits().Required) {
+					continue
+				}
+				moved := g.inBranch(parent, current, branch)
+				if current[at.key] != nil { // it leads to the field
+					moved[at.key] = current[at.key]
+				}
+				repaired := base
+				repaired.resource = field.With(base.resource, parent.path, moved)
+				if !yield(repaired) {
+					return
 				}
 			}
 		}

@@ -20,6 +20,11 @@ type Strategy struct {
 // The name only says which values to try. What one of them does, a control run shows.
 var strategyName = regexp.MustCompile(`(?i)strategy(\.type)?$|(update|upgrade|rollout|restart)\.?(policy|mode|method)$`)
 
+var updateStrategyName = regexp.MustCompile(`(?i)((update|upgrade|rollout)\.?(strategy|policy|mode|method)|\.strategy)(\.type)?$`)
+
+// IsForUpdates tells a strategy such as updateStrategy from one such as backupStrategy.
+func (s Strategy) IsForUpdates() bool { return updateStrategyName.MatchString(s.Path.String()) }
+
 // Strategies returns the values that the sample could give its own enums of that sort, and does not.
 func Strategies(schema *apiextensionsv1.JSONSchemaProps, sample field.Object) (strategies []Strategy) {
 	v, err := newValidator(schema)

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
@@ -27,7 +28,7 @@ func (g *generator) valid(resource field.Object) bool {
 // fingerprint is equal for equal resources, since fmt sorts the keys of maps.
 func fingerprint(resource field.Object) string { return fmt.Sprintf("%#v", resource) }
 
-// accepts reports whether the schema of s, taken alone, allows value.
+// accepts reports whether the schema allows value at s, whatever else the resource holds.
 func (g *generator) accepts(s *schemaNode, value any) bool {
 	if g.nodeValidators[s] == nil {
 		g.nodeValidators[s] = newNodeValidator(s)
@@ -36,8 +37,10 @@ func (g *generator) accepts(s *schemaNode, value any) bool {
 }
 
 func newNodeValidator(s *schemaNode) func(any) bool {
-	schema := s.schema.ToKubeOpenAPI()
-	openAPI := validation.NewSchemaValidatorFromOpenAPI(schema)
+	schema, limits := *s.schema, *s.limits()
+	limits.AllOf = slices.Concat(limits.AllOf, s.constraints().implied)
+	schema.ValueValidation = &limits
+	openAPI := validation.NewSchemaValidatorFromOpenAPI(schema.ToKubeOpenAPI())
 	rules := cel.NewValidator(s.schema, false, celconfig.PerCallLimit)
 	return func(value any) bool {
 		value = runtime.DeepCopyJSONValue(value)

@@ -26,6 +26,8 @@ func (g *generator) values(s *schemaNode) []any {
 		values = g.fitAll(s, examplesByType[s.typeName()].Examples)
 	case !s.isOpaque():
 		values = []any{g.minimal(s)}
+	case s.schema.XEmbeddedResource:
+		values = g.fitAll(s, resourceExamples)
 	}
 	g.knownValues[s] = values
 	return values
@@ -39,7 +41,7 @@ func (s *schemaNode) hasExamples() bool {
 // minimal returns the smallest valid object at s.
 func (g *generator) minimal(s *schemaNode) field.Object {
 	obj := g.fitObject(s, s.rules().Base)
-	if !s.hasCrossFieldRules() || g.accepts(s, obj) {
+	if !s.hasCrossFieldRules() && len(s.constraints().implied) == 0 || g.accepts(s, obj) {
 		return obj
 	}
 	for _, member := range s.members {
@@ -47,6 +49,32 @@ func (g *generator) minimal(s *schemaNode) field.Object {
 			if completed := field.With(obj, field.Keys(member.key), value); g.accepts(s, completed) {
 				return completed
 			}
+		}
+	}
+	for _, branch := range s.constraints().branches {
+		if completed := g.inBranch(s, obj, branch); g.accepts(s, completed) {
+			return completed
+		}
+	}
+	return obj
+}
+
+// inBranch returns obj with the members that one branch of s requires, and without those that only others do.
+func (g *generator) inBranch(s *schemaNode, obj field.Object, branch constraint) field.Object {
+	obj = maps.Collect(maps.All(obj))
+	for _, other := range s.constraints().branches {
+		maps.DeleteFunc(obj, func(key string, _ any) bool {
+			return slices.Contains(other.Required, key) && !slices.Contains(branch.Required, key)
+		})
+	}
+	for _, member := range s.members {
+		values, current := enumOf(branch.Properties[member.key]), obj[member.key]
+		switch {
+		case current == nil && !slices.Contains(branch.Required, member.key):
+		case len(values) > 0 && len(except(values, current)) == len(values):
+			obj[member.key] = values[0]
+		case current == nil && len(g.values(member)) > 0:
+			obj[member.key] = g.values(member)[0]
 		}
 	}
 	return obj
@@ -74,6 +102,9 @@ func (g *generator) fitAll(s *schemaNode, examples []any) []any {
 // requires. It returns nil if nothing of the kind is valid at s.
 func (g *generator) fit(s *schemaNode, value any) any {
 	if s.isOpaque() && s.schema.XPreserveUnknownFields {
+		if resource, isObject := value.(field.Object); isObject && s.schema.XEmbeddedResource {
+			g.addTypeMeta(s, resource)
+		}
 		return value
 	}
 	switch value := value.(type) {
@@ -119,6 +150,9 @@ func (g *generator) fitMembers(s *schemaNode, from field.Object) field.Object {
 		if fitted := g.fit(member, value); fitted != nil {
 			obj[key] = fitted
 		}
+	}
+	if s.schema.XEmbeddedResource {
+		g.addTypeMeta(s, obj)
 	}
 	for _, member := range s.members {
 		if obj[member.key] != nil || !member.isRequired() {

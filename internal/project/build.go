@@ -1,7 +1,6 @@
 package project
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -9,15 +8,17 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/janitor"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
 // Build gives each release its executable, and builds those that are Go packages.
-func (p *Project) Build(ctx context.Context, cleanup *janitor.Janitor) (err error) {
+// While a build lasts, it calls progress now and then with a line to show.
+func (p *Project) Build(ctx context.Context, cleanup *janitor.Janitor, progress func(string)) (err error) {
 	current := p.Config.ReleaseConfig
-	p.Current.Program, err = program(ctx, cleanup, current, "current")
+	p.Current.Program, err = program(ctx, cleanup, current, "current", progress)
 	if err != nil || p.Previous == nil {
 		return err
 	}
@@ -25,13 +26,13 @@ func (p *Project) Build(ctx context.Context, cleanup *janitor.Janitor) (err erro
 	if old.Ref == current.Ref && old.Operator == current.Operator && slices.Equal(old.BuildFlags, current.BuildFlags) && len(old.Command)+len(current.Command) == 0 {
 		old.Ref, old.Operator, old.BuildFlags = "", p.Current.Executable, nil
 	}
-	if p.Previous.Program, err = program(ctx, cleanup, old, "previous"); err != nil {
+	if p.Previous.Program, err = program(ctx, cleanup, old, "previous", progress); err != nil {
 		return fmt.Errorf("in the previous release: %w", err)
 	}
 	return nil
 }
 
-func program(ctx context.Context, cleanup *janitor.Janitor, release ReleaseConfig, name string) (program protocol.Program, err error) {
+func program(ctx context.Context, cleanup *janitor.Janitor, release ReleaseConfig, name string, progress func(string)) (program protocol.Program, err error) {
 	if release.Ref != "" {
 		if release, err = checkOut(ctx, release, filepath.Join(cleanup.Dir, name+"-source")); err != nil {
 			return program, err
@@ -46,11 +47,11 @@ func program(ctx context.Context, cleanup *janitor.Janitor, release ReleaseConfi
 		return commandProgram(release)
 	}
 	program.Files = release.Files
-	program.Executable, err = executable(ctx, cleanup, release.Operator, release.BuildFlags, name)
+	program.Executable, err = executable(ctx, cleanup, release.Operator, release.BuildFlags, name, progress)
 	return program, err
 }
 
-func executable(ctx context.Context, cleanup *janitor.Janitor, path string, flags []string, name string) (string, error) {
+func executable(ctx context.Context, cleanup *janitor.Janitor, path string, flags []string, name string, progress func(string)) (string, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -65,8 +66,8 @@ func executable(ctx context.Context, cleanup *janitor.Janitor, path string, flag
 	}
 
 	built := filepath.Join(cleanup.Dir, name)
-	var output bytes.Buffer
-	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build"}, flags, []string{"-o", built, "."})...)
+	var output buildOutput
+	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build", "-v"}, flags, []string{"-o", built, "."})...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = path, &output, &output
 	cmd.Env = append(cmd.Environ(), "GOTMPDIR="+cleanup.Dir)
 	release, err := cleanup.Launch(cmd)
@@ -74,9 +75,13 @@ func executable(ctx context.Context, cleanup *janitor.Janitor, path string, flag
 		return "", fmt.Errorf("building the operator %s needs Go: %w", displayPath(path), err)
 	}
 	defer release()
-	if err := cmd.Wait(); err != nil {
-		lines := strings.Split(strings.TrimSpace(output.String()), "\n")
-		return "", fmt.Errorf("the operator %s does not build:\n    %s", displayPath(path), strings.Join(lines[max(0, len(lines)-20):], "\n    "))
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	err = whileWaiting(ended, func(elapsed time.Duration) {
+		progress(fmt.Sprintf("building the %s release for %s: %s", name, elapsed, output.progress()))
+	})
+	if err != nil {
+		return "", fmt.Errorf("the operator %s does not build:\n    %s", displayPath(path), strings.Join(output.lastMessages(), "\n    "))
 	}
 	if info, err := os.Stat(built); err != nil || info.Mode()&0o111 == 0 {
 		return "", fmt.Errorf("the operator %s is not a main package: give the folder that has func main", displayPath(path))

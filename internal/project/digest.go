@@ -41,7 +41,7 @@ func programDigest(r ReleaseConfig) string {
 }
 
 func releaseDigest(r protocol.Release) string {
-	return Digest([]any{withoutSecrets(r.Manifests), r.Deployment, r.Container, r.Args, r.Env})
+	return Digest([]any{withoutSecrets(r.Objects()), r.Deployment, r.Container, r.Args, r.Env})
 }
 
 var caBundle = regexp.MustCompile(`"caBundle":"[^"]*"`)

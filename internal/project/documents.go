@@ -1,17 +1,21 @@
 package project
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/seatrial/seatrial/internal/render"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
@@ -22,10 +26,21 @@ type manifest struct {
 	place string
 	// kustomizeErr is set on the first manifest of a folder that was read as plain files, because its kustomization does not build.
 	kustomizeErr error
+	// note says how it differs from what was read.
+	note string
+	// chart is set if it comes from one.
+	chart *render.Role
 }
 
 func (m manifest) ref() scenario.Ref {
 	return scenario.Ref{APIVersion: m.GetAPIVersion(), Kind: m.GetKind(), Namespace: m.GetNamespace(), Name: m.GetName()}
+}
+
+// namespace is where the object goes, if its kind has namespaces.
+func (m manifest) namespace() string { return cmp.Or(m.GetNamespace(), metav1.NamespaceDefault) }
+
+func (m manifest) is(group, kind string) bool {
+	return m.GroupVersionKind().GroupKind() == schema.GroupKind{Group: group, Kind: kind}
 }
 
 func (m manifest) encoded() json.RawMessage { return encode(m.Object) }
@@ -44,18 +59,22 @@ func manifestsIn(text []byte, name string) (manifests []manifest, err error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	for _, document := range documents {
-		place := fmt.Sprintf("%s:%d", name, document.Line)
-		var content any
-		if err := utiljson.Unmarshal(document.JSON, &content); err != nil {
-			return nil, fmt.Errorf("%s: %w", place, err)
-		}
-		found, err := objectsIn(content, place)
+		found, err := manifestsOf(document, name)
 		if err != nil {
 			return nil, err
 		}
 		manifests = append(manifests, found...)
 	}
 	return manifests, nil
+}
+
+func manifestsOf(document yamlfile.Document, file string) ([]manifest, error) {
+	place := fmt.Sprintf("%s:%d", file, document.Line)
+	var content any
+	if err := utiljson.Unmarshal(document.JSON, &content); err != nil {
+		return nil, fmt.Errorf("%s: %w", place, err)
+	}
+	return objectsIn(content, place)
 }
 
 func objectsIn(content any, place string) (manifests []manifest, err error) {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/render"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/secret"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
@@ -27,6 +28,9 @@ type Project struct {
 	Emulated string
 	// Notes are things about the input that the user should know.
 	Notes []string
+
+	// These are the manifests as they were read. Only a release with a chart has its own for an upgrade.
+	current, previous, upgrade []manifest
 
 	madeSamples bool
 	secrets     *secret.Set
@@ -70,37 +74,49 @@ func loadUnmasked(config Config) (*Project, error) {
 	if p.Emulated, err = emulated(config.KubernetesVersion); err != nil {
 		return nil, err
 	}
-	manifests, err := readRelease(&p.Config.ReleaseConfig, p.Emulated)
-	if err != nil {
+	target := render.Target{Kubernetes: p.Emulated}
+	if p.current, err = readRelease(&p.Config.ReleaseConfig, target); err != nil {
 		return nil, err
 	}
-	crds, err := crdsOf(manifests)
+	crds, err := crdsOf(p.current)
 	if err != nil {
 		return nil, err
 	}
 	if err := p.loadSamples(crds); err != nil {
 		return nil, err
 	}
-	if p.Current, err = p.release(config.ReleaseConfig, manifests); err != nil {
+	if p.Current, err = p.release(config.ReleaseConfig, p.current); err != nil {
 		return nil, err
 	}
 	if config.Previous == nil {
 		return p, nil
 	}
 	old := config.previous()
+	p.previous = p.current
 	if old.Ref != "" || len(config.Previous.Install) > 0 {
-		if manifests, err = readRelease(&old, p.Emulated); err != nil {
+		if p.previous, err = readRelease(&old, target); err != nil {
 			return nil, fmt.Errorf("in the previous release: %w", err)
 		}
 		p.Config.Previous = new(*config.Previous)
 		p.Config.Previous.Ref = old.Ref
 	}
-	previous, err := p.release(old, manifests)
+	previous, err := p.release(old, p.previous)
 	if err != nil {
 		return nil, fmt.Errorf("in the previous release (the keys under previous): %w", err)
 	}
-	p.Previous, p.Notes = &previous, slices.Compact(p.Notes)
+	p.Previous = &previous
+	if p.Current.Upgrade, err = p.helmUpgrade(); err != nil {
+		return nil, fmt.Errorf("in an upgrade from the previous release: %w", err)
+	}
 	return p, nil
+}
+
+func (p *Project) note(texts ...string) {
+	for _, text := range texts {
+		if text != "" && !slices.Contains(p.Notes, text) {
+			p.Notes = append(p.Notes, text)
+		}
+	}
 }
 
 func crdsOf(manifests []manifest) (crds []apiextensionsv1.CustomResourceDefinition, err error) {

@@ -185,7 +185,7 @@ func TestFlagsOverrideOnlyWhatTheyGive(t *testing.T) {
 
 func TestAnOperatorThatCannotRun(t *testing.T) {
 	for fix, replaced := range map[string]files{"manager does not exist": nil, "chmod +x": {"manager": ""}} {
-		if err := must(load(t, replaced)).Build(t.Context(), &janitor.Janitor{}); err == nil || !strings.Contains(err.Error(), fix) {
+		if err := must(load(t, replaced)).Build(t.Context(), &janitor.Janitor{}, nil); err == nil || !strings.Contains(err.Error(), fix) {
 			t.Errorf("got %v, want %q", err, fix)
 		}
 	}

@@ -10,51 +10,100 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/seatrial/seatrial/internal/render"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
-// release finds the container that the operator's executable replaces.
+// release says how to install the manifests, and which container the operator's executable replaces.
 func (p *Project) release(config ReleaseConfig, manifests []manifest) (protocol.Release, error) {
 	release := protocol.Release{Args: config.Args, Env: config.Env}
-	var deployments []appsv1.Deployment
-	var kustomizeErr error
+	operator, found, err := findOperator(config, manifests)
+	if err != nil {
+		return release, err
+	}
+	if found {
+		var notes []string
+		manifests, notes = withoutForeignWebhooks(manifests, operator)
+		p.note(notes...)
+	}
 	for _, m := range manifests {
-		release.Manifests = append(release.Manifests, m.encoded())
-		if m.kustomizeErr != nil {
-			p.Notes = append(p.Notes, "A folder's files are applied as they are, since "+m.kustomizeErr.Error())
-			kustomizeErr = m.kustomizeErr
-		}
-		if m.GetKind() == "Deployment" {
-			var deployment appsv1.Deployment
-			if err := m.into(&deployment); err != nil {
-				return release, err
-			}
-			deployments = append(deployments, deployment)
+		if p.note(m.note); m.kustomizeErr != nil {
+			p.note("A folder's files are applied as they are, since " + m.kustomizeErr.Error())
 		}
 	}
-	if len(deployments) == 0 {
-		p.Notes = append(p.Notes, "The manifests have no Deployment, so the operator runs with no arguments and as cluster-admin.")
+	release.Installation = p.installationOf(manifests)
+	if !found {
+		p.note("The manifests have no Deployment, so the operator runs with no arguments and as cluster-admin.")
 		release.Manifests = append(release.Manifests, placeholderInstall...)
 		release.Deployment = scenario.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "seatrial", Name: "operator"}
 		release.Container, release.Unrestricted = "operator", true
 		return release, nil
 	}
+	release.Deployment = scenario.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: operator.namespace(), Name: operator.GetName()}
+	release.Container = operator.container.Name
+	return release, nil
+}
 
-	deployment, err := choose(deployments, func(d appsv1.Deployment) string { return d.Name }, config.Deployment, "deployment")
-	if err != nil {
-		return release, cmp.Or(kustomizeErr, err) // its patches look like more Deployments
+// An operatorDeployment is the Deployment and the container in which the operator runs.
+type operatorDeployment struct {
+	manifest
+	spec      appsv1.DeploymentSpec
+	container corev1.Container
+}
+
+// findOperator finds nothing if the manifests have no Deployment.
+func findOperator(config ReleaseConfig, manifests []manifest) (operator operatorDeployment, found bool, err error) {
+	if operator, found, err = findDeployment(config, manifests); !found {
+		return operator, false, err
 	}
-	template := deployment.Spec.Template
-	container, err := choose(template.Spec.Containers, func(c corev1.Container) string { return c.Name },
+	template := operator.spec.Template
+	operator.container, err = choose(template.Spec.Containers, func(c corev1.Container) string { return c.Name },
 		cmp.Or(config.Container, template.Annotations["kubectl.kubernetes.io/default-container"]), "container")
-	release.Deployment = scenario.Ref{
-		APIVersion: "apps/v1", Kind: "Deployment", Namespace: cmp.Or(deployment.Namespace, metav1.NamespaceDefault), Name: deployment.Name,
+	return operator, err == nil, err
+}
+
+func findDeployment(config ReleaseConfig, manifests []manifest) (operator operatorDeployment, found bool, err error) {
+	var all, withContainer []operatorDeployment
+	var kustomizeErr error
+	for _, m := range manifests {
+		if kustomizeErr = cmp.Or(m.kustomizeErr, kustomizeErr); m.GetKind() != "Deployment" {
+			continue
+		}
+		var deployment appsv1.Deployment
+		if err := m.into(&deployment); err != nil {
+			return operator, false, err
+		}
+		candidate := operatorDeployment{manifest: m, spec: deployment.Spec}
+		all = append(all, candidate)
+		if slices.ContainsFunc(deployment.Spec.Template.Spec.Containers, func(c corev1.Container) bool { return c.Name == config.Container }) {
+			withContainer = append(withContainer, candidate)
+		}
 	}
-	release.Container = container.Name
-	return release, err
+	switch {
+	case len(all) == 0:
+		return operator, false, nil
+	case config.Deployment == "" && len(withContainer) > 0:
+		all = withContainer
+	}
+	if operator, err = choose(all, operatorDeployment.GetName, config.Deployment, "deployment"); err != nil {
+		return operator, false, cmp.Or(kustomizeErr, err) // its patches look like more Deployments
+	}
+	return operator, true, nil
+}
+
+// FindDeployment returns the name of the operator's Deployment among a release's manifests, or "" if they have none.
+func FindDeployment(release ReleaseConfig) (string, error) {
+	manifests, err := readRelease(&release, render.Target{})
+	if err != nil {
+		return "", err
+	}
+	operator, found, err := findDeployment(release, manifests)
+	if !found {
+		return "", err
+	}
+	return operator.GetName(), nil
 }
 
 var (

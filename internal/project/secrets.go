@@ -29,9 +29,9 @@ func (p *Project) Secrets() *secret.Set {
 		addSamples(p.secrets, slices.Concat(sample.Before, []json.RawMessage{encode(sample.Object)}, sample.After))
 	}
 	p.Config.addTo(p.secrets)
-	addManifests(p.secrets, p.Current.Manifests)
+	addManifests(p.secrets, p.Current.Objects())
 	if p.Previous != nil {
-		addManifests(p.secrets, p.Previous.Manifests)
+		addManifests(p.secrets, p.Previous.Objects())
 	}
 	return p.secrets
 }
@@ -39,7 +39,11 @@ func (p *Project) Secrets() *secret.Set {
 // SecretsOf is [Project.Secrets] for a config that does not load, as far as it can be read.
 func SecretsOf(config Config) *secret.Set {
 	older, _ := emulated(config.KubernetesVersion)
-	manifests, _ := readRelease(&config.ReleaseConfig, older)
+	manifests, _ := readRelease(&config.ReleaseConfig, render.Target{Kubernetes: older})
+	return secretsIn(config, manifests)
+}
+
+func secretsIn(config Config, manifests []manifest) *secret.Set {
 	known := secret.NewSet()
 	config.addTo(known)
 	addManifests(known, encodeAll(manifests))

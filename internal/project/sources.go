@@ -28,16 +28,19 @@ type Contents struct {
 	Kinds map[string]bool
 	// Unbuilt is why a folder was read as it is, and not through its kustomization.
 	Unbuilt error
+
+	config    Config
+	manifests []manifest
 }
 
 // Inspect reads the manifests of the current release.
 func Inspect(config Config) (Contents, error) {
 	older, _ := emulated(config.KubernetesVersion) // Load says what is wrong with it
-	manifests, err := readRelease(&config.ReleaseConfig, older)
+	manifests, err := readRelease(&config.ReleaseConfig, render.Target{Kubernetes: older})
 	if err != nil {
 		return Contents{}, err
 	}
-	contents := Contents{Kinds: map[string]bool{}}
+	contents := Contents{Kinds: map[string]bool{}, config: config, manifests: manifests}
 	for _, m := range manifests {
 		contents.Unbuilt = cmp.Or(contents.Unbuilt, m.kustomizeErr)
 		contents.Kinds[m.GetKind()] = true
@@ -47,9 +50,9 @@ func Inspect(config Config) (Contents, error) {
 }
 
 // readRelease pins the release's Ref to a commit, so that a replay gets the same one.
-func readRelease(release *ReleaseConfig, emulated string) ([]manifest, error) {
+func readRelease(release *ReleaseConfig, target render.Target) ([]manifest, error) {
 	if release.Ref == "" {
-		return readInstall(*release, emulated)
+		return readInstall(*release, target)
 	}
 	cleanup, err := janitor.Start()
 	if err != nil {
@@ -60,7 +63,7 @@ func readRelease(release *ReleaseConfig, emulated string) ([]manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	manifests, err := readInstall(then, emulated)
+	manifests, err := readInstall(then, target)
 	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), filepath.Join(cleanup.Dir, "source")+"/", release.Ref+":"))
 	}
@@ -68,19 +71,32 @@ func readRelease(release *ReleaseConfig, emulated string) ([]manifest, error) {
 	return manifests, nil
 }
 
-func readInstall(release ReleaseConfig, emulated string) ([]manifest, error) {
+// readInstall reads for the Kubernetes that is linked in, unless the target names another.
+func readInstall(release ReleaseConfig, target render.Target) ([]manifest, error) {
 	if len(release.Helm.Files)+len(release.Helm.Set) > 0 && !slices.ContainsFunc(release.Install, render.IsChart) {
 		return nil, errors.New("there are Helm values, and no chart among the manifests; name it with --install")
 	}
-	return readAll(release.Install, func(path string) ([]manifest, error) {
+	target.Kubernetes = cmp.Or(target.Kubernetes, protocol.KubernetesVersion)
+	var earlier []manifest
+	manifests, err := readAll(release.Install, func(path string) (found []manifest, err error) {
 		switch {
 		case path != Stdin && render.IsChart(path):
-			return readChart(path, release.Helm, cmp.Or(emulated, protocol.KubernetesVersion))
+			target.CRDs = encodeAll(ofKind(earlier, apiextensionsv1.GroupName, "CustomResourceDefinition"))
+			found, err = readChart(path, release.Helm, target)
 		case path != Stdin && render.IsKustomization(path):
-			return readKustomizedFolder(path)
+			found, err = readKustomizedFolder(path)
+		default:
+			found, err = readPlain(path)
 		}
-		return readPlain(path)
+		earlier = append(earlier, found...)
+		return found, err
 	})
+	completeSubjects(manifests)
+	return manifests, err
+}
+
+func ofKind(manifests []manifest, group, kind string) []manifest {
+	return slices.DeleteFunc(slices.Clone(manifests), func(m manifest) bool { return !m.is(group, kind) })
 }
 
 func readAll(paths []string, read func(string) ([]manifest, error)) (manifests []manifest, err error) {
@@ -169,22 +185,4 @@ func readKustomization(dir string) ([]manifest, error) {
 		return nil, fmt.Errorf("the kustomization %s does not build; fix it, or name its files one by one: %w", displayPath(dir), err)
 	}
 	return manifestsIn(text, "the output of "+displayPath(dir))
-}
-
-func readChart(path string, values render.Values, kubernetes string) (manifests []manifest, err error) {
-	files, err := render.Chart(path, values, kubernetes)
-	if err != nil {
-		return nil, fmt.Errorf("the chart %s does not render: %w", displayPath(path), maskChartError(err, values))
-	}
-	for _, file := range files {
-		found, err := manifestsIn([]byte(file.Text), "the output of "+file.Name)
-		if err != nil {
-			return nil, fmt.Errorf("the chart %s: %w", displayPath(path), maskChartError(err, values))
-		}
-		manifests = append(manifests, slices.DeleteFunc(found, func(m manifest) bool {
-			hooks, isHook := m.GetAnnotations()["helm.sh/hook"]
-			return isHook && !strings.Contains(hooks, "install")
-		})...)
-	}
-	return manifests, nil
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/render"
 )
 
 func withInstall(path string) string { return strings.Replace(config, "install.yaml", path, 1) }
@@ -68,12 +69,14 @@ func TestWhatDoesNotRenderSaysWhy(t *testing.T) {
 		return files{ConfigName: withInstall("."), "kustomization.yaml": text, "loop.yaml": "&a [*a]"}
 	}
 	for says, replaced := range map[string]files{
-		"gone.yaml":                     kustomization("resources: [gone.yaml]"),
-		"loop.yaml: line 1":             kustomization("resources: [loop.yaml]"),
-		"seatrial downloads nothing":    kustomization("bases: ['file:///no/such/repo.git']"),
-		"give values with --values":     chart(files{"chart/templates/a.yaml": `{{required "a key is needed" .Values.key}}`}),
-		"the output of shop/templates/": chart(files{"chart/templates/a.yaml": "a: ["}),
-		"run helm dependency build":     chart(files{"chart/Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: db}]}"}),
+		"gone.yaml":                            kustomization("resources: [gone.yaml]"),
+		"loop.yaml: line 1":                    kustomization("resources: [loop.yaml]"),
+		"seatrial downloads nothing":           kustomization("bases: ['file:///no/such/repo.git']"),
+		"give values with --values":            chart(files{"chart/templates/a.yaml": `{{required "a key is needed" .Values.key}}`}),
+		"the output of shop/templates/":        chart(files{"chart/templates/a.yaml": "a: ["}),
+		`kubeVersion "<1.20"`:                  chart(files{"chart/Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0, kubeVersion: '<1.20'}"}),
+		"shop/templates/a.yaml:5: this is not": chart(files{"chart/templates/a.yaml": "\n" + configMap("a", "") + "---\nb: 1"}),
+		"run helm dependency build":            chart(files{"chart/Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: db}]}"}),
 	} {
 		if _, err := load(t, replaced); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)
@@ -127,7 +130,7 @@ func TestThePreviousReleaseIsBuiltFromGit(t *testing.T) {
 	p := replayed(t, must(Load(must(ReadConfig(".")))))
 	cleanup := must(janitor.Start())
 	defer cleanup.Close()
-	if err := p.Build(t.Context(), cleanup); err != nil {
+	if err := p.Build(t.Context(), cleanup, func(string) {}); err != nil {
 		t.Fatal(err)
 	}
 	for want, executable := range map[string]string{"new flagged": p.Current.Executable, "old flagged": p.Previous.Executable} {
@@ -156,13 +159,13 @@ func TestACommandSeesItsFolderAndItsInterpreter(t *testing.T) {
 		"venv/lib/a.rb": "",
 		"venv/token":    "",
 	}))
-	if err := p.Build(t.Context(), &janitor.Janitor{}); err == nil || !strings.Contains(err.Error(), "cannot run") {
+	if err := p.Build(t.Context(), &janitor.Janitor{}, nil); err == nil || !strings.Contains(err.Error(), "cannot run") {
 		t.Errorf("before chmod, got %v", err)
 	}
 	if err := os.Chmod("venv/bin/run", 0o755); err != nil {
 		t.Fatal(err)
 	}
-	if err := p.Build(t.Context(), &janitor.Janitor{}); err != nil {
+	if err := p.Build(t.Context(), &janitor.Janitor{}, nil); err != nil {
 		t.Fatal(err)
 	}
 	here, got := must(os.Getwd()), p.Current.Program
@@ -181,7 +184,7 @@ func TestAFolderWhoseKustomizationDoesNotBuildIsReadAsItIs(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	manifests, err := readInstall(ReleaseConfig{Install: []string{dir}}, "")
+	manifests, err := readInstall(ReleaseConfig{Install: []string{dir}}, render.Target{})
 	if err != nil || len(manifests) != 1 || manifests[0].kustomizeErr == nil {
 		t.Errorf("got %v and %v", manifests, err)
 	}

@@ -1,9 +1,8 @@
 package render
 
 import (
+	"encoding/json"
 	"fmt"
-	"maps"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,16 +22,23 @@ type Values struct {
 	Set []string `json:"set,omitempty"`
 }
 
-// A File is one rendered template or CRD file, by its name in the chart.
-type File struct{ Name, Text string }
+// A Target is the cluster that a chart is rendered for.
+type Target struct {
+	// Kubernetes is its version, such as 1.35.
+	Kubernetes string
+	// CRDs are those that are installed before the chart.
+	CRDs []json.RawMessage
+	// Upgrade is set if it has an earlier revision of the release.
+	Upgrade bool
+}
 
 // IsChart reports whether path is a chart's folder, its Chart.yaml or its archive.
 func IsChart(path string) bool {
 	return strings.HasSuffix(path, ".tgz") || filepath.Base(path) == chartutil.ChartfileName || exists(filepath.Join(path, chartutil.ChartfileName))
 }
 
-// Chart is `helm template --include-crds`, for a release in the namespace default that has the chart's name.
-func Chart(location string, values Values, kubernetes string) (files []File, err error) {
+// Chart renders what `helm install` or `helm upgrade` would, for a release in the namespace default that has the chart's name.
+func Chart(location string, values Values, target Target) (objects []Object, err error) {
 	defer silenceOutput()()
 	c, err := loadChart(strings.TrimSuffix(location, string(filepath.Separator)+chartutil.ChartfileName))
 	if err != nil {
@@ -45,13 +51,24 @@ func Chart(location string, values Values, kubernetes string) (files []File, err
 	if err := chartutil.ProcessDependenciesWithMerge(c, merged); err != nil {
 		return nil, err
 	}
-	version, err := chartutil.ParseKubeVersion(kubernetes)
+	if objects, err = crdsOf(c); err != nil {
+		return nil, err
+	}
+	crds := slices.Clone(target.CRDs)
+	for _, object := range objects {
+		crds = append(crds, object.JSON)
+	}
+	capabilities, err := capabilitiesOf(target.Kubernetes, crds)
 	if err != nil {
 		return nil, err
 	}
-	capabilities := chartutil.DefaultCapabilities.Copy()
-	capabilities.KubeVersion = *version
-	release := chartutil.ReleaseOptions{Name: c.Name(), Namespace: metav1.NamespaceDefault, Revision: 1, IsInstall: true}
+	if wanted, has := c.Metadata.KubeVersion, capabilities.KubeVersion.Version; wanted != "" && !chartutil.IsCompatibleRange(wanted, has) {
+		return nil, fmt.Errorf("its Chart.yaml has kubeVersion %q, and the test cluster is %s; choose another with --kubernetes-version, or widen the range", wanted, has)
+	}
+	release := chartutil.ReleaseOptions{Name: c.Name(), Namespace: metav1.NamespaceDefault, Revision: 1, IsInstall: !target.Upgrade, IsUpgrade: target.Upgrade}
+	if target.Upgrade {
+		release.Revision++
+	}
 	input, err := chartutil.ToRenderValues(c, merged, release, capabilities)
 	if err != nil {
 		return nil, err
@@ -60,15 +77,12 @@ func Chart(location string, values Values, kubernetes string) (files []File, err
 	if err != nil {
 		return nil, fmt.Errorf("%w; give values with --values or --set", err)
 	}
-	for _, crd := range c.CRDObjects() {
-		files = append(files, File{crd.Filename, string(crd.File.Data)})
+	templated, err := objectsOf(rendered)
+	if err != nil {
+		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(rendered)) {
-		if path.Base(name) != "NOTES.txt" {
-			files = append(files, File{name, rendered[name]})
-		}
-	}
-	return files, nil
+	templated, err = inHelmsOrder(templated, target.Upgrade)
+	return append(objects, templated...), err
 }
 
 func loadChart(location string) (*chart.Chart, error) {

@@ -29,6 +29,23 @@ func IsKustomization(dir string) bool {
 	return slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool { return exists(filepath.Join(dir, name)) })
 }
 
+// Includes returns the paths that the kustomization in dir is made of, and whether it is a Component.
+// One that cannot be read has none.
+func Includes(dir string) (paths []string, component bool) {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		var k types.Kustomization
+		if text, err := readChecked(filepath.Join(dir, name)); err != nil || k.Unmarshal(text) != nil {
+			continue
+		}
+		k.FixKustomization()
+		for _, path := range slices.Concat(k.Resources, k.Components) {
+			paths = append(paths, filepath.Join(dir, path))
+		}
+		return paths, k.Kind == types.ComponentKind
+	}
+	return nil, false
+}
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil

@@ -155,16 +155,12 @@ var reaches = []struct {
 }
 
 func (p *Printer) coverage(coverage []finding.Coverage) {
-	var kinds []string
-	for _, c := range coverage {
-		kinds = append(kinds, c.Kind)
-	}
-	for _, kind := range slices.Compact(kinds) {
-		p.printf("%s\n", p.styled(bold, "Coverage of "+oneLine(kind)))
+	for _, ofKind := range groupBy(coverage, func(c finding.Coverage) string { return c.Kind }) {
+		p.printf("%s\n", p.styled(bold, "Coverage of "+oneLine(ofKind[0].Kind)))
 		for _, r := range reaches {
 			byReason, total := map[string][]string{}, 0
-			for _, c := range coverage {
-				if c.Kind == kind && c.Outcome == r.reach {
+			for _, c := range ofKind {
+				if c.Outcome == r.reach {
 					byReason[c.Reason], total = append(byReason[c.Reason], c.Field), total+1
 				}
 			}

@@ -96,3 +96,15 @@ func TestProgressIsPlainLinesOffATerminal(t *testing.T) {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}
 }
+
+func TestTheCoverageOfAKindIsPrintedOnce(t *testing.T) {
+	var text strings.Builder
+	NewPrinter(&text).coverage([]finding.Coverage{
+		{Kind: "Store", Field: "spec.tier", Outcome: finding.Effect},
+		{Kind: "Shelf", Field: "spec.size", Outcome: finding.Effect},
+		{Kind: "Store", Field: "spec.owner", Outcome: finding.Effect},
+	})
+	if got := text.String(); strings.Count(got, "Coverage of Store") != 1 || !strings.Contains(got, "spec.tier, spec.owner") {
+		t.Error(got)
+	}
+}

@@ -39,9 +39,6 @@ func (t *Trace) Add(order protocol.Order, ran *trace.Trace) {
 	fmt.Fprintf(&text, "=== %s took %s at %+v %s\n", time.Now().Format(time.TimeOnly), ran.Took.Round(time.Millisecond), order.Pace, ran.Broken)
 	for i, result := range ran.Steps {
 		step := order.Scenario[i]
-		if result.Skipped {
-			continue
-		}
 		fmt.Fprintf(&text, "--- %s %s%s: %s in %s, busy %s, pause %s %s\n", step.Verb, step.Trigger, step.Hold.What,
 			result.End, result.Took.Round(time.Millisecond), result.Busy.Round(time.Millisecond), result.Pause, result.Reason)
 		for _, document := range step.Objects {

@@ -18,6 +18,7 @@ import (
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
 	"github.com/seatrial/seatrial/internal/trace/logs"
+	"github.com/seatrial/seatrial/internal/trace/status"
 )
 
 const (
@@ -136,7 +137,7 @@ func (c calibration) choosePace(pause time.Duration) {
 			// Triggering a reconcile skips a requeue delay, but not a time.Sleep inside one.
 			// So triggers are used only if the sample ends in the same state with them as after a long wait.
 			hurried := c.create(pace)
-			if state := compare.StateOf(hurried); len(state) >= len(c.Children) && !c.conditionsDisagree(hurried, c.Baseline) {
+			if state := compare.StateOf(hurried); len(state) >= len(c.Children) && c.endsAsBaseline(hurried) {
 				c.screening, states = pace, append(states, state)
 				break
 			}
@@ -144,6 +145,12 @@ func (c calibration) choosePace(pause time.Duration) {
 	}
 	c.screening.Children, c.screening.Patience = len(c.Children), max(leastPatience, 2*waiting.Quiet)
 	c.Noise = compare.Noise{}.With(states...)
+}
+
+// endsAsBaseline compares the conditions and the phase.
+func (c calibration) endsAsBaseline(t *trace.Trace) bool {
+	unusual := status.Except(status.Standing(t, c.Ref), status.Standing(c.Baseline, c.Ref))
+	return !c.conditionsDisagree(t, c.Baseline) && !slices.ContainsFunc(unusual, func(s status.Statement) bool { return s.Form == status.InField })
 }
 
 // moreNoise creates the sample a few more times, since the first creates may have agreed by chance.

@@ -44,23 +44,24 @@ func TestCheapestTrigger(t *testing.T) {
 
 func TestASleepThatNoTriggerCutsShortIsWaitedFor(t *testing.T) {
 	const sleep = 1500 * time.Millisecond
-	for condition, wantTriggers := range map[string]bool{
-		"status: 'False', reason: NotFound, message: no instance has answered": false,
-		"status: 'False', reason: Checking":                                    false,
-		"status: 'True', reason: Checking":                                     true,
+	for hurried, wantTriggers := range map[string]bool{
+		"conditions: [{type: Consistent, status: 'False', reason: NotFound, message: no instance has answered}]": false,
+		"conditions: [{type: Consistent, status: 'False', reason: Checking}]":                                    false,
+		"conditions: [{type: Consistent, status: 'True', reason: Checking}]":                                     true,
+		"conditions: [{type: Consistent, status: 'True'}], phase: Setting up":                                    false,
 	} {
 		r := runnerOf(runner.Options{}, "tier")
 		result := run(t, r, func(c *cluster, pace protocol.Pace) {
 			stale(c, pace)
 			if pace.Quiet < sleep {
-				c.Status("conditions: [{type: Consistent, " + condition + "}]")
+				c.Status(hurried)
 				return
 			}
 			c.Record.Pause = sleep
 			c.Status("conditions: [{type: Consistent, status: 'True'}]")
 		})
 		if pace := r.ScreeningPace(); pace.Triggers > 0 != wantTriggers || result.Refused > 0 {
-			t.Errorf("with %q, the pace is %+v, and %d cases count as refused", condition, pace, result.Refused)
+			t.Errorf("with %q, the pace is %+v, and %d cases count as refused", hurried, pace, result.Refused)
 		}
 		onlySymptom(t, result)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
 	"github.com/seatrial/seatrial/internal/trace/objects"
@@ -92,6 +93,23 @@ func (s *store) runEntry(ctx context.Context, e *entry) *trace.Trace {
 		return s.run(ctx, alone)
 	}
 	return t.Until(len(e.steps))
+}
+
+// splitByField cuts a chain into scenarios that each edit one field.
+func (s *subject) splitByField(chain scenario.Scenario) (parts []scenario.Scenario) {
+	var current string
+	versions := chain.Resources()
+	for i := 1; i < len(chain); i++ {
+		var name string
+		if changes := field.Changes(versions[i-1], versions[i]); len(changes) > 0 {
+			name = s.FieldAt(changes[len(changes)-1])
+		}
+		if i == 1 || name != current {
+			current, parts = name, append(parts, scenario.Scenario{chain[i-1]})
+		}
+		parts[len(parts)-1] = parts[len(parts)-1].Then(chain[i])
+	}
+	return parts
 }
 
 // splice makes the trace of an edit from a chain that ends with it, if the chain had come to what a create gives.

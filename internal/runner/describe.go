@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -27,9 +28,7 @@ func describe(sample field.Object, steps scenario.Scenario) (texts []string) {
 			} else if changes := describeChanges(sample, resource); changes != "" {
 				text += ", but " + changes
 			}
-			for _, need := range plan.Needs(resource) {
-				text += fmt.Sprintf("; a %s %s is made for it", need.Kind, need.Name)
-			}
+			text += describeStandIns(resource)
 			existing[name] = resource
 		case scenario.Delete:
 			delete(existing, "/"+step.Target.Name)
@@ -62,6 +61,23 @@ func describe(sample field.Object, steps scenario.Scenario) (texts []string) {
 		texts = append(texts, text)
 	}
 	return texts
+}
+
+func describeStandIns(resource field.Object) (text string) {
+	for _, need := range plan.Needs(resource) {
+		article := "a"
+		if need.Kind == "IngressClass" {
+			article = "an"
+		}
+		switch {
+		case !need.MadeUp || need.Maker == plan.ByOperator:
+		case need.Maker == plan.ByEither:
+			text += fmt.Sprintf("; %s %s %s is made for it if the operator makes none", article, need.Kind, need.Name)
+		default:
+			text += fmt.Sprintf("; %s %s %s is made for it", article, need.Kind, need.Name)
+		}
+	}
+	return text
 }
 
 func describeTampering(step scenario.Step) string {
@@ -106,11 +122,11 @@ func describeChanges(from, to field.Object) string {
 			value = fmt.Sprintf("%.40q and so on, %d bytes in all", text, len(text))
 		} else if isText {
 			value = fmt.Sprintf("%q", text)
-		} else if object, isObject := value.(field.Object); isObject && len(object) == 0 {
-			value = "{}"
+		} else {
+			value, _ = json.Marshal(value) // it was decoded from JSON
 		}
 		if found {
-			parts = append(parts, fmt.Sprintf("set %s to %v", path, value))
+			parts = append(parts, fmt.Sprintf("set %s to %s", path, value))
 		} else {
 			parts = append(parts, "remove "+path.String())
 		}

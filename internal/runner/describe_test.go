@@ -16,6 +16,13 @@ func TestDescribe(t *testing.T) {
 	}
 }
 
+func TestAnObjectInThePlaceOfNullIsToldAsJSON(t *testing.T) {
+	got := describeChanges(tracetest.Store("tls: null"), tracetest.Store("tls: {issuer: {name: ca}}"))
+	if !strings.Contains(got, `"ca"`) || strings.Contains(got, "map[") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestDescribeTellsEveryKindOfStep(t *testing.T) {
 	sample := tracetest.Store("")
 	create := scenario.Applying(sample)

@@ -124,7 +124,7 @@ func (s *session) sharedTrace(ctx context.Context, asked scenario.Scenario) *tra
 	key := digestOf(steps)
 	s.mu.Lock()
 	if s.shared[key] == nil {
-		s.shared[key] = sync.OnceValue(func() *trace.Trace { return s.noteLoss(ctx, s.runner.source.shared(ctx, s.of, steps)) })
+		s.shared[key] = sync.OnceValue(func() *trace.Trace { return s.note(ctx, s.runner.source.shared(ctx, s.of, steps)) })
 	}
 	get := s.shared[key]
 	s.mu.Unlock()
@@ -139,7 +139,7 @@ func (s *session) newTraces(ctx context.Context, pace protocol.Pace, all ...scen
 		key := digestOf(steps)
 		s.asks[key]++
 		ask := recording.Ask{Owner: s.owner, Nth: s.asks[key]}
-		getters[i] = func() *trace.Trace { return s.noteLoss(ctx, s.runner.source.anew(ctx, s.of, steps, pace, ask)) }
+		getters[i] = func() *trace.Trace { return s.note(ctx, s.runner.source.anew(ctx, s.of, steps, pace, ask)) }
 	}
 	s.mu.Unlock()
 	return sideBySide(getters)
@@ -168,10 +168,13 @@ func withSkipped(asked scenario.Scenario, t *trace.Trace) *trace.Trace {
 	return &whole
 }
 
-// noteLoss keeps a run from passing once a trace was asked for that could not be had.
-func (s *session) noteLoss(ctx context.Context, t *trace.Trace) *trace.Trace {
+// note keeps what the result says of any trace. A run cannot pass once one was asked for that could not be had.
+func (s *session) note(ctx context.Context, t *trace.Trace) *trace.Trace {
 	if t.Lost && !s.dispensable && ctx.Err() == nil {
 		s.runner.lost.CompareAndSwap(nil, &t.Broken)
+	}
+	for _, group := range t.MissingGroups {
+		s.runner.missingGroups.Store(group, true)
 	}
 	return t
 }

@@ -72,15 +72,16 @@ func (s *subject) rank(steps scenario.Scenario) string {
 
 // A pastOrder is what it takes to blame an order for a hang that shows only in the next.
 type pastOrder struct {
-	of    *subject
-	steps scenario.Scenario
+	of      *subject
+	steps   scenario.Scenario
+	chained bool
 }
 
 // number returns the serial of a new order.
 func (s *store) number(o order) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.past = append(s.past, pastOrder{o.of, o.steps})
+	s.past = append(s.past, pastOrder{o.of, o.steps, o.chained})
 	return len(s.past)
 }
 
@@ -88,19 +89,25 @@ func (s *store) noteOutages(o order, t *trace.Trace) {
 	crash, crashed := logs.CrashIn(t)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	note := func(past pastOrder, outage check.Outage) {
+	note := func(of *subject, steps scenario.Scenario, outage check.Outage) {
 		// What an upgrade or a missing permission causes is reported by the check that asked for it.
-		if first := past.steps[0]; len(first.Objects) > 0 && !first.OwnRole && !past.steps.Upgrades() {
-			s.outages[past.of] = append(s.outages[past.of], outage)
+		if first := steps[0]; len(first.Objects) > 0 && !first.OwnRole && !steps.Upgrades() {
+			s.outages[of] = append(s.outages[of], outage)
 		}
 	}
 	if crashed {
-		note(pastOrder{o.of, o.steps}, check.Outage{Steps: o.steps[:crash.Step+1], Crash: &crash})
+		note(o.of, o.steps, check.Outage{Steps: o.steps[:crash.Step+1], Crash: &crash})
 	} else if t.Hung && !o.chained { // any edit of a chain may be to blame
-		note(pastOrder{o.of, o.steps}, check.Outage{Steps: o.steps})
+		note(o.of, o.steps, check.Outage{Steps: o.steps})
 	}
 	if t.HungAfter > 0 {
 		earlier := s.past[t.HungAfter-1]
-		note(earlier, check.Outage{Steps: earlier.steps})
+		suspects := []scenario.Scenario{earlier.steps}
+		if earlier.chained {
+			suspects = earlier.of.splitByField(earlier.steps)
+		}
+		for _, steps := range suspects {
+			note(earlier.of, steps, check.Outage{Steps: steps})
+		}
 	}
 }

@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/check"
@@ -151,7 +153,12 @@ func (t *task) follow(before judgement, others []*member, enough int) (judgement
 		sameField := t.c.Field != "" && other.field == t.c.Field && other.before.violation.Message == before.violation.Message && other.after.outcome > check.Pass
 		if sameField || before.violation.Severity == check.Warning && ends[end] >= enoughWarnings {
 			followed := other.after
-			followed.effect, followed.proof = before.effect, nil
+			followed.effect, followed.proof, followed.waived = before.effect, nil, slices.Clone(followed.waived)
+			for i := range followed.waived {
+				if other.field != t.c.Field {
+					followed.waived[i].Evidence += " (as was shown for " + cmp.Or(other.field, "another case") + ")"
+				}
+			}
 			return followed, true
 		}
 	}

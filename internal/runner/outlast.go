@@ -38,7 +38,9 @@ func (s *store) waitsInVain(ctx context.Context, of *subject) bool {
 	endingTooSoon := func(pace protocol.Pace, edits []plan.Edit) (unfinished []plan.Edit) {
 		var getters []func() *trace.Trace
 		for _, edit := range edits {
-			getters = append(getters, func() *trace.Trace { return s.runOnce(ctx, of.order(scenario.Edit(edit.Before, edit.After), pace)) })
+			getters = append(getters, func() *trace.Trace {
+				return s.runWithTasks(ctx, of.order(scenario.Edit(edit.Before, edit.After), pace))
+			})
 		}
 		for i, t := range sideBySide(getters) {
 			if of.endedTooSoon(scenario.Edit(edits[i].Before, edits[i].After), t) {

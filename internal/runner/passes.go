@@ -33,7 +33,7 @@ func (r *Runner) settle(ctx context.Context, t *task, j judgement) {
 	} else {
 		t.toRecheck.pass()
 	}
-	if before := j; (chk.ConfirmsPasses || t.plan.confirmsPasses) && j.violation == nil && !j.lost {
+	if before := j; (t.plan.confirmsPasses || j.mayBeEarly) && j.violation == nil && !j.lost {
 		t.toConfirm.pass()
 		j = r.confirm(ctx, t, before, false).after(before)
 	} else {

@@ -143,6 +143,10 @@ type job struct {
 	place float64
 }
 
+// A plan with fewer cases than shortPlan is done early. Its cases are the slow ones, with long waits in each
+// pass, and a run that began one of them last would end with idle cores.
+const shortPlan = 40
+
 // schedule makes one job of the cases that several checks have in common.
 func (r *Runner) schedule(q *queue, plans ...*checkPlan) {
 	var jobs []*job
@@ -152,7 +156,7 @@ func (r *Runner) schedule(q *queue, plans ...*checkPlan) {
 			key := digestOf(p.subject.Ref, c.Field, c.Steps, c.Aspect, c.About, c.Probe)
 			j := byCase[key]
 			if j == nil {
-				j = &job{id: p.subject.caseID(c), place: float64(i) / float64(len(p.cases))}
+				j = &job{id: p.subject.caseID(c), place: float64(i) / float64(max(len(p.cases), shortPlan))}
 				if p.isReview {
 					j.id = p.subject.reviewedID(c.Steps)
 				}

@@ -36,12 +36,24 @@ func (r *Runner) result() *finding.Result {
 			result.Notes = append(result.Notes, fmt.Sprintf(
 				"The status of %s never says that it is done, so it may be only half built. Does it need something that the samples lack?", s.Ref))
 		}
+		if pod, why := s.pendingPod(); why != "" {
+			result.Notes = append(result.Notes, fmt.Sprintf(
+				"For %s, the %s does not start: %s. What the operator does once it runs is not tested, so add what it needs to the samples.", s.Ref, pod, r.Mask(strings.TrimSuffix(why, "."))))
+		}
 		if len(s.dials) > 0 {
 			result.Blocked = append(result.Blocked, finding.Blocked{Kind: s.Ref.Kind, Name: s.Ref.Name, Addresses: r.secrets.MaskAll(s.dials)})
 		}
 	}
 	if granted := r.source.granted(); len(granted) > 0 {
 		result.Notes = append(result.Notes, "The operator's role lacks rules for "+strings.Join(granted, ", ")+". The other checks ran as if it had them.")
+	}
+	var missing []string
+	for group := range r.missingGroups.Range {
+		missing = append(missing, group.(string))
+	}
+	if slices.Sort(missing); len(missing) > 0 {
+		result.Notes = append(result.Notes, "The operator asked for API groups that the cluster does not have: "+r.Mask(strings.Join(missing, ", "))+
+			". To test what it does with them, add their CRDs with --install.")
 	}
 	return result
 }

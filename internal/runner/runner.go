@@ -89,6 +89,8 @@ type Runner struct {
 	plans, reviews []*checkPlan
 	// lost is why the first trace was lost that anything asked for.
 	lost atomic.Pointer[string]
+	// missingGroups has those of every trace as its keys.
+	missingGroups sync.Map
 	// stopped says why not every case was run.
 	stopped     string
 	interrupted bool
@@ -107,7 +109,7 @@ func New(p *project.Project, options Options) (*Runner, error) {
 	}
 	var unfocused error
 	for _, sample := range p.Samples {
-		s, err := newSubject(sample, options)
+		s, err := newSubject(p, sample, options)
 		if err != nil { // a focus need only fit one of the samples
 			unfocused = cmp.Or(unfocused, fmt.Errorf("%s: %w", sample.Ref, err))
 			continue

@@ -128,9 +128,9 @@ func (s *store) anew(ctx context.Context, of *subject, steps scenario.Scenario, 
 
 // run tries once more if the trace is broken. The pool has done so for one that is lost.
 func (s *store) run(ctx context.Context, o order) *trace.Trace {
-	t := s.runOnce(ctx, o)
+	t := s.runWithTasks(ctx, o)
 	if t.Broken != "" && !t.Lost && !o.chained && !o.steps[0].OwnRole && !o.steps[len(o.steps)-1].AwaitAnswer {
-		t = s.runOnce(ctx, o)
+		t = s.runWithTasks(ctx, o)
 	}
 	return s.outlast(ctx, o, t)
 }

@@ -6,12 +6,14 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/plan"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
+	"github.com/seatrial/seatrial/internal/trace/objects"
 	"github.com/seatrial/seatrial/internal/trace/status"
 )
 
@@ -19,6 +21,7 @@ import (
 type subject struct {
 	check.Subject
 	sample                project.Sample
+	prerequisites         prerequisites
 	screening, confirming protocol.Pace
 	calibrated            bool
 	// canary is nil if the operator changes nothing even for the sample.
@@ -31,6 +34,7 @@ type subject struct {
 	// waitsInVain is known once waitingTried is done.
 	waitingTried sync.Once
 	waitsInVain  bool
+	barePods     samplePods
 	// secretValues are those of the sample that are known to be secret once it has been created.
 	secretValues []string
 	// identified has each [check.Case] that was given an id, by the id that it has with its secrets.
@@ -43,8 +47,10 @@ type subject struct {
 	reviewed []finding.CaseID
 }
 
-func newSubject(sample project.Sample, run Options) (*subject, error) {
+func newSubject(p *project.Project, sample project.Sample, run Options) (*subject, error) {
+	s := &subject{sample: sample, prerequisites: prerequisitesOf(p, sample)}
 	generate, options := run.Generate, run.Cases
+	options.OtherSamples = s.otherSamples()
 	if generate == nil {
 		generate = plan.Generate
 	}
@@ -54,14 +60,20 @@ func newSubject(sample project.Sample, run Options) (*subject, error) {
 	}
 	broad := generated
 	if len(options.Focus) > 0 || options.Deep {
-		if broad, err = generate(sample.Schema, sample.Object, plan.Options{Seed: options.Seed}); err != nil {
+		if broad, err = generate(sample.Schema, sample.Object, plan.Options{Seed: options.Seed, OtherSamples: options.OtherSamples}); err != nil {
 			return nil, err
 		}
 	}
 	const controls = 60
-	return &subject{sample: sample, Subject: check.Subject{
-		Ref: sample.Ref, Sample: sample.Object, Plan: generated, Controls: broad.Edits[:min(controls, len(broad.Edits))],
-	}}, nil
+	s.Subject = check.Subject{Ref: sample.Ref, Sample: sample.Object, Plan: generated, Controls: broad.Edits[:min(controls, len(broad.Edits))]}
+	return s, nil
+}
+
+// otherSamples are those of the same kind and version.
+func (s *subject) otherSamples() []field.Object {
+	return slices.DeleteFunc(slices.Clone(s.prerequisites.given), func(object field.Object) bool {
+		return object["apiVersion"] != s.sample.Ref.APIVersion || object["kind"] != s.sample.Ref.Kind
+	})
 }
 
 // planEditsOf adds the edits of a field for which the plan had no room, since a verdict on one may ask the others.
@@ -70,12 +82,25 @@ func (s *subject) planEditsOf(name string, seed uint64) {
 		return
 	}
 	// The schema may no longer have the field, and the steps can still be judged.
-	if focused, err := plan.Generate(s.sample.Schema, s.sample.Object, plan.Options{Seed: seed, Focus: []string{name}}); err == nil {
+	if focused, err := plan.Generate(s.sample.Schema, s.sample.Object, plan.Options{Seed: seed, Focus: []string{name}, OtherSamples: s.otherSamples()}); err == nil {
 		s.Plan.Edits = append(s.Plan.Edits, focused.Edits...)
 	}
 }
 
 func (s *subject) isUnfinished(t *trace.Trace) bool { return status.IsUnfinished(t.Stored(s.Ref)) }
+
+// pendingPod is the first of the sample's that cannot start.
+func (s *subject) pendingPod() (pod scenario.Ref, why string) {
+	if s.Baseline == nil { // the run was interrupted
+		return pod, ""
+	}
+	for _, o := range objects.AtEnd(s.Baseline).Pods() {
+		if why := objects.WhyPending(o.Pod()); why != "" {
+			return o.Ref, why
+		}
+	}
+	return pod, ""
+}
 
 // An order is a subject's scenario, as a test cluster gets it.
 type order struct {
@@ -87,15 +112,6 @@ type order struct {
 	chained bool
 }
 
-// order makes the first apply in each namespace bring the sample's prerequisites, and each apply what its values name.
 func (s *subject) order(steps scenario.Scenario, pace protocol.Pace) order {
-	whole := slices.Clone(steps)
-	supplied := map[string]bool{}
-	for i, step := range whole {
-		whole[i].Objects = slices.Concat(standIns(step.Objects), step.Objects)
-		if step.Verb == scenario.Apply && !supplied[step.Namespace] {
-			supplied[step.Namespace], whole[i].Objects = true, slices.Concat(s.sample.Before, whole[i].Objects, s.sample.After)
-		}
-	}
-	return order{Order: protocol.Order{Scenario: whole, Pace: pace, Resource: s.Ref, Canary: s.canary}, of: s, steps: steps}
+	return order{Order: protocol.Order{Scenario: s.prerequisites.addTo(steps), Pace: pace, Resource: s.Ref, Canary: s.canary, Tasks: s.barePods.get().tasks}, of: s, steps: steps}
 }

@@ -74,17 +74,22 @@ func TestACrashThatRecursIsNeverFlaky(t *testing.T) {
 }
 
 func TestAHangThatShowsOnlyInTheNextCaseIsPutDownToItsOwn(t *testing.T) {
-	var culprit atomic.Int64
-	result := must(runnerOf(runner.Options{Checks: named("panic")}, "tier", "team").Run(t.Context(), troubled(correct, func(order protocol.Order, got *trace.Trace) {
-		got.HungAfter = int(culprit.Swap(0))
-		if editsTier(order) && order.Pace.NewProcess {
-			got.Broken, got.Hung = "the operator stopped answering", true
-		} else if editsTier(order) && len(order.Scenario) == 2 {
-			culprit.Store(int64(order.Serial))
+	for _, name := range manyFields[:3] { // some edit of these comes in the middle of a chain
+		var culprit int
+		result := must(runnerOf(runner.Options{Checks: named("update", "panic")}, manyFields...).Run(t.Context(), troubled(func(c *cluster, _ protocol.Pace) { copies(c) },
+			func(order protocol.Order, got *trace.Trace) {
+				got.HungAfter, culprit = culprit, 0
+				switch {
+				case !strings.Contains(string(tracetest.JSON(order.Scenario[1:])), `"spec":{"`+name+`"`):
+				case order.Pace.NewProcess:
+					got.Broken, got.Hung = "the operator stopped answering", true
+				default:
+					culprit = order.Serial
+				}
+			}), checktest.Unobserved{}))
+		if f := onlySymptom(t, result); !strings.Contains(f.Message, "hangs") || !slices.Equal(f.Fields, []string{"spec." + name}) {
+			t.Errorf("%s: got %q for %v", name, f.Message, f.Fields)
 		}
-	}), checktest.Unobserved{}))
-	if f := onlySymptom(t, result); !strings.Contains(f.Message, "hangs") || len(f.Fields) != 1 || f.Fields[0] != "spec.tier" {
-		t.Errorf("got %+v", f)
 	}
 }
 

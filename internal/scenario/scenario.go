@@ -27,6 +27,8 @@ type Step struct {
 	Trigger Trigger           `json:"trigger,omitempty"`
 	Hold    Hold              `json:"hold,omitzero"`
 	Removes []Ref             `json:"removes,omitempty"`
+	// IfMissing are created once an Apply has settled, unless the operator has made them by then. A reconcile follows.
+	IfMissing []json.RawMessage `json:"ifMissing,omitempty"`
 	// Namespace, if set, is where an Apply puts all its Objects.
 	Namespace string `json:"namespace,omitempty"`
 	// Foreground has a Delete keep its target until the children are gone.
@@ -54,7 +56,7 @@ type Verb string
 
 // The verbs that a test cluster executes.
 const (
-	// Apply creates Objects, or edits them as `kubectl apply` would.
+	// Apply creates Objects, or edits them as `kubectl apply` would. It first deletes Removes.
 	Apply Verb = "apply"
 	// Delete deletes Target.
 	Delete Verb = "delete"
@@ -98,6 +100,12 @@ type Patch struct {
 
 // Unobtainable in the name of an image keeps it from being pulled. No node has it in a label either.
 const Unobtainable = "does-not-exist"
+
+// The storage classes of every test cluster.
+const (
+	DefaultStorageClass = "standard"
+	OtherStorageClass   = "fast"
+)
 
 // Tampered is the value that an edit by hand writes.
 const Tampered = "edited-by-hand"

@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/seatrial/seatrial/internal/jsontag"
 )
 
 // constantWords are the values that checks read, and that reflection cannot find.
@@ -35,8 +37,7 @@ var apiWords = sync.OnceValue(func() string {
 			addFields(t.Elem())
 		case reflect.Struct:
 			for field := range t.Fields() {
-				name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-				found[name] = true
+				found[jsontag.Name(field.Tag)] = true
 				addFields(field.Type)
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/seatrial/seatrial/internal/volatile"
 )
 
 // Placeholders have a fixed width, so that none contains another. A number stays exact as a float64.
@@ -15,12 +17,6 @@ const (
 )
 
 var placeholderShape = regexp.MustCompile(`masked\d{7}x|99999999\d{7}|00000000-0000-4000-8000-\d{12}`)
-
-// Package compare ignores UUIDs, times and the test cluster's addresses, and must still recognise them.
-var (
-	uuid          = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	timeOrAddress = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?|\b24[01](\.\d{1,3}){3}\b`)
-)
 
 var number = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
 
@@ -73,7 +69,7 @@ func (p *Pseudonyms) piecesOf(value string) (pieces []edit) {
 			pieces = append(pieces, replacing(value, start, end))
 		}
 	}
-	for _, at := range timeOrAddress.FindAllStringIndex(value, -1) {
+	for _, at := range append(volatile.Time.FindAllStringIndex(value, -1), volatile.Address.FindAllStringIndex(value, -1)...) {
 		keep(at[0], at[1])
 	}
 	if !p.credentials[value] { // the password postgres-123 must not show the spared name postgres
@@ -85,12 +81,12 @@ func (p *Pseudonyms) piecesOf(value string) (pieces []edit) {
 		}
 		// Lines that differ only in a generated word, as in "ann on >Xk29dkq7", keep a common beginning and so their order.
 		for _, at := range word.FindAllStringIndex(value, -1) {
-			if strings.Contains(value, " ") && looksGenerated(value[at[0]:at[1]]) && !uuid.MatchString(value[at[0]:at[1]]) {
+			if strings.Contains(value, " ") && looksGenerated(value[at[0]:at[1]]) && !volatile.UID.MatchString(value[at[0]:at[1]]) {
 				replace(at[0], at[1])
 			}
 		}
 	}
-	for _, at := range uuid.FindAllStringIndex(value, -1) {
+	for _, at := range volatile.UID.FindAllStringIndex(value, -1) {
 		replace(at[0], at[1])
 	}
 	sortEdits(pieces)
@@ -118,7 +114,7 @@ func (p *Pseudonyms) placeholder(value string) string {
 	format := textPlaceholder
 	if number.MatchString(value) {
 		format = numberPlaceholder
-	} else if uuid.FindString(value) == value {
+	} else if volatile.UID.FindString(value) == value {
 		format = uuidPlaceholder
 	}
 	p.mu.Lock()

@@ -27,7 +27,7 @@ func (r *run) cleanUp(ctx context.Context) error {
 	for range 10 {
 		deleted := 0
 		for _, object := range r.interceptor.Since(r.installed) {
-			if isLeaderLock(object) {
+			if isLeaderLock(object) || r.isInstalledNode(object.Ref) {
 				continue
 			}
 			if object.Ref.Kind == "Service" {
@@ -41,7 +41,8 @@ func (r *run) cleanUp(ctx context.Context) error {
 			}
 		}
 		if deleted == 0 {
-			return nil
+			r.provisioner.ExpectNone()
+			return r.restoreNodes(ctx)
 		}
 		// A reconcile in progress may still create a child. A later requeue finds its resource gone.
 		r.interceptor.Begin()

@@ -5,17 +5,22 @@ package testenv
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"io"
 	"net"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/klog/v2"
 
+	"github.com/seatrial/seatrial/internal/testenv/cloud"
 	"github.com/seatrial/seatrial/internal/testenv/controlplane"
 	"github.com/seatrial/seatrial/internal/testenv/intercept"
 	"github.com/seatrial/seatrial/internal/testenv/kubelet"
+	"github.com/seatrial/seatrial/internal/testenv/scheduler"
 	"github.com/seatrial/seatrial/internal/trace"
 )
 
@@ -26,35 +31,61 @@ const KubernetesVersion = controlplane.Version
 type cluster struct {
 	*controlplane.ControlPlane
 	interceptor *intercept.Interceptor
-	nodes       *kubelet.Simulator
+	kubelet     *kubelet.Kubelet
+	containers  kubelet.Simulated
+	provisioner *cloud.Provisioner
 }
 
-// startCluster leaves it to the caller to start the controllers.
-func startCluster(ctx context.Context, address string, opts controlplane.Options) (*cluster, error) {
+// startCluster returns once the controllers run. It is for testing an operator if it has that operator's webhooks.
+func startCluster(ctx context.Context, address string, opts controlplane.Options, nodes []corev1.Node) (*cluster, error) {
 	klog.SetLoggerWithOptions(logr.Discard(), klog.ContextualLogger(true))
 	klog.SetOutput(io.Discard)
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{interceptor: intercept.New()}
-	opts.Listener, opts.Interceptor = listener, c.interceptor
-	c.ControlPlane, err = controlplane.Start(ctx, opts)
+	c, forTests := &cluster{interceptor: intercept.New()}, opts.Webhooks != nil
+	opts.Listener, opts.Interceptor, c.containers.EveryBarePodEnds = listener, c.interceptor, !forTests
+	if c.ControlPlane, err = controlplane.Start(ctx, opts); err != nil {
+		return nil, err
+	}
+	client := c.Client(trace.Node)
+	if c.kubelet, err = kubelet.Start(ctx, client, c.Informers, &c.containers, !forTests); err != nil {
+		return nil, err
+	}
+	if c.provisioner, err = cloud.StartProvisioner(ctx, client, c.Informers); err != nil {
+		return nil, err
+	}
+	err = errors.Join(
+		c.kubelet.Register(ctx, nodes),
+		c.ServeNodes(c.kubelet.Handler()),
+		cloud.StartLoadBalancers(ctx, client, c.Informers, c.kubelet.Addresses.Next),
+		c.StartControllers(ctx, c.provisioner.IsFastForwarded),
+	)
 	if err != nil {
 		return nil, err
 	}
-	c.nodes, err = kubelet.Start(ctx, c.Client(trace.Node), c.Informers, KubernetesVersion)
-	return c, err
+	c.WhenNeeded(needsScheduler, func() error {
+		return scheduler.Start(ctx, c.Client("scheduler"), c.Informers, scheduler.Options{AnyName: forTests, Busy: c.interceptor.Busy})
+	})
+	volumesRead := c.interceptor.FirstRead("persistentvolumes")
+	go func() {
+		<-volumesRead
+		c.provisioner.ShowVolumes()
+	}()
+	return c, nil
+}
+
+func needsScheduler(v trace.Version) bool {
+	var pod struct{ Spec struct{ NodeName string } }
+	return v.Created && v.Ref.Kind == "Pod" && json.Unmarshal(v.Object, &pod) == nil && pod.Spec.NodeName == ""
 }
 
 // StartCluster starts a cluster with no operator on the host's loopback, and
 // returns its admin's kubeconfig. It keeps its files in dir, and runs until the process ends.
-func StartCluster(ctx context.Context, dir string) (kubeconfig []byte, err error) {
-	c, err := startCluster(ctx, "127.0.0.1:0", controlplane.Options{Dir: dir})
+func StartCluster(ctx context.Context, dir string, nodes int) (kubeconfig []byte, err error) {
+	c, err := startCluster(ctx, "127.0.0.1:0", controlplane.Options{Dir: dir}, kubelet.NumberedNodes(nodes))
 	if err != nil {
-		return nil, err
-	}
-	if err := c.StartControllers(ctx); err != nil {
 		return nil, err
 	}
 	if err := c.awaitNamespace(ctx, "default"); err != nil {

@@ -11,11 +11,14 @@ import (
 	apiextensionshelpers "k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/testenv/certmanager"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
 )
 
@@ -42,9 +45,52 @@ func phaseOf(object *unstructured.Unstructured) phase {
 	return accounts
 }
 
-// install applies a release's manifests of the given phases, server-side: large CRDs allow no other way.
+// installAllButWebhooks goes in Helm's order. Like Helm without --wait, it runs the post-hooks before the operator is ready.
+func (tc *testCluster) installAllButWebhooks(ctx context.Context, installation protocol.Installation) error {
+	if err := tc.install(ctx, installation.Manifests, definitions); err != nil {
+		return err
+	}
+	if err := tc.runHooks(ctx, installation.PreHooks); err != nil {
+		return err
+	}
+	if err := tc.install(ctx, installation.Manifests, accounts, workloads); err != nil {
+		return err
+	}
+	for _, ref := range installation.Removed {
+		if err := tc.uninstall(ctx, ref); err != nil {
+			return fmt.Errorf("deleting %s, which only the previous release's chart has: %w", ref, err)
+		}
+	}
+	return tc.runHooks(ctx, installation.PostHooks)
+}
+
+// uninstall deletes an object if it is there.
+func (tc *testCluster) uninstall(ctx context.Context, ref scenario.Ref) error {
+	resource, _, err := tc.resource(ref, metav1.NamespaceDefault)
+	if err == nil {
+		err = resource.Delete(ctx, ref.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+	}
+	if isAbsent(err) {
+		return nil
+	}
+	return err
+}
+
+// getInstalled returns an object of the manifests as the cluster has it.
+func (tc *testCluster) getInstalled(ctx context.Context, ref scenario.Ref) (*unstructured.Unstructured, error) {
+	resource, _, err := tc.resource(ref, metav1.NamespaceDefault)
+	if err != nil {
+		return nil, err
+	}
+	return resource.Get(ctx, ref.Name, metav1.GetOptions{})
+}
+
+func isAbsent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
+
+// install applies the manifests of the given phases.
 func (tc *testCluster) install(ctx context.Context, manifests []json.RawMessage, phases ...phase) error {
 	for _, current := range phases {
+		var crds []string
 		for _, manifest := range manifests {
 			object, err := decode(manifest)
 			if err != nil {
@@ -55,6 +101,14 @@ func (tc *testCluster) install(ctx context.Context, manifests []json.RawMessage,
 			}
 			if err := tc.installObject(ctx, object); err != nil {
 				return fmt.Errorf("applying %s of the manifests: %w", refOf(object), err)
+			}
+			if object.GetKind() == "CustomResourceDefinition" {
+				crds = append(crds, object.GetName())
+			}
+		}
+		for _, name := range crds { // afterwards, so that discovery is fetched once for all
+			if err := eventually(ctx, 30*time.Second, func() error { return tc.establish(ctx, name) }); err != nil {
+				return fmt.Errorf("the CustomResourceDefinition %s of the manifests: %w", name, err)
 			}
 		}
 	}
@@ -75,15 +129,8 @@ func (tc *testCluster) installObject(ctx context.Context, object *unstructured.U
 	if object.GetKind() == "CustomResourceDefinition" && !tc.setup.Kept {
 		dropDescriptions(object.Object["spec"], false)
 	}
-	injectCA(object, tc.Authority.PEM)
-	err = tc.inNamespace(ctx, namespace, func() error {
-		_, err := resource.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: "seatrial-install", Force: true})
-		return err
-	})
-	if err != nil || object.GetKind() != "CustomResourceDefinition" {
-		return err
-	}
-	return eventually(ctx, 30*time.Second, func() error { return tc.establish(ctx, object.GetName()) })
+	certmanager.Inject(object, tc.Authority.PEM) // mostly the CA that it will have, which saves a second write
+	return tc.inNamespace(ctx, namespace, func() error { return tc.applier.apply(ctx, resource, object) })
 }
 
 // dropDescriptions removes a schema's descriptions, which are most of a large CRD and affect no request.

@@ -13,12 +13,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
 
 	"github.com/seatrial/seatrial/internal/testenv/container"
 	"github.com/seatrial/seatrial/internal/testenv/intercept"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
+	"github.com/seatrial/seatrial/internal/trace/objects"
 )
 
 const (
@@ -27,22 +29,26 @@ const (
 	startQuiet = 250 * time.Millisecond
 )
 
-// deploy applies a release and runs its executable. An older one serves its webhooks until the rollout ends.
+// deploy installs a release and runs its executable. An older one serves its webhooks until the rollout ends.
 func (tc *testCluster) deploy(ctx context.Context, release protocol.Release) error {
 	tc.release = release
-	if err := tc.install(ctx, release.Manifests, definitions, accounts, workloads); err != nil {
+	installation := release.Installation
+	if release.Upgrade != nil && tc.setup.Previous != nil {
+		installation = *release.Upgrade
+	}
+	if err := tc.installAllButWebhooks(ctx, installation); err != nil {
 		return err
 	}
 	if err := eventually(ctx, 15*time.Second, func() error { return tc.findPod(ctx) }); err != nil {
 		return fmt.Errorf("the operator's %s does not run: %w", release.Deployment, err)
 	}
-	if err := tc.install(ctx, release.Manifests, webhooks); err != nil {
+	if err := tc.install(ctx, installation.Manifests, webhooks); err != nil {
 		return err
 	}
 	return tc.restartOperator(ctx)
 }
 
-// findPod succeeds once the operator's Deployment has rolled out, and its pod's volumes can be mounted.
+// findPod succeeds once the operator's container runs in a pod of the newest template, and its volumes can be mounted.
 func (tc *testCluster) findPod(ctx context.Context) error {
 	ref := tc.release.Deployment
 	deployment, err := tc.client.AppsV1().Deployments(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
@@ -56,13 +62,26 @@ func (tc *testCluster) findPod(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool {
-		return pod.DeletionTimestamp == nil && strings.HasPrefix(pod.Name, ref.Name[:min(len(ref.Name), 40)])
-	})
-	if i < 0 || !deploymentutil.DeploymentComplete(deployment, &deployment.Status) {
-		return errors.New("it has no ready pod; check its replicas, node selector and affinity")
+	replicaSets, err := deploymentutil.ListReplicaSets(deployment, deploymentutil.RsListFromClient(tc.client.AppsV1()))
+	if err != nil {
+		return err
 	}
-	found, err := container.New(tc.Client(trace.Node), tc.runtime, &pods.Items[i], tc.release.Container)
+	newest := deploymentutil.FindNewReplicaSet(deployment, replicaSets)
+	pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+		return newest == nil || pod.DeletionTimestamp != nil || !metav1.IsControlledBy(&pod, newest)
+	})
+	// The pod need not be ready: a sidecar or a readiness gate may be waiting for the operator.
+	i := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool {
+		return podutil.GetExistingContainerStatus(pod.Status.ContainerStatuses, tc.release.Container).State.Running != nil
+	})
+	if i < 0 {
+		return whyNotRunning(pods.Items)
+	}
+	node, err := tc.client.CoreV1().Nodes().Get(ctx, pods.Items[i].Spec.NodeName, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	found, err := container.New(tc.Client(trace.Node), tc.runtime, &pods.Items[i], node, tc.release.Container)
 	if err != nil {
 		return err
 	}
@@ -72,6 +91,15 @@ func (tc *testCluster) findPod(ctx context.Context) error {
 		return fmt.Errorf("%w; add it with --install", err)
 	}
 	return nil
+}
+
+func whyNotRunning(pods []corev1.Pod) error {
+	for _, pod := range pods {
+		if why := objects.WhyPending(pod); why != "" {
+			return fmt.Errorf("%s; add what is missing with --install", why)
+		}
+	}
+	return errors.New("it has no running pod; check its replicas")
 }
 
 // syncVolumes rewrites the operator's volumes when their ConfigMaps or Secrets change.
@@ -89,6 +117,7 @@ func (tc *testCluster) syncVolumes(ctx context.Context) error {
 }
 
 func (tc *testCluster) stopOperator() {
+	tc.markAway()
 	if process := tc.process.Swap(nil); process != nil {
 		process.Kill()
 	}
@@ -96,6 +125,7 @@ func (tc *testCluster) stopOperator() {
 
 // killOperator simulates a crash: unlike after stopOperator, settle sees that the process has exited.
 func (tc *testCluster) killOperator() {
+	tc.markAway()
 	if process := tc.process.Load(); process != nil {
 		process.Kill()
 	}
@@ -151,12 +181,16 @@ func (tc *testCluster) awaitOperator(ctx context.Context, process *container.Pro
 		return tc.webhooksListen(ctx)
 	})
 	if err == nil {
+		tc.markServing()
 		tc.settle(settleOptions{quiet: startQuiet})
 	}
 	if status, exited := process.Exited(); exited {
 		err = fmt.Errorf("%w (%s)", errExited, status)
 	}
 	if err != nil {
+		if missing := tc.missingGroups(); len(missing) > 0 {
+			err = fmt.Errorf("%w; it asked for API groups that the cluster does not have (%s), whose CRDs you can add with --install", err, strings.Join(missing, ", "))
+		}
 		return &startError{cause: err, log: tc.log.Tail()}
 	}
 	return nil

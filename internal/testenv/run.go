@@ -42,7 +42,7 @@ func (tc *testCluster) record(ctx context.Context, task protocol.Order) *trace.T
 	if tc.lastSerial = task.Serial; err != nil {
 		result.Broken, result.Hung, result.Lost = err.Error(), errors.Is(err, errHung), isServerTimeout(err)
 	}
-	result.Took, result.Asleep = time.Since(began), tc.asleep
+	result.Took, result.Asleep, result.MissingGroups = time.Since(began), tc.asleep, tc.missingGroups()
 	return result
 }
 
@@ -66,8 +66,9 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 		return result, err
 	}
 	defer func() { tc.used = true }()
+	tc.containers.SetTasks(task.Tasks)
 	if tc.interceptor.FastForward(nil); task.Pace.FastForward && !slices.ContainsFunc(task.Scenario, func(s scenario.Step) bool { return s.Hold.What != "" || s.Fault != nil }) {
-		tc.interceptor.FastForward(tc.nodes.FastForward)
+		tc.interceptor.FastForward(tc.fastForward)
 	}
 	var failure error
 	for i, step := range task.Scenario {
@@ -194,8 +195,10 @@ func (r *run) resumeAfterFault(ctx context.Context, step scenario.Step, first bo
 }
 
 func (tc *testCluster) hold(hold scenario.Hold) {
-	tc.nodes.HoldPods(hold.What == scenario.Pods, hold.Kind)
-	tc.nodes.HoldTermination(hold.What == scenario.Termination)
+	if tc.containers.Hold(hold.What == scenario.Pods, hold.Kind) {
+		tc.kubelet.Resync()
+	}
+	tc.kubelet.HoldTermination(hold.What == scenario.Termination)
 	switch hold.What {
 	case scenario.Controller:
 		tc.interceptor.SetHold(intercept.Hold{Blocked: controlplane.ControllerOf(hold.Kind)})
@@ -229,6 +232,9 @@ func (r *run) awaitEnd(ctx context.Context, step scenario.Step, first bool) (tra
 	var err error
 	if end == trace.Settled && triggers > 0 {
 		end, err = r.triggerUntilStable(ctx, trigger, triggers, wait)
+	}
+	if end == trace.Settled && err == nil {
+		end, err = r.supplyMissing(ctx, step, wait)
 	}
 	built := func() bool { return len(r.children()) >= r.Pace.Children }
 	if end == trace.Settled && err == nil && first && step.Hold.What == "" && len(step.Objects) > 0 && !built() {

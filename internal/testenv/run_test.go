@@ -41,35 +41,55 @@ type recorder func(t *testing.T, children int, steps ...scenario.Step) []trace.S
 func TestTracesOfARealCluster(t *testing.T) {
 	sweeper := must(janitor.Start())
 	defer sweeper.Close()
+	previous := protocol.Release{
+		Installation: protocol.Installation{Manifests: operatorManifests}, Container: "operator",
+		Deployment: scenario.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "default", Name: "operator"},
+		Program:    protocol.Program{Executable: must(os.Executable())},
+		Env:        map[string]string{operatorEnv: "1"},
+	}
+	current := previous
+	previous.Installation, current.Upgrade = chartInstall, &chartUpgrade
 	workers, err := pool.Start(t.Context(), sweeper, protocol.Setup{
-		Resources: []schema.GroupResource{{Resource: "configmaps"}},
-		Current: protocol.Release{
-			Manifests: operatorManifests, Container: "operator",
-			Deployment: scenario.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "default", Name: "operator"},
-			Program:    protocol.Program{Executable: must(os.Executable())},
-			Env:        map[string]string{operatorEnv: "1"},
-		},
+		Resources: []schema.GroupResource{{Resource: "configmaps"}}, Current: current, Previous: &previous,
 	}, 1, pool.Fallback{AllowUnisolated: true, Warn: func(note string) { t.Log(note) }})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer workers.Close()
+	var fastForward bool
+	var missingGroups []string
 	record := func(t *testing.T, children int, steps ...scenario.Step) []trace.Step {
 		t.Helper()
 		canary := startScript("writes")
 		result := workers.Record(t.Context(), protocol.Order{
-			Scenario: steps, Canary: &canary, Pace: protocol.Pace{Quiet: 100 * time.Millisecond, Children: children, Patience: 20 * time.Second},
+			Scenario: steps, Canary: &canary, Pace: protocol.Pace{Quiet: 100 * time.Millisecond, Children: children, Patience: 20 * time.Second, FastForward: fastForward},
 		})
 		if result.Broken != "" || len(result.Steps) != len(steps) || result.Last().End != trace.Settled {
 			t.Fatalf("got %+v", result)
 		}
+		missingGroups = result.MissingGroups
 		return result.Steps
 	}
 	t.Run("versions name their requests, and rejections their fields", func(t *testing.T) { testWrites(t, record) })
+	t.Run("an upgrade goes in Helm's order", func(t *testing.T) { testUpgrade(t, record) })
 	t.Run("a CRD that the operator installs has its kind", func(t *testing.T) { testOwnCRD(t, record) })
 	t.Run("only RBAC's refusals are denials", func(t *testing.T) { testDenials(t, record) })
 	t.Run("a wait lasts until the operator's write", func(t *testing.T) { testUntil(t, record) })
 	t.Run("a name with any ending removes each object that begins so", func(t *testing.T) { testAnyEnding(t, record) })
+	t.Run("what is still missing is made, and its pods follow", func(t *testing.T) { testIfMissing(t, record) })
+	t.Run("the operator sees what it would on a real cluster", func(t *testing.T) {
+		testWhatTheOperatorSees(t, record)
+		expectLines(t, missingGroups, "route.example.com")
+	})
+	t.Run("cert-manager's stand-in", func(t *testing.T) { testCertManager(t, record) })
+	t.Run("controllers start when they are needed", func(t *testing.T) { testRareControllers(t, record) })
+	for _, fastForward = range []bool{false, true} {
+		t.Run(fmt.Sprint("fast-forward ", fastForward), func(t *testing.T) {
+			t.Run("the scheduler sees other pods and cordons", func(t *testing.T) { testScheduling(t, record) })
+			t.Run("a pod waits for what it needs", func(t *testing.T) { testWaitingPods(t, record) })
+			t.Run("claims get volumes", func(t *testing.T) { testVolumes(t, record) })
+		})
+	}
 }
 
 func testWrites(t *testing.T, record recorder) {

@@ -3,6 +3,7 @@ package testenv
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"time"
 
@@ -29,11 +30,12 @@ func documents(all ...string) (encoded []json.RawMessage) {
 
 var operatorManifests = documents(
 	`{apiVersion: apps/v1, kind: Deployment, metadata: {name: operator}, spec: {selector: {matchLabels: {app: operator}},
-  template: {metadata: {labels: {app: operator}}, spec: {containers: [{name: operator, image: operator}]}}}}`,
+  template: {metadata: {labels: {app: operator}}, spec: {containers: [{name: operator, image: operator,
+    env: [{name: CORES, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}]}]}}}}`,
 	`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: operator}, rules: [
-  {apiGroups: [""], resources: [configmaps, secrets, services, pods], verbs: ["*"]},
+  {apiGroups: [""], resources: [configmaps, endpoints, secrets, services, pods, pods/exec, pods/log], verbs: ["*"]},
   {apiGroups: [""], resources: [serviceaccounts], verbs: [patch]},
-  {apiGroups: [rbac.authorization.k8s.io, apiextensions.k8s.io, sea.example.com], resources: ["*"], verbs: [create]}]}`,
+  {apiGroups: [rbac.authorization.k8s.io, apiextensions.k8s.io, sea.example.com, cert-manager.io, monitoring.coreos.com], resources: ["*"], verbs: [create]}]}`,
 	`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: operator},
   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: operator}, subjects: [{kind: ServiceAccount, name: default, namespace: default}]}`,
 	`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: banned}, spec: {
@@ -76,6 +78,20 @@ var scripts = map[string]func(context.Context, scriptedOperator){
 		poll(func() bool { // the API server loads a policy with some delay
 			return o.create(ctx, rbac+"roles?dryRun=All", `{metadata: {name: banned}}`) != nil
 		})
+	},
+	"looks": func(ctx context.Context, o scriptedOperator) {
+		pods := o.CoreV1().Pods("default")
+		poll(func() bool {
+			pod, err := pods.Get(ctx, "logged", metav1.GetOptions{})
+			return err == nil && podutil.IsPodReady(pod)
+		})
+		pods.GetLogs("logged", &corev1.PodLogOptions{}).Do(ctx)
+		_ = o.create(ctx, "/api/v1/namespaces/default/pods/logged/exec?command=ls&stdout=true", "{}")
+		_, _ = o.CoreV1().Endpoints("default").Get(ctx, "kubernetes", metav1.GetOptions{})
+		_, _ = o.CoreV1().ConfigMaps("kube-system").Get(ctx, "extension-apiserver-authentication", metav1.GetOptions{})
+		_ = o.create(ctx, "/apis/monitoring.coreos.com/v1/namespaces/default/podmonitors", "{apiVersion: monitoring.coreos.com/v1, kind: PodMonitor, metadata: {name: metrics}}")
+		_, _ = o.Discovery().ServerResourcesForGroupVersion("route.example.com/v1")
+		_ = o.create(ctx, "/api/v1/namespaces/default/secrets", fmt.Sprintf("{metadata: {name: seen}, stringData: {hostname: %q, cores: %q}}", must(os.Hostname()), os.Getenv("CORES")))
 	},
 	"timer": func(ctx context.Context, o scriptedOperator) {
 		poll(func() bool {

@@ -19,6 +19,11 @@ import (
 )
 
 func (r *run) act(ctx context.Context, step scenario.Step) error {
+	for _, target := range step.Removes {
+		if err := r.remove(ctx, target); err != nil {
+			return err
+		}
+	}
 	switch step.Verb {
 	case scenario.Apply:
 		for _, document := range step.Objects {
@@ -33,11 +38,6 @@ func (r *run) act(ctx context.Context, step scenario.Step) error {
 		}
 		return r.delete(ctx, *step.Target, metav1.DeletePropagationBackground)
 	case scenario.Tamper:
-		for _, target := range step.Removes {
-			if err := r.remove(ctx, target); err != nil {
-				return err
-			}
-		}
 		return r.tamper(ctx, step.Patches)
 	case scenario.Reconcile:
 		if step.Trigger == "" {

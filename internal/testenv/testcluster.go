@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -35,14 +36,17 @@ type testCluster struct {
 	dynamic dynamic.Interface
 	mapper  meta.ResettableRESTMapper
 	kinds   kindResolver
+	applier applier
 
 	runtime   container.Runtime
 	release   protocol.Release
 	pod       atomic.Pointer[corev1.Pod]
 	container atomic.Pointer[container.Container]
 	process   atomic.Pointer[container.Process]
-	log       container.Log
-	keptLog   maskedLog
+	// serving is closed once the present process serves its webhooks.
+	serving atomic.Pointer[chan struct{}]
+	log     container.Log
+	keptLog maskedLog
 	// used is false until the first scenario, which needs no restart to get a new process.
 	used            bool
 	operatorStarted time.Time
@@ -52,7 +56,10 @@ type testCluster struct {
 	// namespace is where a sample goes that names none.
 	namespace string
 	// installed separates the operator's installation from the objects that scenarios create.
-	installed intercept.Mark
+	installed      intercept.Mark
+	installedNodes []*corev1.Node
+	// servedGroups has the answer for each API group that was looked up.
+	servedGroups map[string]bool
 	// learnedQuiet replaces the pace's quiet time once the operator has been seen to pause for longer.
 	learnedQuiet time.Duration
 	// asleep is the total idle time of the current scenario.
@@ -67,7 +74,13 @@ func (tc *testCluster) start(ctx context.Context) (err error) {
 		}
 		address = controlplane.ServiceIP + ":443"
 	}
-	if tc.cluster, err = startCluster(ctx, address, controlplane.Options{Dir: tc.setup.Dir, Webhooks: tc, Lazy: true}); err != nil {
+	nodes, err := nodesOf(tc.setup.Current.Manifests)
+	if err != nil {
+		return err
+	}
+	tc.servedGroups = map[string]bool{}
+	tc.markAway()
+	if tc.cluster, err = startCluster(ctx, address, controlplane.Options{Dir: tc.setup.Dir, Webhooks: tc, Lazy: true}, nodes); err != nil {
 		return err
 	}
 	if !tc.setup.Isolated {
@@ -84,20 +97,16 @@ func (tc *testCluster) start(ctx context.Context) (err error) {
 	if err := tc.syncVolumes(ctx); err != nil {
 		return err
 	}
-	if err := tc.StartControllers(ctx); err != nil {
-		return err
-	}
 
 	first := tc.setup.Current
 	if tc.setup.Previous != nil {
 		first = *tc.setup.Previous
 	}
-	if mentionsCertManager(first.Manifests) || mentionsCertManager(tc.setup.Current.Manifests) {
-		if err := tc.startCertManager(ctx); err != nil {
-			return err
-		}
+	if err := tc.installStandIns(ctx, slices.Concat(first.Objects(), tc.setup.Current.Objects())); err != nil {
+		return err
 	}
 	tc.interceptor.Begin()
+	tc.interceptor.FastForward(tc.fastForwardPods) // so that the scheduler need not start yet
 	if err := tc.deploy(ctx, first); err != nil {
 		return err
 	}
@@ -105,7 +114,7 @@ func (tc *testCluster) start(ctx context.Context) (err error) {
 	if only, _ := tc.watching(); only != "" {
 		tc.namespace = only
 	}
-	tc.installed = tc.interceptor.Mark()
+	tc.installed, tc.installedNodes = tc.interceptor.Mark(), tc.cachedNodes()
 	setMemoryLimit()
 	if tc.setup.OneCore { // otherwise spinning threads take cores from the other workers
 		runtime.GOMAXPROCS(1)

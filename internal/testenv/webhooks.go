@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/endpointslice"
+	"k8s.io/utils/ptr"
 )
 
 // ResolveEndpoint resolves a webhook's Service to the operator's process.
@@ -33,6 +34,23 @@ func (tc *testCluster) ResolveEndpoint(namespace, name string, port int32) (*url
 	}
 	return nil, fmt.Errorf("the Service %s/%s has no port %d", namespace, name, port)
 }
+
+// Serving is closed once the operator's present process serves its webhooks.
+func (tc *testCluster) Serving() <-chan struct{} { return *tc.serving.Load() }
+
+// markAway must be called before the operator's process is ended.
+func (tc *testCluster) markAway() {
+	if current := tc.serving.Load(); current != nil {
+		select {
+		case <-*current:
+		default:
+			return // someone may be waiting for this one
+		}
+	}
+	tc.serving.Store(ptr.To(make(chan struct{})))
+}
+
+func (tc *testCluster) markServing() { close(*tc.serving.Load()) }
 
 // webhooksListen succeeds if every admission webhook that the operator serves accepts connections.
 func (tc *testCluster) webhooksListen(ctx context.Context) error {

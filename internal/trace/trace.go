@@ -21,6 +21,8 @@ type Trace struct {
 	Hung bool `json:"hung,omitempty"`
 	// HungAfter is the serial of the cluster's previous order, if the operator turned out to have hung since then.
 	HungAfter int `json:"-"`
+	// MissingGroups are the API groups that the operator has asked for in vain, in this cluster so far.
+	MissingGroups []string `json:"missingGroups,omitempty"`
 	// Took includes starting the operator and cleaning up.
 	Took time.Duration `json:"took,omitempty"`
 	// Asleep is the part of that in which the cluster only waited to see whether more would come.

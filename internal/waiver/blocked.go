@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/compare"
@@ -36,7 +37,7 @@ func (q question) blockingDial() (address string, found bool) {
 		return "its pods by exec", true // it would tell its application to read the file again
 	case len(dials) == 0 || len(q.Rejected) > 0 || q.Shortfall == check.Mishandled:
 		return "", false
-	case q.asking().Fault != nil:
+	case q.asking().Fault != nil && q.Control != nil:
 		return toNewHost(logs.Dials(q.Trace.Steps...), hosts(logs.Dials(q.Control.Steps...)))
 	case q.asking().Verb == scenario.Delete: // the sample's own deletion may end in spite of the same dials
 		control := q.env.Explore(q.env.CreateAndDelete(q.env.Sample))
@@ -44,11 +45,17 @@ func (q question) blockingDial() (address string, found bool) {
 			return dials[0], true
 		}
 		return toNewHost(dials, hosts(logs.Dials(control.Last())))
-	case len(q.Differences) == 0: // for a pod that is stuck, nothing shows how far the operator got
-		return dials[0], true
 	}
-	atRest := q.env.Explore(scenario.Create(q.Steps.LastResource()).Then(q.env.Reconcile())).Steps
+	atRest := sync.OnceValue(func() []trace.Step {
+		return q.env.Explore(scenario.Create(q.Steps.LastResource()).Then(q.env.Reconcile())).Steps
+	})
 	address, isNew := q.newDial(dials, atRest)
+	if len(q.Differences) == 0 { // as with a pod that is stuck
+		if isNew {
+			return address, true
+		}
+		return dials[0], !q.anyEditGetsPast(func(u objects.Update) bool { return u.Kind == "Pod" && u.OfContent })
+	}
 	for _, d := range q.Differences {
 		written := trace.WritesTo(d.Ref, q.since()...)
 		reached := written && (isMetadata(d.Area) || !q.onlyMetadataWritten(d.Ref))
@@ -56,7 +63,7 @@ func (q question) blockingDial() (address string, found bool) {
 		case isNew && (!reached || objects.IsWorkload(d.Ref.Kind)): // a workload is often updated in stages
 			return address, true
 		case reached:
-		case !written && isRewritten(d.Ref, atRest) || !q.anyEditGetsPast(d):
+		case !written && isRewritten(d.Ref, atRest()) || !q.anyEditGetsPast(reachesLike(d)):
 			return dials[0], true
 		}
 	}
@@ -64,22 +71,27 @@ func (q question) blockingDial() (address string, found bool) {
 }
 
 // newDial finds one that neither the sample nor this resource at rest has.
-func (q question) newDial(dials []string, atRest []trace.Step) (address string, found bool) {
-	known, lines := hosts(logs.Dials(atRest...)), logs.DialLines(q.since()...)
+func (q question) newDial(dials []string, control func() []trace.Step) (address string, found bool) {
+	// A client may log a failed dial only after some retries, which only the baseline waits for.
+	usualHosts, lines := hosts(logs.Dials(q.env.Baseline.Steps...)), logs.Novel(logs.DialLines(q.since()...), logs.DialLines(q.env.Baseline.Steps...))
 	if createsPods(q.since()) {
 		lines = slices.DeleteFunc(lines, logs.DialsNoAddress)
 	}
+	if _, found := toNewHost(dials, usualHosts); !found && len(lines) == 0 { // that saves the control
+		return "", false
+	}
+	atRest := control()
+	known := hosts(logs.Dials(atRest...))
 	// If the edit moves the application's address, a retry that was under way still names the old one.
 	if earlier := hosts(logs.Dials(q.Trace.Until(q.From).Steps...)); len(logs.Novel(known, earlier)) > 0 {
 		for _, old := range logs.Novel(earlier, known) {
 			known, lines = append(known, old), slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, old) })
 		}
 	}
-	// A client may log a failed dial only after some retries, which only the baseline waits for.
-	if address, found := toNewHost(dials, slices.Concat(known, hosts(logs.Dials(q.env.Baseline.Steps...)))); found {
+	if address, found := toNewHost(dials, slices.Concat(known, usualHosts)); found {
 		return address, true
 	}
-	return dials[0], len(logs.Novel(lines, logs.DialLines(atRest...), logs.DialLines(q.env.Baseline.Steps...))) > 0
+	return dials[0], len(logs.Novel(lines, logs.DialLines(atRest...))) > 0
 }
 
 func toNewHost(dials, knownHosts []string) (address string, found bool) {
@@ -109,14 +121,21 @@ func isRewritten(ref scenario.Ref, steps []trace.Step) bool {
 	return trace.AnyRequest(steps, func(r trace.Request) bool { return r.Writes() && !r.Changed && r.Error == "" && r.IsAbout(ref) })
 }
 
-// anyEditGetsPast looks for an edit that reached such an area of a child although a dial failed. Operators ask
-// their application before they touch its pods, so for a workload only its own kind is proof. They may
-// well label pods and PVCs first, so a change of metadata is proof only for metadata.
-func (q question) anyEditGetsPast(d compare.Difference) bool {
+// reachesLike matches an update of such an area of a child. Operators ask their application before they touch its pods, so for
+// a workload only its own kind is proof. They may well label pods and PVCs first, so a change of metadata is proof only for metadata.
+func reachesLike(d compare.Difference) func(objects.Update) bool {
+	return func(u objects.Update) bool {
+		alike := u.Kind == d.Ref.Kind || !objects.IsWorkload(d.Ref.Kind) && objects.IsWorkload(u.Kind)
+		return alike && (u.OfContent || isMetadata(d.Area))
+	}
+}
+
+// anyEditGetsPast looks for an edit that led to such an update of a child although a dial failed. A child that is
+// younger than the edit is no proof: an operator may well set it up in stages before its first dial.
+func (q question) anyEditGetsPast(isProof func(objects.Update) bool) bool {
 	getsPast := func(t *trace.Trace, from int) bool {
 		return slices.ContainsFunc(objects.Updates(t, from), func(u objects.Update) bool {
-			alike := u.Kind == d.Ref.Kind || !objects.IsWorkload(d.Ref.Kind) && objects.IsWorkload(u.Kind)
-			return alike && !u.Is(q.Resource) && (u.OfContent || isMetadata(d.Area)) && len(logs.Dials(t.Steps[u.Step])) > 0
+			return isProof(u) && !u.OfNewChild && !u.Is(q.Resource) && len(logs.Dials(t.Steps[u.Step])) > 0
 		})
 	}
 	if getsPast(q.Trace, q.From) {

@@ -42,6 +42,10 @@ func blockedRows() []row {
 			c.Request(trace.Request{Verb: "create", Resource: "pods", Subresource: "exec", Code: http.StatusInternalServerError})
 		}), waived, "its pods by exec"},
 		{"a dial that no edit gets past", ofTier, All(Stale, Dials), waived, "shop-client:2181"},
+		{"only a child that was still being set up gets past it", ofTier, All(Stale, Dials, When(IsEdit, When(Lacks("StatefulSet db"), func(c *Cluster) {
+			c.Put("StatefulSet db", "spec: {replicas: 0}")
+			c.Put("StatefulSet db", "spec: {replicas: 1}")
+		}))), waived, "shop-client:2181"},
 		{"a dial of a host that stays unknown", ofTier, All(Stale, other, Dials, When(IsEdit, noAddress)), waived, "shop-client:2181"},
 		{"no other edit of the field gets past it", onlyRemoves, onlyAdds, waived, ""},
 		{"only a label gets past it", sizes, neverGrows("tier", "none"), waived, ""},

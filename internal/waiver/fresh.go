@@ -19,26 +19,56 @@ import (
 
 var badValue = &Waiver{
 	Name:    "our bad value",
-	Doc:     "A fresh resource with that spec gets a child rejected too, and the sample does not. A write that fails only after an edit is the operator's.",
+	Doc:     "A fresh resource with the spec from before or after the edit gets the same child rejected, and the sample does not. A write that fails only after an edit is the operator's, and so is one that would undo its own.",
 	Outcome: check.Refused,
 	find: func(q question) (string, bool) {
 		if q.Fresh == nil {
 			return "", false
 		}
-		for _, create := range [][]trace.Step{q.Fresh.Steps, q.Trace.Until(q.From).Steps} {
-			if rejected, found := q.env.NewRejection(create...); found {
-				return "the value is not valid in a child: " + rejected.Error, true
+		for _, create := range []*trace.Trace{q.Fresh, q.Trace.Until(q.From)} {
+			for _, rejected := range q.env.NewRejections(create.Steps...) {
+				if q.followsFrom(rejected) && !objects.ForbidsUndo(create, rejected) {
+					return "the value is not valid in a child: " + rejected.Error, true
+				}
 			}
 		}
 		return "", false
 	},
 }
 
+// followsFrom reports whether a rejection explains what is wrong: it is of that very child, or may have ended the reconcile before the child was made.
+func (q question) followsFrom(rejected trace.Request) bool {
+	if len(q.Rejected) > 0 {
+		return slices.ContainsFunc(q.Rejected, func(own trace.Request) bool { return own.Resource == rejected.Resource && own.Name == rejected.Name })
+	}
+	return len(q.Differences) == 0 || slices.ContainsFunc(q.Differences, func(d compare.Difference) bool { return d.Path == "" || rejected.IsAbout(d.Ref) })
+}
+
 var halfBuilt = &Waiver{
 	Name:    "half built",
-	Doc:     "The operator does not finish a fresh resource with that spec, so there is nothing to compare with.",
+	Doc:     "The operator does not finish a fresh resource with that spec, so there is nothing to compare with. Or its pods cannot run, and another workload may be waiting for them.",
 	Outcome: check.Inconclusive,
-	find:    question.freshFails,
+	find: func(q question) (string, bool) {
+		if evidence, fails := q.freshFails(); fails {
+			return evidence, true
+		}
+		return q.waitsItsTurn()
+	},
+}
+
+// waitsItsTurn excuses an operator that updates its workloads one after another, if the first one can never get ready.
+func (q question) waitsItsTurn() (evidence string, waits bool) {
+	if q.Fresh == nil || len(q.Differences) == 0 || slices.ContainsFunc(q.Differences, func(d compare.Difference) bool { return !objects.IsWorkload(d.Ref.Kind) }) {
+		return "", false
+	}
+	stalled, usual := objects.AtEnd(q.Fresh).Stalled(), objects.AtEnd(q.env.Baseline).Stalled()
+	for _, u := range objects.Updates(q.Trace, q.From) {
+		if u.OfContent && slices.Contains(stalled, u.Ref) && !slices.Contains(usual, u.Ref) &&
+			!slices.ContainsFunc(q.Differences, func(d compare.Difference) bool { return d.Ref == u.Ref }) {
+			return "with that spec the pods of the " + u.String() + " cannot run, and the other workloads may be waiting for them", true
+		}
+	}
+	return "", false
 }
 
 func (q question) freshFails() (evidence string, fails bool) {

@@ -14,6 +14,9 @@ func badValueRows() []row {
 	return []row{
 		{"a fresh child is rejected too", ofTier, staleAnd(gold, invalid), "waived: our bad value", "refused: the value is not valid in a child"},
 		{"only the update is rejected", ofTier, staleAnd(Edited, invalid), rejected, "rejects the operator's update, and nothing tells the user"},
+		{"another child is rejected, and only in a create", ofTier, staleAnd(func(c *Cluster) bool { return gold(c) && !Edited(c) }, func(c *Cluster) {
+			c.Invalid("ConfigMap other", "data", "too long")
+		}), found, ""},
 		{"the sample has that rejection too", ofTier, All(Stale, invalid), rejected, ""},
 	}
 }
@@ -29,7 +32,22 @@ func halfBuiltRows() []row {
 	unless := func(name string, parts ...Operator) Operator {
 		return All(Syncs("ConfigMap base", ""), When(Not(Has(name, true)), parts...))
 	}
+	// inTurn updates only its first workload, whose pods start if they do.
+	inTurn := func(podsStart func(*Cluster) bool) Operator {
+		return func(c *Cluster) {
+			const template = "spec: {template: {spec: {serviceAccountName: ?}}}"
+			c.Sync("StatefulSet first", template, c.Spec("tier"))
+			c.PutOnce("StatefulSet second", template, c.Spec("tier"))
+			if podsStart(c) {
+				c.Roll("StatefulSet first")
+			}
+		}
+	}
+	const secondIsStale = "error: StatefulSet spec.template.spec.serviceAccountName"
 	return []row{
+		{"a workload waits behind one whose pods cannot run", ofTier, inTurn(Not(gold)), waived, "the pods of the StatefulSet first cannot run"},
+		{"the first one's pods do run", ofTier, inTurn(func(*Cluster) bool { return true }), secondIsStale, ""},
+		{"the sample's pods do not run either", ofTier, inTurn(func(*Cluster) bool { return false }), secondIsStale, ""},
 		{"the fresh one keeps failing", ofTier, staleAnd(fresh, Fails("no gold")), waived, "too: no gold"},
 		{"it fails only after it has written the child", ofTier, All(staleAnd(gold, Fails("no gold")), When(Edited, Syncs("Service web", "spec: {type: ClusterIP}"))), found, ""},
 		{"the fresh one fails once", ofTier, staleAnd(fresh, When(AtFirst, Logs(`level=error error="no gold"`))), found, ""},

@@ -54,12 +54,12 @@ func (q question) reloader() (evidence string, found bool) {
 
 var policy = &Waiver{
 	Name:    "policy",
-	Doc:     "The schema has a strategy field, and the edit does arrive under another value of it, or once the pod or the pool's member is deleted.",
+	Doc:     "The schema has a strategy field, and the edit does arrive under another value of it. Or it is a strategy for updates, and the edit arrives once the pod or the pool's member is deleted.",
 	Outcome: check.Pass,
 	Cost:    OwnRuns,
 	find: func(q question) (string, bool) {
 		const mostTries = 4
-		if len(q.env.Strategies) == 0 || !q.of.IsEdit() || q.Shortfall != check.NotDone || len(q.Rejected) > 0 {
+		if len(q.env.Strategies) == 0 || !q.of.IsEdit() || q.Shortfall != check.NotDone || len(q.Rejected) > 0 || len(q.Differences) == 0 {
 			return "", false
 		}
 		for _, strategy := range q.env.Strategies[:min(mostTries, len(q.env.Strategies))] {
@@ -68,8 +68,12 @@ var policy = &Waiver{
 			}
 		}
 		deletion, applies := q.deletingMembers()
-		return fmt.Sprintf("the edit arrives once the %s is deleted, and %s may well ask for that", q.Differences[0].Ref.Kind, q.env.Strategies[0].Path),
-			applies && q.isMendedBy(q.env.Survey(q.of.Steps.Then(deletion, q.env.Reconcile()))[0])
+		i := slices.IndexFunc(q.env.Strategies, plan.Strategy.IsForUpdates)
+		if i < 0 || !applies {
+			return "", false
+		}
+		return fmt.Sprintf("the edit arrives once the %s is deleted, and %s may well ask for that", q.Differences[0].Ref.Kind, q.env.Strategies[i].Path),
+			q.isMendedBy(q.env.Survey(q.of.Steps.Then(deletion, q.env.Reconcile()))[0])
 	},
 }
 
@@ -96,7 +100,9 @@ func (q question) deletingMembers() (step scenario.Step, applies bool) {
 	step.Verb = scenario.Tamper
 	children := compare.StateOf(q.Trace)
 	for _, key := range children.Keys() {
-		if ref := inAnyRun(key, children[key].Ref); isMember(key) && !q.env.Noise.NamedAtRandom(key) && !slices.Contains(step.Removes, ref) {
+		// What is only named after a member must go with that, or it is leaked.
+		isOwn := objects.Metadata(children[key].Object()).GenerateName != "" || key.Kind == "Pod" && key.Name == children[key].Ref.Name && !q.env.Noise.NamedAtRandom(key)
+		if ref := inAnyRun(key, children[key].Ref); isOwn && !slices.Contains(step.Removes, ref) {
 			step.Removes = append(step.Removes, ref)
 		}
 	}

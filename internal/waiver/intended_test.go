@@ -1,6 +1,8 @@
 package waiver_test
 
 import (
+	"slices"
+
 	"github.com/seatrial/seatrial/internal/checks/checktest"
 	. "github.com/seatrial/seatrial/internal/checks/checktest/script"
 	"github.com/seatrial/seatrial/internal/checks/drift"
@@ -33,7 +35,26 @@ func policyRows() []row {
 		{"the strategy is another sample's", inOther, staleAnd(func(c *Cluster) bool { return c.Field("Template pool", "spec.updateStrategy") == "Recreate" }, Follows),
 			waived, "of the Template is Recreate"},
 		{"the edit arrives once a member is deleted", own, member, waived, "once the ConfigMap is deleted"},
+		{"a child that only the edit asks for is named after a member", own, func(c *Cluster) {
+			if (!Edited(c) || recreates(c)) && gold(c) && len(c.All("Service")) == 0 {
+				c.Put("Service member-"+tracetest.Random(), "")
+			}
+			notes(c)
+		}, waived, "is Recreate"},
+		{"such a child stays until its member is replaced", own, func(c *Cluster) {
+			if Edited(c) && recreates(c) {
+				for _, old := range slices.Concat(c.All("ConfigMap"), c.All("Service")) {
+					c.Remove(old)
+				}
+			}
+			if name := "member-" + tracetest.Random(); len(c.All("ConfigMap")) == 0 {
+				if c.Put("ConfigMap "+name, "metadata: {generateName: member-}"); !gold(c) {
+					c.Put("Service "+name+"-web", "")
+				}
+			}
+		}, waived, "is Recreate"},
 		{"it arrives under none", own, Stale, found, ""},
+		{"the strategy is not about updates", withSchema(ofTier, "backupStrategy: {type: string, enum: [Full, Incremental]}"), member, "error: ConfigMap data", ""},
 		{"the schema has no strategy", ofTier, member, "error: ConfigMap data", ""},
 		{"another strategy only makes no such child", own, All(notes, When(Not(recreates), When(Not(gold), Syncs("Service web", "")))), "error: Service left", ""},
 	}

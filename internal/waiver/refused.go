@@ -8,6 +8,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
 	"github.com/seatrial/seatrial/internal/trace/logs"
 	"github.com/seatrial/seatrial/internal/trace/status"
 )
@@ -99,16 +100,46 @@ func (q question) isAskedFor(d compare.Difference) bool {
 
 // lasts runs the steps again, and triggers another reconcile.
 func (q question) lasts(s status.Statement) bool {
-	steps, from := q.Steps.Required(), len(q.Steps[:q.From].Required())
-	if s.Form != status.InWarningEvent {
-		return s.IsAmong(status.Standing(q.env.Explore(steps.Then(q.env.Reconcile())), q.Resource))
+	trigger := q.env.Reconcile()
+	if s.Form == status.InWarningEvent { // an event recorder holds back what it has sent before, and a new process does not
+		trigger = scenario.Reconciling(scenario.Restart)
 	}
-	// An event recorder holds back what it has sent before, and a new process does not.
-	again := q.env.Explore(steps.Then(scenario.Reconciling(scenario.Restart)))
-	if s.IsAmong(status.Warnings(q.Resource, again.From(len(steps))...)) {
+	steps := q.Steps.Required().Then(trigger)
+	quick := q.env.Explore(steps)
+	if q.outlasts(s, quick) {
+		return true
+	}
+	// Some operators speak up only after many retries, for which a shared run does not wait. Nor did the shared controls.
+	isLate := !s.IsAmong(status.Said(quick.Until(len(steps)-1), q.Resource))
+	return (q.warnsOnLastTrigger(s) || isLate && q.outlasts(s, q.env.Run(steps))) && !q.slowControlGets(s)
+}
+
+// outlasts reports whether a statement holds after the last step of a control, which is a trigger.
+func (q question) outlasts(s status.Statement, control *trace.Trace) bool {
+	if s.Form != status.InWarningEvent {
+		return s.IsAmong(status.Standing(control, q.Resource))
+	}
+	if s.IsAmong(status.Warnings(q.Resource, control.From(len(q.Steps.Required()))...)) {
 		return true
 	}
 	// A warning that is sent once for each generation is a refusal if nothing was done instead.
-	didNothing := !q.env.Noise.Affects(compare.StateOf(again.Until(from)), compare.StateOf(again))
-	return didNothing && s.IsAmong(status.Warnings(q.Resource, again.From(from)...))
+	from := len(q.Steps[:q.From].Required())
+	didNothing := !q.env.Noise.Affects(compare.StateOf(control.Until(from)), compare.StateOf(control))
+	return didNothing && s.IsAmong(status.Warnings(q.Resource, control.From(from)...))
+}
+
+// warnsOnLastTrigger reports whether the attempt itself ended with a trigger, and that brought the warning.
+func (q question) warnsOnLastTrigger(s status.Statement) bool {
+	last := len(q.Steps) - 1
+	return last > q.From && q.Steps[last].Verb == scenario.Reconcile && s.IsAmong(status.Warnings(q.Resource, q.Trace.From(last)...))
+}
+
+// slowControlGets takes an edit that works, or else the sample, through both triggers with the waits of the attempt.
+func (q question) slowControlGets(s status.Statement) bool {
+	steps := scenario.Create(q.env.Sample)
+	for edit := range workingControls(q.env) {
+		steps = scenario.Edit(edit.Before, edit.After)
+		break
+	}
+	return s.IsAmong(status.Said(q.env.Run(steps.Then(q.env.Reconcile(), scenario.Reconciling(scenario.Restart))), q.env.Ref))
 }

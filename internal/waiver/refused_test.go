@@ -2,9 +2,13 @@ package waiver_test
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/seatrial/seatrial/internal/checks/checktest"
 	. "github.com/seatrial/seatrial/internal/checks/checktest/script"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
+	"github.com/seatrial/seatrial/internal/trace"
 )
 
 func refusedRows() []row {
@@ -20,12 +24,44 @@ func refusedRows() []row {
 	fromNoTier.Spec = "size: 1"
 	// takesSilver leaves out any other tier on a create, and keeps the last good one on an edit.
 	takesSilver := All(Syncs("Service web", ""), When(Not(gold), Follows), When(gold, condition("type: Degraded, status: 'True', reason: UnknownTier")))
+	// lately has every warning come after many retries, so that only a confirmation waits for it.
+	lately := func(s checktest.Setup) checktest.Setup {
+		s.Spoil = func(order protocol.Order, t *trace.Trace) {
+			for i, step := range t.Steps {
+				if !order.Pace.NewProcess {
+					t.Steps[i].Versions = slices.DeleteFunc(step.Versions, func(v trace.Version) bool { return v.Ref.Kind == "Event" })
+				}
+			}
+		}
+		return s
+	}
+	// unlucky is lately, where a control's step also ends before the last retry.
+	unlucky := withControl
+	unlucky.Spoil = func(order protocol.Order, t *trace.Trace) {
+		order.Pace.NewProcess = order.Pace.NewProcess && order.Scenario[len(order.Scenario)-1].Trigger != scenario.Restart
+		lately(unlucky).Spoil(order, t)
+	}
+	// slowStatus has the status written so late too.
+	slowStatus := withControl
+	slowStatus.Spoil = func(order protocol.Order, t *trace.Trace) {
+		for i, step := range t.Steps {
+			if !order.Pace.NewProcess {
+				t.Steps[i].Versions = slices.DeleteFunc(step.Versions, func(v trace.Version) bool { return v.Status && v.Writer == trace.Operator })
+			}
+		}
+	}
+	restarted := func(c *Cluster) bool {
+		return c.Step.Verb == scenario.Reconcile && (c.Step.Trigger == "" || c.Step.Trigger == scenario.Restart)
+	}
 	return []row{
 		{"in a condition", ofTier, staleAnd(Edited, refusal), waived, "the tier is fixed"},
 		{"in any words", ofTier, staleAnd(Edited, condition("type: Degraded, status: 'True', reason: TierChangeIgnored, message: recreate the store")), waived, ""},
 		{"in a phase", ofTier, staleAnd(Edited, Says("phase: Failed")), waived, "status.phase"},
 		{"in one word", ofTier, staleAnd(Edited, Says("lastError: TierIsFixed")), waived, "TierIsFixed"},
 		{"in a warning", ofTier, staleAnd(Edited, warning), waived, "the tier is fixed"},
+		{"in a warning that takes many retries", lately(withControl), All(notes, staleAnd(gold, warning)), waived, "the tier is fixed"},
+		{"in such a warning that only the attempt waits for", unlucky, All(notes, staleAnd(gold, warning)), waived, "the tier is fixed"},
+		{"in a condition that takes many retries", slowStatus, All(notes, staleAnd(Edited, When(gold, refusal))), waived, "the tier is fixed"},
 		{"in a warning once for each generation, with nothing done", ofTier, staleAnd(IsEdit, warning), waived, ""},
 		{"in a condition about this generation", ofTier, staleAnd(Edited, atGeneration(2)), waived, ""},
 		{"a value that a fresh resource does not get either", ofTier, takesSilver, waived, "UnknownTier"},
@@ -37,6 +73,9 @@ func refusedRows() []row {
 		{"a condition about an old generation", ofTier, staleAnd(Edited, atGeneration(1)), found, ""},
 		{"a condition that the sample has too", ofTier, All(Stale, refusal), found, ""},
 		{"a condition that an edit which works gets too", withControl, All(notes, staleAnd(Edited, condition("type: Failed, status: 'False'"))), found, ""},
+		{"a late warning that an edit which works gets too", lately(withControl), All(notes, staleAnd(Edited, warning)), found, ""},
+		{"a late warning that any restart brings", lately(withControl), All(notes, staleAnd(restarted, warning)), found, ""},
+		{"that, with no edit that works", lately(ofTier), staleAnd(restarted, warning), found, ""},
 		{"a condition that passes", ofTier, All(Stale, condition("type: Ready, status: 'True'"), When(IsEdit, refusal)), found, ""},
 		{"a condition that slow pods bring", ofTier, staleAnd(func(c *Cluster) bool { return Edited(c) || c.Step.Hold.What == scenario.Pods }, refusal), found, ""},
 		{"the word error, though a fresh resource gets the value", ofTier, staleAnd(gold, Says("note: log level is error")), found, ""},

@@ -12,7 +12,11 @@ import (
 
 // A converter turns a document's tree into JSON values. The parser's own decoding differs from
 // kubectl's: it reads yes as a string and a date as a time, and has other rules for keys.
-type converter struct{ firstLine int }
+type converter struct {
+	firstLine int
+	// lastKeyWins allows a key to be doubled.
+	lastKeyWins bool
+}
 
 func (c converter) fail(at *yaml.Node, problem, fix string) error {
 	return syntaxError{c.firstLine + at.Line - 1, problem, fix}
@@ -54,7 +58,7 @@ func (c converter) mapping(node *yaml.Node) (map[string]any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if written[key] {
+		if written[key] && !c.lastKeyWins {
 			return nil, c.fail(pair[0], fmt.Sprintf("key %q already set in map", key), `remove one, or put a line "---" between objects`)
 		}
 		object[key], written[key] = value, true

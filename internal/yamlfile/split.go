@@ -14,14 +14,35 @@ type Document struct {
 }
 
 // Split returns the documents of a text, but for empty ones.
-func Split(text []byte) (documents []Document, err error) {
+func Split(text []byte) ([]Document, error) { return split(parts(text), false) }
+
+// A Section is a piece of a file, with the line at which it begins.
+type Section struct {
+	Line int
+	Text string
+}
+
+// SplitLeniently is [Split] for a file of a chart. As in Helm, the last of a doubled key wins.
+func SplitLeniently(sections ...Section) ([]Document, error) {
+	return split(func(yield func(int, string) bool) {
+		for _, section := range sections {
+			for line, part := range parts([]byte(section.Text)) {
+				if !yield(section.Line+line-1, part) {
+					return
+				}
+			}
+		}
+	}, true)
+}
+
+func split(parts iter.Seq2[int, string], lastKeyWins bool) (documents []Document, err error) {
 	var p parser
-	for line, part := range parts(text) {
+	for line, part := range parts {
 		top, err := p.parse(part, line)
 		if err != nil {
 			return nil, err
 		}
-		value, err := converter{firstLine: line}.value(top)
+		value, err := converter{firstLine: line, lastKeyWins: lastKeyWins}.value(top)
 		if err != nil {
 			return nil, err
 		}

@@ -39,6 +39,7 @@ spec:
                 ledger: {type: string, enum: [2Gi, 3Gi], description: The size of the ledger.}
                 route: {type: string, enum: [north, south], description: Where the courier goes.}
                 courierStrategy: {type: string, enum: [OnDelete, Replace], default: OnDelete}
+                site: {type: string, description: Selects the nodes.}
                 restartTomorrow: {type: boolean}
             status:
               type: object

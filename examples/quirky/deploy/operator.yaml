@@ -11,7 +11,7 @@ rules:
     resources: [kiosks, kiosks/status, kiosks/finalizers]
     verbs: [get, list, watch, update]
   - apiGroups: ["", apps]
-    resources: [pods, services, persistentvolumeclaims, statefulsets, deployments]
+    resources: [pods, services, configmaps, persistentvolumeclaims, statefulsets, deployments]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [events]

@@ -157,7 +157,7 @@ func judgeIdleWrites(t *trace.Trace) check.Verdict {
 		}
 	}
 	if len(evidence) == 0 {
-		return check.Passed()
+		return check.Verdict{Outcome: check.Pass, MayBeEarly: len(earlier)+len(writesInVain(t.Last())) > 0}
 	}
 	return check.Violates(check.Violation{
 		Symptom: string(idleWrites), Severity: check.Warning, Objects: evidence,

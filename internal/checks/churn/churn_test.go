@@ -10,6 +10,7 @@ import (
 	. "github.com/seatrial/seatrial/internal/checks/checktest/script"
 	"github.com/seatrial/seatrial/internal/checks/churn"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
 )
 
@@ -36,6 +37,13 @@ func TestChurn(t *testing.T) {
 	s.Test(t, "it never converges", All(spins, Ends(trace.Unsettled, "")), "error: endless ConfigMap")
 	s.Test(t, "it never converges, with nothing to blame", All(Serves, Ends(trace.Unsettled, "")), "inconclusive", "never converged")
 	s.Test(t, "idle writes", Follows, "warning: idle-writes", "change nothing: 1 in each reconcile")
+	early := s
+	early.Spoil = func(order protocol.Order, t *trace.Trace) {
+		if len(t.Steps) > 2 && !order.Pace.NewProcess {
+			t.Steps[2].Requests = nil
+		}
+	}
+	early.Test(t, "idle writes, in a reconcile that outlasts its step while screening", Follows, "warning: idle-writes")
 
 	s.Test(t, "a heartbeat in status", All(Serves, func(c *Cluster) { c.Status("beat: ?", c.Index) }), "passed")
 	s.Test(t, "a lease", All(Serves, ticks("Lease lead", "spec: {holderIdentity: ?}")), "passed")

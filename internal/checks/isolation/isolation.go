@@ -36,12 +36,14 @@ its namespace only, and delete only what it owns, as the kit's child.Syncer.Sync
 does. Limit the name with a CEL rule: size(self.metadata.name) <= 50.`,
 	Plan: planCases,
 	Judge: func(env check.Env, c check.Case) check.Verdict {
+		judge := judgeNeighbour
 		if c.Aspect == longName {
-			return judgeLongName(env, c)
+			judge = judgeLongName
 		}
-		return judgeNeighbour(env, c)
+		verdict := judge(env, c)
+		verdict.MayBeEarly = true // only one case meets each bug
+		return verdict
 	},
-	ConfirmsPasses: true,
 }
 
 // The questions that it asks.

@@ -27,8 +27,8 @@ func judgeLongName(env check.Env, c check.Case) check.Verdict {
 		Message: fmt.Sprintf("A name of %d characters is accepted, and then does not work, and nothing tells the user.", len(long.Name)),
 		Fix:     "Limit the name with a CEL rule on the CRD, such as size(self.metadata.name) <= 50, or shorten it with a hash in names and labels.",
 	}
-	if rejected, found := env.NewRejection(t.Steps...); found {
-		v.Log = []string{strings.ReplaceAll(rejected.Error, long.Name, "NAME")}
+	if rejected := env.NewRejections(t.Steps...); len(rejected) > 0 {
+		v.Log = []string{strings.ReplaceAll(rejected[0].Error, long.Name, "NAME")}
 		return check.Violates(v)
 	}
 	// A controller that cannot make pods says so only on the workload.

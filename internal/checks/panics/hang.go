@@ -1,6 +1,7 @@
 package panics
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/check"
@@ -20,6 +21,8 @@ var hang = check.Violation{
 // hangsIn takes the simplest hang that is of no field, and of each field. Each costs over a minute to confirm, so there are only a few.
 func hangsIn(env check.Env, h check.History) (cases []check.Case) {
 	const most = 4
+	// A hang that shows late is put down to each field of a chain of edits, and only the guilty one is in every such chain.
+	times := map[string]int{}
 	for _, outage := range h.Outages {
 		if outage.Crash != nil {
 			continue
@@ -31,11 +34,13 @@ func hangsIn(env check.Env, h check.History) (cases []check.Case) {
 				c.Field, c.Root = name, name
 			}
 		}
-		if !slices.ContainsFunc(cases, func(other check.Case) bool { return other.Field == c.Field }) {
+		if times[c.Field]++; times[c.Field] == 1 {
 			cases = append(cases, c)
 		}
 	}
-	slices.SortStableFunc(cases, func(a, b check.Case) int { return min(len(a.Field), 1) - min(len(b.Field), 1) })
+	slices.SortStableFunc(cases, func(a, b check.Case) int {
+		return cmp.Or(min(len(a.Field), 1)-min(len(b.Field), 1), times[b.Field]-times[a.Field])
+	})
 	return cases[:min(most, len(cases))]
 }
 

@@ -24,6 +24,7 @@ func TestRollback(t *testing.T) {
 	s.Test(t, "it replaces pods itself, and not this one", onDelete, "error: not replaced")
 	s.Test(t, "blocked before the template", All(waits, When(afterBad, Dials)), "waived: blocked", "shop-client:2181")
 	s.Test(t, "blocked before the pod", All(onDelete, When(afterBad, Dials)), "waived: blocked", "shop-client:2181")
+	s.Test(t, "a dial that it makes at rest too, and that lets it replace other pods", All(onDelete, Dials, When(IsEdit, When(Not(stuck), Removes("Pod app-0"))), onDelete), "error: not replaced")
 	s.Test(t, "refused", All(waits, When(afterBad, Says(Refusal))), "waived: refused", "not allowed now")
 	s.Test(t, "a status that the bad spec brought is no refusal", All(waits, When(stuck, Says(Refusal))), "error: not put back")
 	s.Test(t, "the image reaches no pod", func(c *Cluster) { c.Own(Shop, "Deployment app", WebWorkload, 1, "fixed") }, "skipped", "no field was found")

@@ -14,6 +14,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/podspec"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace/objects"
 )
@@ -31,6 +32,7 @@ const (
 // stalePods finds pods that were running before an edit changed what they read, and still are.
 func stalePods(env check.Env, attempt check.Attempt, edit compare.Edit) (violations []check.Violation) {
 	all := sync.OnceValue(func() objects.List { return objects.AtEnd(attempt.Trace) })
+	unedited := sync.OnceValue(func() compare.State { return compare.StateOf(env.Run(attempt.Steps[:editStep].Then(env.Reconcile()))) })
 	for _, key := range edit.After.Keys() {
 		before, after := edit.Before[key], edit.After[key]
 		if !objects.IsConfig(key.Kind) || before == nil {
@@ -40,14 +42,20 @@ func stalePods(env check.Env, attempt check.Attempt, edit compare.Edit) (violati
 		if len(changed) == 0 || len(env.Noise.Changes(key, before.Leaves(), after.Leaves())) == 0 {
 			continue
 		}
+		byEdit := sync.OnceValue(func() []field.Path {
+			return exceptUnasked(env, key, unedited()[key], compare.StateOf(attempt.Trace)[key], changed)
+		})
 		seen := map[*objects.Object]bool{}
 		for _, o := range all().Pods() {
 			workload, pod := all().Root(o), o.Pod()
 			if o.CreatedIn >= editStep || workload == nil || seen[workload] || o.Ref.Namespace != key.Namespace || pod.Status.Phase != corev1.PodRunning {
 				continue
 			}
-			if how := readingOf(pod.Spec, after.Ref, changed); how != "" && !templateChanged(env, workload, edit) {
-				v := staleReading(how, workload.Ref, after.Ref, changed[0])
+			if readingOf(pod.Spec, after.Ref, changed) == "" || templateChanged(env, workload, edit) {
+				continue
+			}
+			if how := readingOf(pod.Spec, after.Ref, byEdit()); how != "" {
+				v := staleReading(how, workload.Ref, after.Ref, byEdit()[0])
 				v.Attempt = attempt.Short(check.StalePods, compare.Difference{Key: compare.KeyOf(workload.Ref), Ref: workload.Ref, Path: "spec.template", Area: "spec.template"})
 				seen[workload], violations = true, append(violations, v)
 			}
@@ -55,6 +63,19 @@ func stalePods(env check.Env, attempt check.Attempt, edit compare.Edit) (violati
 	}
 	slices.SortStableFunc(violations, func(a, b check.Violation) int { return cmp.Compare(a.Severity, b.Severity) })
 	return violations
+}
+
+// exceptUnasked leaves out the keys that end the same with no edit, such as a list of peers' addresses that any reconcile fills in.
+func exceptUnasked(env check.Env, key compare.Key, unedited, edited *compare.Child, changed []field.Path) []field.Path {
+	if unedited == nil {
+		return changed
+	}
+	asked := env.Noise.Changes(key, unedited.Leaves(), edited.Leaves())
+	return slices.DeleteFunc(slices.Clone(changed), func(path field.Path) bool {
+		return !slices.ContainsFunc(asked, func(d compare.Difference) bool {
+			return d.Path == path.String() || strings.HasPrefix(d.Path, path.String()+" ")
+		})
+	})
 }
 
 func staleReading(how reading, workload, source scenario.Ref, changed field.Path) check.Violation {
@@ -99,51 +120,31 @@ func changedKeys(before, after *compare.Child) (paths []field.Path) {
 
 // readingOf returns the way least able to follow by which a pod reads a changed key, or "".
 func readingOf(pod corev1.PodSpec, source scenario.Ref, changed []field.Path) (how reading) {
-	isChanged := func(key string) bool {
-		return slices.ContainsFunc(changed, func(path field.Path) bool { return path[1].Key == key })
+	// changedItems are the changed keys that a reference reads, with their files.
+	changedItems := func(ref podspec.Reference) (items []corev1.KeyToPath) {
+		if ref.Kind != source.Kind || ref.Name != source.Name {
+			return nil
+		}
+		for _, path := range changed {
+			if len(ref.Items) == 0 {
+				items = append(items, corev1.KeyToPath{Key: path[1].Key, Path: path[1].Key})
+			}
+			items = append(items, slices.DeleteFunc(slices.Clone(ref.Items), func(item corev1.KeyToPath) bool { return item.Key != path[1].Key })...)
+		}
+		return items
 	}
-	is := func(kind, name string) bool { return kind == source.Kind && name == source.Name }
 	// files are those that change, by volume.
 	files := map[string][]string{}
-	project := func(volume, kind, name string, items []corev1.KeyToPath) {
-		for _, path := range changed {
-			if is(kind, name) && len(items) == 0 {
-				files[volume] = append(files[volume], path[1].Key)
-			}
-		}
-		for _, item := range items {
-			if is(kind, name) && isChanged(item.Key) {
-				files[volume] = append(files[volume], item.Path)
-			}
-		}
-	}
-	for _, v := range pod.Volumes {
-		switch {
-		case v.ConfigMap != nil:
-			project(v.Name, "ConfigMap", v.ConfigMap.Name, v.ConfigMap.Items)
-		case v.Secret != nil:
-			project(v.Name, "Secret", v.Secret.SecretName, v.Secret.Items)
-		case v.Projected != nil:
-			for _, p := range v.Projected.Sources {
-				if p.ConfigMap != nil {
-					project(v.Name, "ConfigMap", p.ConfigMap.Name, p.ConfigMap.Items)
-				} else if p.Secret != nil {
-					project(v.Name, "Secret", p.Secret.Name, p.Secret.Items)
-				}
+	for _, volume := range pod.Volumes {
+		for _, ref := range podspec.VolumeReferences(volume) {
+			for _, item := range changedItems(ref) {
+				files[volume.Name] = append(files[volume.Name], item.Path)
 			}
 		}
 	}
 	for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
-		for _, from := range c.EnvFrom {
-			if from.ConfigMapRef != nil && is("ConfigMap", from.ConfigMapRef.Name) || from.SecretRef != nil && is("Secret", from.SecretRef.Name) {
-				return byEnv
-			}
-		}
-		for _, env := range c.Env {
-			if from := env.ValueFrom; from != nil && (from.ConfigMapKeyRef != nil && is("ConfigMap", from.ConfigMapKeyRef.Name) && isChanged(from.ConfigMapKeyRef.Key) ||
-				from.SecretKeyRef != nil && is("Secret", from.SecretKeyRef.Name) && isChanged(from.SecretKeyRef.Key)) {
-				return byEnv
-			}
+		if slices.ContainsFunc(podspec.EnvReferences(c), func(ref podspec.Reference) bool { return len(changedItems(ref)) > 0 }) {
+			return byEnv
 		}
 		for _, mount := range c.VolumeMounts {
 			if slices.Contains(files[mount.Name], mount.SubPath) {

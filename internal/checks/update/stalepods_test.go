@@ -43,6 +43,11 @@ func TestStalePods(t *testing.T) {
 	s.Test(t, "another subPath", reads(subPath("other")), "passed")
 	s.Test(t, "another item", reads("volumes: [{name: v, configMap: {name: c, items: [{key: other, path: o}]}}], containers: [{name: app, volumeMounts: [{name: v}]}]"), "passed")
 	s.Test(t, "a Secret of the same name", reads("containers: [{name: app, envFrom: [{secretRef: {name: c}}]}]"), "passed")
+	s.Test(t, "a key that any reconcile changes", func(c *Cluster) {
+		c.Sync("ConfigMap c", "data: {peers: ?}", len(c.All("Pod")))
+		c.Sync("Deployment app", "spec: {template: {spec: {"+fromMount+"}}}")
+		c.Roll("Deployment app")
+	}, "passed")
 	s.Test(t, "a checksum", reads("hostname: ?, "+fromEnv), "passed")
 	s.Test(t, "it deletes the pods", All(When(IsEdit, Removes("Pod app-0")), reads(fromEnv)), "passed")
 

@@ -94,10 +94,7 @@ func differences(env check.Env, edited *trace.Trace, edit compare.Edit) []compar
 func neverArrives(env check.Env, c check.Case, attempt check.Attempt, edit compare.Edit) (violations []check.Violation) {
 	wrong, rejected := differences(env, attempt.Trace, edit), trace.Rejections(attempt.Trace.From(editStep)...)
 	if len(wrong) == 0 { // then only a write that keeps failing is wrong
-		rejected = slices.DeleteFunc(trace.Rejections(attempt.Trace.Last()), func(r trace.Request) bool {
-			_, isNew := env.NewRejection(trace.Step{Requests: []trace.Request{r}})
-			return !isNew
-		})
+		rejected = env.NewRejections(attempt.Trace.Last())
 	}
 	if len(rejected) > 0 {
 		return []check.Violation{rejectedUpdate(attempt, wrong, rejected)}
@@ -122,7 +119,7 @@ func rejectedUpdate(attempt check.Attempt, wrong []compare.Difference, rejected 
 		Fix:     "Keep what cannot change out of the update, or replace the child. If the edit cannot be made, refuse it with a CEL rule or a condition.",
 	}
 	changed := slices.DeleteFunc(objects.Updates(attempt.Trace, editStep), func(u objects.Update) bool { return !u.OfContent || !rejected[0].IsAbout(u.Ref) })
-	if len(wrong) == 0 && len(changed) > 0 && len(trace.Rejections(attempt.Fresh.Steps...)) == 0 {
+	if len(wrong) == 0 && len(changed) > 0 && (len(trace.Rejections(attempt.Fresh.Steps...)) == 0 || objects.ForbidsUndo(attempt.Trace, rejected[0])) {
 		// The edit has arrived, so whatever the operator says is no refusal of it.
 		v.Attempt, v.Objects = nil, []check.Evidence{{Ref: changed[0].Ref, Path: rejected[0].InvalidField(), Want: "(left alone)", Got: "(changed, and then rejected)"}}
 		v.Message = "After an edit the operator changes an object, and then keeps trying to change it again, which the API server rejects: " + rejected[0].Error

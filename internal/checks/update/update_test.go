@@ -44,19 +44,24 @@ func TestUpdate(t *testing.T) {
 }
 
 func TestAChangeThatCannotBeUndone(t *testing.T) {
+	const size = "spec: {resources: {requests: {storage: ?}}}"
 	// Both groups select both PVCs, and a PVC cannot shrink.
-	grows := func(c *Cluster) {
-		c.PutOnce("PersistentVolumeClaim a", "spec: {resources: {requests: {storage: ?}}}", c.Spec("a"))
-		c.PutOnce("PersistentVolumeClaim b", "spec: {resources: {requests: {storage: ?}}}", c.Spec("b"))
-		if Edited(c) {
-			c.Sync("PersistentVolumeClaim a", "spec: {resources: {requests: {storage: ?}}}", c.Spec("a"))
-			c.Sync("PersistentVolumeClaim b", "spec: {resources: {requests: {storage: ?}}}", c.Spec("a"))
-			c.Invalid("PersistentVolumeClaim b", "spec.resources.requests.storage", "field can not be less than previous value")
-			c.Warn("UpdateFail", "cannot update the PVC b")
+	growsBoth := func(when func(*Cluster) bool) Operator {
+		return func(c *Cluster) {
+			c.PutOnce("PersistentVolumeClaim a", size, c.Spec("a"))
+			c.PutOnce("PersistentVolumeClaim b", size, c.Spec("b"))
+			if when(c) {
+				c.Sync("PersistentVolumeClaim a", size, c.Spec("a"))
+				c.Sync("PersistentVolumeClaim b", size, c.Spec("a"))
+				c.Invalid("PersistentVolumeClaim b", "spec.resources.requests.storage", "Forbidden: field can not be less than previous value")
+				c.Warn("UpdateFail", "cannot update the PVC b")
+			}
 		}
 	}
-	checktest.Of(update.Check, checktest.Edit("spec.a", "a: 1Gi, b: 1Gi", "a: 2Gi, b: 1Gi")).
-		Run(t, grows).Expect(t, "error: persistentvolumeclaims rejected spec.resources.requests.storage", "(changed, and then rejected)")
+	const want, evidence = "error: persistentvolumeclaims rejected spec.resources.requests.storage", "(changed, and then rejected)"
+	s := checktest.Of(update.Check, checktest.Edit("spec.a", "a: 1Gi, b: 1Gi", "a: 2Gi, b: 1Gi"))
+	s.Test(t, "after an edit", growsBoth(Edited), want, evidence)
+	s.Test(t, "for a fresh resource too", growsBoth(Has("a", "2Gi")), want, evidence)
 }
 
 func TestItComparesWithWhatIsStored(t *testing.T) {

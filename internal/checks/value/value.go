@@ -156,16 +156,22 @@ func judgeMadeUp(env check.Env, steps scenario.Scenario) check.Verdict {
 	if !check.IsUsable(t) { // the check panic has the same case
 		return check.Verdict{}
 	}
-	rejected, found := env.NewRejection(t.Steps...)
-	if !found {
+	rejections := env.NewRejections(t.Steps...)
+	if len(rejections) == 0 {
 		return check.Passed()
 	}
-	return check.Violates(check.Violation{
+	rejected := rejections[0]
+	v := check.Violation{
 		Symptom: fmt.Sprint(madeUp, " ", rejected.Resource, " ", rejected.InvalidField()), Severity: check.Error,
 		Attempt: &check.Attempt{Steps: steps, Trace: t, Shortfall: check.Mishandled, Rejected: []trace.Request{rejected}},
 		Message: "With an optional part left out, the operator makes a child that the API server rejects, and nothing tells the user: " + rejected.Error,
 		Fix:     "Leave out of the child what the user left out, or give it a default. If the operator cannot do without it, make it required in the schema.",
-	})
+	}
+	if rejected.IsAbout(env.Ref) {
+		v.Message = "With an optional part left out, the API server rejects the operator's own write to the resource, and nothing tells the user: " + rejected.Error
+		v.Fix = "Patch only what changes, or give that part omitempty and a pointer, so that the write adds no empty object."
+	}
+	return check.Violates(v)
 }
 
 // isDefaulted reports whether the schema filled in what the user left out.

@@ -108,6 +108,8 @@ func TestAnInvalidChildThatNoValueOfOursExplains(t *testing.T) {
 	s := checktest.Setup{Check: value.Check, Spec: "storage: {claim: {size: 1Gi}}"}
 	s.Test(t, "it does without", withoutClaim(Syncs("StatefulSet db", "")), "passed")
 	s.Test(t, "it makes one up", withoutClaim(rejected), "error: made-up statefulsets spec.volumeClaimTemplates", "Required value")
+	s.Test(t, "it writes one back", withoutClaim(func(c *Cluster) { c.Invalid(Shop, "spec.storage.claim.size", "Required value") }),
+		"error: made-up stores spec.storage.claim.size", "own write to the resource")
 	s.Test(t, "it says no", withoutClaim(rejected, Says("conditions: [{type: Ready, status: 'False', reason: ClaimMissing}]")), "waived: refused", "ClaimMissing")
 }
 

@@ -3,14 +3,17 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/kubernetes/third_party/forked/golang/expansion"
+	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/testenv/container/sandbox"
 	"github.com/seatrial/seatrial/internal/testenv/container/supervisor"
@@ -44,23 +47,25 @@ type Spec struct {
 	// Mounts are the paths of its volumes, as the container knows them.
 	Mounts    []string
 	Namespace string
+	Hostname  string
 }
 
 // A Container is the operator's container in one pod.
 type Container struct {
 	client    kubernetes.Interface
 	pod       *corev1.Pod
+	node      *corev1.Node
 	container *corev1.Container
 	root      string
 }
 
 // New finds the named container in a pod.
-func New(client kubernetes.Interface, runtime Runtime, pod *corev1.Pod, name string) (*Container, error) {
+func New(client kubernetes.Interface, runtime Runtime, pod *corev1.Pod, node *corev1.Node, name string) (*Container, error) {
 	i := slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == name })
 	if i < 0 {
 		return nil, fmt.Errorf("pod %s has no container %q", pod.Name, name)
 	}
-	return &Container{client: client, pod: pod, container: &pod.Spec.Containers[i], root: runtime.Root()}, nil
+	return &Container{client: client, pod: pod, node: node, container: &pod.Spec.Containers[i], root: runtime.Root()}, nil
 }
 
 // Spec puts the release's executable in place of the first word of the container's command.
@@ -71,7 +76,7 @@ func (c *Container) Spec(ctx context.Context, release protocol.Release) (Spec, e
 	}
 	spec := Spec{
 		Executable: release.Executable, Dir: release.Dir, Files: release.Files,
-		Args: slices.Clone(release.Words), Env: env, Namespace: c.pod.Namespace,
+		Args: slices.Clone(release.Words), Env: env, Namespace: c.pod.Namespace, Hostname: c.hostname(),
 	}
 	for _, arg := range arguments(c.container, release.Dir != "") {
 		spec.Args = append(spec.Args, expansion.Expand(arg, expansion.MappingFuncFor(env)))
@@ -84,6 +89,15 @@ func (c *Container) Spec(ctx context.Context, release protocol.Release) (Spec, e
 		spec.Mounts = append(spec.Mounts, mount.MountPath)
 	}
 	return spec, nil
+}
+
+// hostname is the pod's, as a kubelet gives it.
+func (c *Container) hostname() string {
+	if c.pod.Spec.HostNetwork {
+		return c.node.Name
+	}
+	name := cmp.Or(ptr.Deref(c.pod.Spec.HostnameOverride, ""), c.pod.Spec.Hostname, c.pod.Name)
+	return strings.TrimRight(name[:min(len(name), validation.DNS1123LabelMaxLength)], "-.")
 }
 
 // arguments are the words after the program's name, also where a shell's "-c" wraps one plain command.

@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -14,7 +15,7 @@ import (
 )
 
 func (c *Container) environment(ctx context.Context) (map[string]string, error) {
-	env := map[string]string{"HOSTNAME": c.pod.Name}
+	env := map[string]string{"HOSTNAME": c.hostname()}
 	for _, from := range c.container.EnvFrom {
 		var data map[string][]byte
 		var err error
@@ -70,7 +71,7 @@ func (c *Container) valueFrom(ctx context.Context, from *corev1.EnvVarSource) (v
 
 func (c *Container) downward(field *corev1.ObjectFieldSelector, limit *corev1.ResourceFieldSelector) (string, error) {
 	if limit != nil {
-		return resource.ExtractContainerResourceValue(limit, c.container)
+		return resource.ExtractResourceValueByContainerNameAndNodeAllocatable(limit, c.pod, cmp.Or(limit.ContainerName, c.container.Name), c.node.Status.Allocatable)
 	}
 	if field == nil {
 		return "", nil

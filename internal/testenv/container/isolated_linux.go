@@ -18,7 +18,7 @@ import (
 )
 
 // isolated runs the operator in its own root directory, inside the worker's user,
-// mount and network namespaces. It protects the user's files and network from
+// mount, network and UTS namespaces. It protects the user's files and network from
 // accidents; it is not a security boundary against a hostile program.
 type isolated struct {
 	*dials
@@ -44,7 +44,6 @@ var (
 var ownFiles = map[string]string{
 	"etc/passwd":        "root:x:0:0::/root:/bin/sh\n",
 	"etc/group":         "root:x:0:\n",
-	"etc/hosts":         "127.0.0.1 localhost\n",
 	"etc/nsswitch.conf": "hosts: files dns\n",
 	"etc/resolv.conf":   "nameserver 127.0.0.1\nsearch " + searchDomain + " cluster.local\n",
 }
@@ -71,6 +70,10 @@ func (i *isolated) Root() string { return i.root }
 func (i *isolated) Command(spec Spec) (Command, error) {
 	if err := i.share(spec.Files); err != nil {
 		return Command{}, err
+	}
+	hosts := fmt.Appendf(nil, "127.0.0.1 localhost\n127.0.0.1 %s\n", spec.Hostname)
+	if err := errors.Join(unix.Sethostname([]byte(spec.Hostname)), os.WriteFile(filepath.Join(i.root, "etc/hosts"), hosts, 0o644)); err != nil {
+		return Command{}, fmt.Errorf("giving the operator its pod's host name: %w", err)
 	}
 	// Each executable has a path of its own, since an upgrade brings a second.
 	inside, path := filepath.Join("/operator", spec.Executable), systemPath

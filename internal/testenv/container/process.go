@@ -139,6 +139,13 @@ func (l *Log) Take() []string {
 	return lines
 }
 
+// Drop forgets the lines that match.
+func (l *Log) Drop(matches func(line string) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.lines = slices.DeleteFunc(l.lines, matches)
+}
+
 // Tail returns the last few lines, and leaves them for Take.
 func (l *Log) Tail() []string {
 	const few = 20

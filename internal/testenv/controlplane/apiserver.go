@@ -9,13 +9,16 @@ import (
 	"slices"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apiserver/pkg/authentication/request/headerrequest"
 	"k8s.io/apiserver/pkg/registry/generic"
 	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/keyutil"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
+	"k8s.io/kubernetes/pkg/controlplane/controller/clusterauthenticationtrust"
 
 	"github.com/seatrial/seatrial/internal/testenv/pki"
 )
@@ -42,9 +45,8 @@ var apiServerFlags = []string{
 	"--feature-gates=APIResponseCompression=false",
 	// It has no peers, and would announce itself to them with etcd leases that bypass serializedLeases.
 	"--feature-gates=UnknownVersionInteroperabilityProxy=false",
-	// No node has such an address, so exec and logs fail at once, and ask no name server.
-	"--kubelet-preferred-address-types=ExternalDNS",
-	"--endpoint-reconciler-type=none",
+	"--kubelet-preferred-address-types=InternalIP",
+	"--endpoint-reconciler-type=master-count", // the default takes etcd leases too
 	// No node controller runs, which would take the taint "not-ready" off again.
 	"--disable-admission-plugins=TaintNodesByCondition",
 }
@@ -56,8 +58,8 @@ type apiServer struct {
 }
 
 // startAPIServer follows kube-apiserver's own main, and hooks the interceptor in.
-func startAPIServer(ctx context.Context, opts Options, authority *pki.Authority, direct *directStorage) (*apiServer, error) {
-	if err := writeKeys(authority); err != nil {
+func (c *ControlPlane) startAPIServer(ctx context.Context, opts Options) (*apiServer, error) {
+	if err := writeKeys(c.Authority); err != nil {
 		return nil, err
 	}
 	rest.SetDefaultWarningHandler(rest.NoWarnings{})
@@ -70,17 +72,21 @@ func startAPIServer(ctx context.Context, opts Options, authority *pki.Authority,
 	}
 	front, builtIn, custom := &config.Aggregator.GenericConfig.Config, config.KubeAPIs.ControlPlane.Generic, config.ApiExtensions
 	adminToken := front.LoopbackClientConfig.BearerToken
+	config.KubeAPIs.KubeletClientConfig.Lookup = dialKubelet
+	if config.KubeAPIs.ControlPlane.ClusterAuthenticationInfo, err = authenticationInfo(c.Authority); err != nil {
+		return nil, err
+	}
 
 	buildChain := front.BuildHandlerChainFunc
-	front.BuildHandlerChainFunc = func(api http.Handler, c *genericapiserver.Config) http.Handler {
-		return opts.Interceptor.Handler(buildChain(api, c), c.RequestInfoResolver, adminToken)
+	front.BuildHandlerChainFunc = func(api http.Handler, config *genericapiserver.Config) http.Handler {
+		return opts.Interceptor.Handler(buildChain(refuseStreams(api, c.podExists), config), config.RequestInfoResolver, adminToken)
 	}
 	for _, getter := range []*generic.RESTOptionsGetter{&builtIn.RESTOptionsGetter, &custom.GenericConfig.RESTOptionsGetter, &custom.ExtraConfig.CRDRESTOptionsGetter} {
-		*getter = opts.Interceptor.Storage(directOptions{*getter, direct})
+		*getter = opts.Interceptor.Storage(directOptions{*getter, c.storage}, c.storage.purge)
 	}
-	for _, c := range []*genericapiserver.Config{front, builtIn, &custom.GenericConfig.Config} {
-		c.EffectiveVersion = linkedVersion{c.EffectiveVersion}
-		c.Authorization.Authorizer = opts.Interceptor.Authorizer(c.Authorization.Authorizer)
+	for _, each := range []*genericapiserver.Config{front, builtIn, &custom.GenericConfig.Config} {
+		each.EffectiveVersion = linkedVersion{each.EffectiveVersion}
+		each.Authorization.Authorizer = opts.Interceptor.Authorizer(each.Authorization.Authorizer)
 	}
 	builtIn.AdmissionControl = opts.Interceptor.Admission(builtIn.AdmissionControl)
 
@@ -127,6 +133,20 @@ func apiServerConfig(ctx context.Context, listener net.Listener) (*app.Config, e
 		return nil, err
 	}
 	return app.NewConfig(completed)
+}
+
+// authenticationInfo is what kubeadm's clusters publish in the ConfigMap extension-apiserver-authentication. Given
+// as flags, each file would take one of the user's few inotify instances in every worker.
+func authenticationInfo(authority *pki.Authority) (clusterauthenticationtrust.ClusterAuthenticationInfo, error) {
+	ca, err := dynamiccertificates.NewStaticCAContent("client-ca", authority.PEM)
+	return clusterauthenticationtrust.ClusterAuthenticationInfo{
+		ClientCA: ca, RequestHeaderCA: ca,
+		RequestHeaderAllowedNames:        headerrequest.StaticStringSlice{"front-proxy-client"},
+		RequestHeaderUsernameHeaders:     headerrequest.StaticStringSlice{"X-Remote-User"},
+		RequestHeaderUIDHeaders:          headerrequest.StaticStringSlice{},
+		RequestHeaderGroupHeaders:        headerrequest.StaticStringSlice{"X-Remote-Group"},
+		RequestHeaderExtraHeaderPrefixes: headerrequest.StaticStringSlice{"X-Remote-Extra-"},
+	}, err
 }
 
 func writeKeys(authority *pki.Authority) error {

@@ -23,10 +23,12 @@ import (
 	"k8s.io/kubernetes/pkg/controller/endpointslice"
 	"k8s.io/kubernetes/pkg/controller/job"
 	"k8s.io/kubernetes/pkg/controller/namespace"
+	"k8s.io/kubernetes/pkg/controller/podgc"
 	"k8s.io/kubernetes/pkg/controller/replicaset"
 	"k8s.io/kubernetes/pkg/controller/serviceaccount"
 	"k8s.io/kubernetes/pkg/controller/statefulset"
 	"k8s.io/kubernetes/pkg/controller/volume/pvcprotection"
+	"k8s.io/kubernetes/pkg/controller/volume/pvprotection"
 
 	"github.com/seatrial/seatrial/internal/trace"
 )
@@ -42,8 +44,13 @@ type controller interface {
 	Run(ctx context.Context, workers int)
 }
 
-// StartControllers starts Kubernetes' own controllers, and every informer asked of Informers so far.
-func (c *ControlPlane) StartControllers(ctx context.Context) error {
+// runFunc is a controller that takes no number of workers.
+type runFunc func(context.Context)
+
+func (run runFunc) Run(ctx context.Context, _ int) { run(ctx) }
+
+// StartControllers starts Kubernetes' own controllers, and every informer asked of Informers so far. The volume binder leaves alone each claim that isBound.
+func (c *ControlPlane) StartControllers(ctx context.Context, isBound func(*corev1.PersistentVolumeClaim) bool) error {
 	job.SyncJobBatchPeriod = time.Millisecond // with the default of a second, a step would settle before the Job is synced
 
 	var controllers []controller
@@ -73,22 +80,34 @@ func (c *ControlPlane) StartControllers(ctx context.Context) error {
 		c.Client("service-account-controller"), serviceaccount.DefaultServiceAccountsControllerOptions()))
 	add(rootcacertpublisher.NewPublisher(core.ConfigMaps(), core.Namespaces(), c.Client("root-ca-publisher"), c.Authority.PEM))
 	add(clusterroleaggregation.NewClusterRoleAggregation(c.Informers.Rbac().V1().ClusterRoles(), c.Client("role-aggregation-controller").RbacV1()), nil)
-	add(c.onDemand("endpointslices", endpointslice.NewController(ctx, pods, core.Services(), core.Nodes(), c.Informers.Discovery().V1().EndpointSlices(),
+	add(c.onceRead("endpointslices", endpointslice.NewController(ctx, pods, core.Services(), core.Nodes(), c.Informers.Discovery().V1().EndpointSlices(),
 		100, c.Client("endpointslice-controller"), 0)), nil)
-	add(c.onDemand("endpoints", endpoint.NewEndpointController(ctx, pods, core.Services(), core.Endpoints(), c.Client("endpoints-controller"), 0)), nil)
-	add(pvcprotection.NewPVCProtectionController(logger, claims, pods, c.Client("pvc-protection-controller")))
+	add(c.onceRead("endpoints", endpoint.NewEndpointController(ctx, pods, core.Services(), core.Endpoints(), c.Client("endpoints-controller"), 0)), nil)
 	add(disruption.NewDisruptionController(ctx, pods, c.Informers.Policy().V1().PodDisruptionBudgets(), core.ReplicationControllers(),
 		apps.ReplicaSets(), apps.Deployments(), apps.StatefulSets(), c.Client("disruption-controller"), mapper, scales, discovery), nil)
+	// A worker of this one sleeps for a second whenever it finds its batch taken, and a step would settle if all of them did.
+	const protectionWorkers = 64
+	protection, err := pvcprotection.NewPVCProtectionController(logger, claims, pods, c.Client("pvc-protection-controller"))
+	add(runFunc(func(ctx context.Context) { protection.Run(ctx, protectionWorkers) }), err)
+	add(pvprotection.NewPVProtectionController(logger, core.PersistentVolumes(), c.Client("pv-protection-controller")))
+	add(c.volumeBinder(ctx, isBound))
+	const mostTerminatedPods = 12500 // kube-controller-manager's default
+	add(runFunc(podgc.NewPodGC(ctx, c.Client("pod-gc-controller"), pods, core.Nodes(), mostTerminatedPods).Run), nil)
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
 	if err := c.startGarbageCollector(ctx, mapper); err != nil {
 		return err
 	}
+	c.run(ctx, controllers...)
+	c.startWhenNeeded(ctx)
+	return nil
+}
+
+func (c *ControlPlane) run(ctx context.Context, controllers ...controller) {
 	c.Informers.Start(ctx.Done())
 	c.Informers.WaitForCacheSync(ctx.Done())
 	for _, built := range controllers {
 		go built.Run(ctx, workersPerController)
 	}
-	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/controller-manager/pkg/informerfactory"
 
 	"github.com/seatrial/seatrial/internal/testenv/inprocess"
 	"github.com/seatrial/seatrial/internal/testenv/intercept"
@@ -38,10 +39,17 @@ type Options struct {
 	Dir         string
 	Listener    net.Listener
 	Interceptor *intercept.Interceptor
-	// Webhooks finds the server behind a Service.
-	Webhooks webhook.ServiceResolver
+	// Webhooks is nil in a cluster with no operator.
+	Webhooks Webhooks
 	// Lazy leaves out Endpoints, EndpointSlices and the controllers' Events until the operator reads that kind.
 	Lazy bool
+}
+
+// Webhooks are those of the operator.
+type Webhooks interface {
+	webhook.ServiceResolver
+	// Serving is closed once they answer. Each process of the operator has a channel of its own.
+	Serving() <-chan struct{}
 }
 
 // A ControlPlane is a running API server.
@@ -53,6 +61,9 @@ type ControlPlane struct {
 	interceptor *intercept.Interceptor
 	lazy        bool
 	storage     *directStorage
+	webhooks    Webhooks
+	// anyKind has Informers, and informers of the metadata for all other kinds.
+	anyKind informerfactory.InformerFactory
 }
 
 // Start returns once the API server is ready.
@@ -68,17 +79,17 @@ func Start(ctx context.Context, opts Options) (*ControlPlane, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting etcd: %w", err)
 	}
-	storage := newDirectStorage(etcd)
-	server, err := startAPIServer(ctx, opts, authority, storage)
+	plane := &ControlPlane{Authority: authority, interceptor: opts.Interceptor, lazy: opts.Lazy, storage: newDirectStorage(etcd), webhooks: opts.Webhooks}
+	server, err := plane.startAPIServer(ctx, opts)
 	if err != nil {
 		return nil, fmt.Errorf("starting the API server: %w", err)
 	}
-	plane := &ControlPlane{Authority: authority, interceptor: opts.Interceptor, lazy: opts.Lazy, storage: storage, admin: rest.Config{
+	plane.admin = rest.Config{
 		Host:        "https://" + opts.Listener.Addr().String(),
 		BearerToken: server.adminToken,
 		Transport:   inprocess.Transport{Server: server.handler},
 		QPS:         -1,
-	}}
+	}
 	client := plane.Client("informers")
 	plane.Informers = informers.NewSharedInformerFactory(client, 0)
 	err = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {

@@ -57,6 +57,16 @@ func (c *ControlPlane) PingStorage(ctx context.Context) error {
 	return err
 }
 
+// purge deletes a key without decoding its object, which might take a conversion webhook. It returns the new revision, or 0 if there was no such key.
+func (d *directStorage) purge(ctx context.Context, key string) (revision uint64, err error) {
+	remove := &pb.RequestOp{Request: &pb.RequestOp_RequestDeleteRange{RequestDeleteRange: &pb.DeleteRangeRequest{Key: []byte(key)}}}
+	response, err := d.kv.Txn(ctx, &pb.TxnRequest{Success: []*pb.RequestOp{remove}})
+	if err != nil || response.Responses[0].GetResponseDeleteRange().GetDeleted() == 0 {
+		return 0, err
+	}
+	return uint64(response.Header.Revision), nil
+}
+
 type directOptions struct {
 	inner generic.RESTOptionsGetter
 	*directStorage
@@ -108,11 +118,14 @@ func (d *directStorage) open(config *storagebackend.ConfigForResource, prefix st
 type directKV struct {
 	pb.KVClient
 	etcd *etcdserver.EtcdServer
-	// writing makes a transaction's comparison and write atomic, as raft's log would.
-	writing sync.Mutex
+	// writing makes a transaction's comparison and write atomic, and has reads wait for it, as raft's log would.
+	writing sync.RWMutex
 }
 
 func (kv *directKV) Range(ctx context.Context, request *pb.RangeRequest, opts ...grpc.CallOption) (*pb.RangeResponse, error) {
+	// A write tells its watchers before it can be read. One of them that read the old version might never look again.
+	kv.writing.RLock()
+	defer kv.writing.RUnlock()
 	request.Serializable = true
 	return kv.KVClient.Range(ctx, request, opts...)
 }
@@ -132,7 +145,7 @@ func (kv *directKV) Txn(ctx context.Context, request *pb.TxnRequest, opts ...grp
 // takes the lessor's lock and then the backend's, and a write takes them the other way round.
 type serializedLeases struct {
 	clientv3.Lease
-	writing *sync.Mutex
+	writing sync.Locker
 }
 
 func (l serializedLeases) Grant(ctx context.Context, ttl int64) (*clientv3.LeaseGrantResponse, error) {

@@ -3,6 +3,8 @@ package controlplane
 import (
 	"context"
 	"net"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -11,13 +13,24 @@ import (
 	"github.com/seatrial/seatrial/internal/testenv/intercept"
 )
 
-func TestALeaseIsGrantedAmidWrites(t *testing.T) {
+func startStorage(t *testing.T) *directStorage {
 	t.Chdir(t.TempDir())
 	etcd, err := startEtcd(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	client, granted := newDirectStorage(etcd).client(), make(chan struct{})
+	storage := newDirectStorage(etcd)
+	t.Cleanup(func() {
+		storage.compactor.(interface{ Stop() }).Stop() // it would write to the stopped store
+		if !t.Failed() {                               // after a deadlock, etcd would never stop
+			etcd.Stop()
+		}
+	})
+	return storage
+}
+
+func TestALeaseIsGrantedAmidWrites(t *testing.T) {
+	client, granted := startStorage(t).client(), make(chan struct{})
 	done := make(chan error, 2)
 	go func() {
 		defer close(granted)
@@ -48,7 +61,39 @@ func TestALeaseIsGrantedAmidWrites(t *testing.T) {
 			t.Fatal("a write and a grant wait for each other")
 		}
 	}
-	etcd.Stop()
+}
+
+func TestAReadShowsWhatAWatchHasTold(t *testing.T) {
+	const watchers, writes = 200, 50 // the first watcher reads while the write still tells the others
+	storage := startStorage(t)
+	client := storage.client()
+	var reading sync.WaitGroup
+	var stale atomic.Int32
+	for range watchers {
+		stream := storage.etcd.Watchable().NewWatchStream()
+		defer stream.Close()
+		if _, err := stream.Watch(t.Context(), clientv3.AutoWatchID, []byte("key"), nil, 0); err != nil {
+			t.Fatal(err)
+		}
+		go func() {
+			for told := range stream.Chan() {
+				if read, err := client.KV.Get(t.Context(), "key"); err != nil || read.Header.Revision < told.Revision {
+					stale.Add(1)
+				}
+				reading.Done()
+			}
+		}()
+	}
+	for range writes {
+		reading.Add(watchers)
+		if _, err := client.Txn(t.Context()).Then(clientv3.OpPut("key", "value")).Commit(); err != nil {
+			t.Fatal(err)
+		}
+		reading.Wait()
+	}
+	if stale.Load() > 0 {
+		t.Errorf("%d reads were older than the event before them", stale.Load())
+	}
 }
 
 // A lease that is granted through etcd's socket would bypass serializedLeases.

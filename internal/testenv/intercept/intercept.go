@@ -7,6 +7,7 @@ package intercept
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/lru"
 
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -37,19 +40,26 @@ func clientOf(authorization, userAgent, adminToken string) trace.Client {
 
 // An Interceptor is safe for concurrent use. It records nothing until [Interceptor.Begin].
 type Interceptor struct {
-	mu          sync.Mutex
-	open        int
-	hold        Hold
-	released    chan struct{}
-	watches     map[schema.GroupResource]string
-	reads       map[string]chan struct{}
-	live        map[string]*stored
+	mu       sync.Mutex
+	open     int
+	hold     Hold
+	released chan struct{}
+	watches  map[schema.GroupResource]string
+	reads    map[string]chan struct{}
+	live     map[string]*stored
+	// deleted has the UIDs of the latest deletions.
+	deleted     *lru.Cache
 	creations   uint64
 	crdsChanged time.Time
 	armedFault  armedFault
 	granted     []string
-	fastForward func(runtime.Object)
+	fastForward func(context.Context, runtime.Object)
 	noopWrites  map[requestDigest]noopWrite
+	demands     []demand
+
+	// storageVersions has every kind that has had a CRD.
+	storageVersions map[schema.GroupKind]string
+	groupsNotFound  sets.Set[string]
 
 	// traceNumber counts the calls of Begin.
 	traceNumber, lastRequestID int
@@ -69,7 +79,10 @@ type revision struct {
 
 // New returns an interceptor that lets everything through.
 func New() *Interceptor {
-	return &Interceptor{released: make(chan struct{}), reads: map[string]chan struct{}{}, watches: map[schema.GroupResource]string{}, live: map[string]*stored{}}
+	return &Interceptor{
+		released: make(chan struct{}), reads: map[string]chan struct{}{}, watches: map[schema.GroupResource]string{}, live: map[string]*stored{},
+		storageVersions: map[schema.GroupKind]string{}, groupsNotFound: sets.New[string](), deleted: lru.New(1024),
+	}
 }
 
 // Begin starts a new trace, and drops whatever has not been taken.
@@ -164,7 +177,7 @@ func (ic *Interceptor) SetHold(hold Hold) {
 
 // FastForward turns on three shortcuts: prepare changes each new object before it is stored, pods that a workload's
 // controller deletes get no grace period, and repeated no-op writes are answered from a cache. Nil turns them off.
-func (ic *Interceptor) FastForward(prepare func(runtime.Object)) {
+func (ic *Interceptor) FastForward(prepare func(context.Context, runtime.Object)) {
 	ic.mu.Lock()
 	defer ic.mu.Unlock()
 	if ic.fastForward, ic.noopWrites = prepare, nil; prepare != nil {
@@ -172,7 +185,7 @@ func (ic *Interceptor) FastForward(prepare func(runtime.Object)) {
 	}
 }
 
-func (ic *Interceptor) fastForwarder() func(runtime.Object) {
+func (ic *Interceptor) fastForwarder() func(context.Context, runtime.Object) {
 	ic.mu.Lock()
 	defer ic.mu.Unlock()
 	return ic.fastForward

@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"context"
 	"net/http"
 	"testing"
 
@@ -23,7 +24,7 @@ func TestANoopWriteIsServedOnceForEachRevision(t *testing.T) {
 		}
 	}
 	sendTwice("same", 2)
-	f.FastForward(func(runtime.Object) {})
+	f.FastForward(func(context.Context, runtime.Object) {})
 	sendTwice("same", 1)
 	sendTwice("other", 2)
 	f.live[web].number++

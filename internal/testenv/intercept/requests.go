@@ -2,16 +2,19 @@ package intercept
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
@@ -60,7 +63,7 @@ func (ic *Interceptor) Handler(next http.Handler, resolver request.RequestInfoRe
 		if c.client == trace.Operator && !(trace.Request{Verb: info.Verb}).Writes() {
 			ic.recordRead(info)
 		}
-		if info.Verb != "watch" {
+		if info.Verb != "watch" && (info.Subresource != "log" || r.URL.Query().Get("follow") != "true") {
 			if !ic.admit(r.Context(), w, c) {
 				return
 			}
@@ -180,15 +183,32 @@ func (ic *Interceptor) serveOperator(next http.Handler, w http.ResponseWriter, r
 	if status.Details != nil {
 		record.Causes = status.Details.Causes
 	}
+	if !scheme.Scheme.IsGroupRegistered(record.Group) { // a custom resource is validated in the order of a map, and the first cause makes an id
+		slices.SortStableFunc(record.Causes, byField)
+	}
 	answer.release(w)
 	if c.info.Verb != "watch" || record.Code != http.StatusOK {
 		ic.recordRequest(c, record)
 	}
 }
 
+// byField keeps last what is about no field, such as the note that CEL rules were not checked.
+func byField(a, b metav1.StatusCause) int {
+	rank := func(cause metav1.StatusCause) int {
+		if cause.Field == "" || cause.Field == (*field.Path)(nil).String() {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(rank(a)-rank(b), strings.Compare(a.Field, b.Field))
+}
+
 func (ic *Interceptor) recordRequest(c *call, request trace.Request) {
 	ic.mu.Lock()
 	defer ic.mu.Unlock()
+	if group := groupNotFound(request); group != "" {
+		ic.groupsNotFound.Insert(group)
+	}
 	if ic.recordingLocked() {
 		request.ID, request.At = ic.requestID(c), time.Since(ic.began)
 		ic.requests = append(ic.requests, request)

@@ -67,6 +67,22 @@ func TestARejectionKeepsItsCauses(t *testing.T) {
 	}
 }
 
+func TestOnlyTheCausesOfACustomResourceAreSorted(t *testing.T) {
+	invalid := apierrors.NewInvalid(schema.GroupKind{}, "web", field.ErrorList{
+		field.Required(field.NewPath("b"), ""), field.Required(field.NewPath("a"), ""), field.Invalid(nil, nil, "some validation rules were not checked"),
+	})
+	for path, want := range map[string]string{web: "b", "/apis/example.com/v1/namespaces/default/stores/web": "a"} {
+		f := newFixture()
+		f.forOperator = func(w http.ResponseWriter, r *http.Request) {
+			responsewriters.ErrorNegotiated(invalid, scheme.Codecs, corev1.SchemeGroupVersion, w, r)
+		}
+		f.send(operator, http.MethodPut, path, "")
+		if got := f.Take().Requests[0].InvalidField(); got != want {
+			t.Errorf("%s: got %s first, want %s", path, got, want)
+		}
+	}
+}
+
 func TestOperatorChanged(t *testing.T) {
 	ref := func(apiVersion, kind, namespace string) scenario.Ref {
 		return scenario.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: "web"}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"path"
 	"slices"
 	"strconv"
 	"time"
 
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsapiserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,13 +28,17 @@ import (
 
 // Storage wraps the API server's storage. Unlike a watch, it knows who wrote,
 // misses no kind, and has seen a write by the time that its request returns.
-func (ic *Interceptor) Storage(inner generic.RESTOptionsGetter) generic.RESTOptionsGetter {
-	return optionsGetter{inner, ic}
+func (ic *Interceptor) Storage(inner generic.RESTOptionsGetter, purge Purge) generic.RESTOptionsGetter {
+	return optionsGetter{inner, ic, purge}
 }
+
+// Purge deletes a key from etcd, and returns the revision of that, or 0 if the key was not there.
+type Purge func(ctx context.Context, key string) (revision uint64, err error)
 
 type optionsGetter struct {
 	inner       generic.RESTOptionsGetter
 	interceptor *Interceptor
+	purge       Purge
 }
 
 func (o optionsGetter) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
@@ -42,7 +48,7 @@ func (o optionsGetter) GetRESTOptions(resource schema.GroupResource, example run
 		newObject, newList func() runtime.Object, attrs storage.AttrFunc, trigger storage.IndexerFuncs, indexers *cache.Indexers,
 	) (storage.Interface, factory.DestroyFunc, error) {
 		inner, destroy, err := decorate(config, prefix, key, newObject, newList, attrs, trigger, indexers)
-		return &store{Interface: inner, interceptor: o.interceptor, newObject: newObject}, destroy, err
+		return &store{Interface: inner, interceptor: o.interceptor, purge: o.purge, prefix: config.Prefix}, destroy, err
 	}
 	return options, err
 }
@@ -50,7 +56,9 @@ func (o optionsGetter) GetRESTOptions(resource schema.GroupResource, example run
 type store struct {
 	storage.Interface
 	interceptor *Interceptor
-	newObject   func() runtime.Object
+	purge       Purge
+	// prefix stands before each key in etcd.
+	prefix string
 }
 
 func (s *store) Create(ctx context.Context, key string, object, out runtime.Object, ttl uint64) error {
@@ -59,7 +67,7 @@ func (s *store) Create(ctx context.Context, key string, object, out runtime.Obje
 		accessor.SetManagedFields(nil)
 	}
 	if fastForward := s.interceptor.fastForwarder(); fastForward != nil {
-		fastForward(object)
+		fastForward(ctx, object)
 	}
 	err := s.Interface.Create(ctx, key, object, out, ttl)
 	if err == nil {
@@ -127,15 +135,37 @@ func (s *store) wrote(ctx context.Context, key string, object runtime.Object, de
 	ic.mu.Lock()
 	defer ic.mu.Unlock()
 	c.changed, version.Request = true, ic.requestID(c)
+	if crd, isCRD := object.(*apiextensions.CustomResourceDefinition); isCRD {
+		ic.storageVersions[schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}] = convertedTo(crd)
+	}
 	ic.recordVersion(s, key, revision{version, number})
 }
 
+func convertedTo(crd *apiextensions.CustomResourceDefinition) (version string) {
+	for _, v := range crd.Spec.Versions {
+		if v.Storage && v.Served && crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensions.WebhookConverter {
+			return v.Name
+		}
+	}
+	return ""
+}
+
+// StorageVersion is that of a kind with a conversion webhook, if it is served. It is "" for any other.
+func (ic *Interceptor) StorageVersion(kind schema.GroupKind) string {
+	ic.mu.Lock()
+	defer ic.mu.Unlock()
+	return ic.storageVersions[kind]
+}
+
 func (ic *Interceptor) recordVersion(s *store, key string, r revision) {
+	_, wasDeleted := ic.deleted.Get(r.UID)
 	switch known := ic.live[key]; {
 	case r.Deleted:
+		ic.deleted.Add(r.UID, nil)
 		if known != nil && known.UID == r.UID {
 			delete(ic.live, key)
 		}
+	case wasDeleted: // its deletion was recorded before this earlier write
 	case known == nil || known.UID != r.UID:
 		r.Created = true
 		ic.creations++
@@ -151,7 +181,7 @@ func (ic *Interceptor) recordVersion(s *store, key string, r revision) {
 	if r.Ref.Kind == "CustomResourceDefinition" {
 		ic.crdsChanged = time.Now()
 	}
-	if ic.recordingLocked() {
+	if ic.meetDemands(r.Version); ic.recordingLocked() {
 		r.At = time.Since(ic.began)
 		ic.versions = append(ic.versions, r)
 		ic.progress.version(r.Version)
@@ -225,15 +255,16 @@ func (ic *Interceptor) Since(mark Mark) []Object {
 
 // ForceDelete removes an object from storage, bypassing finalizers, webhooks and grace periods. Watchers see it deleted.
 func (o Object) ForceDelete(ctx context.Context) error {
-	err := o.store.Delete(ctx, o.key, o.store.newObject(), nil, storage.ValidateAllObjectFunc, nil, storage.DeleteOptions{})
-	if !storage.IsNotFound(err) {
+	number, err := o.store.purge(ctx, path.Join("/", o.store.prefix, o.key))
+	if err != nil {
 		return err
 	}
-	// Two writes can be recorded out of order, which leaves a deleted object listed as live.
 	ic := o.store.interceptor
 	ic.mu.Lock()
 	defer ic.mu.Unlock()
-	if known := ic.live[o.key]; known != nil && known.UID == o.UID {
+	if number != 0 {
+		ic.recordVersion(o.store, o.key, revision{trace.Version{Ref: o.Ref, UID: o.UID, Object: o.Object, Writer: trace.Server, Deleted: true}, number})
+	} else if known := ic.live[o.key]; known != nil && known.UID == o.UID { // another's deletion is not recorded yet
 		delete(ic.live, o.key)
 	}
 	return nil

@@ -28,6 +28,17 @@ func TestTheCreatorIsWhoWroteFirstNotWhoReportedFirst(t *testing.T) {
 	}
 }
 
+func TestAnUpdateThatIsReportedAfterTheDeletionRevivesNothing(t *testing.T) {
+	ic := New()
+	ic.Begin()
+	for _, r := range []revision{{trace.Version{UID: "a"}, 1}, {trace.Version{UID: "a", Deleted: true}, 3}, {trace.Version{UID: "a"}, 2}} {
+		ic.recordVersion(nil, "key", r)
+	}
+	if versions := ic.Take().Versions; len(ic.Since(0)) > 0 || versions[1].Created || !versions[2].Deleted {
+		t.Errorf("got %+v, and %d objects exist", versions, len(ic.Since(0)))
+	}
+}
+
 func TestAWriteBetweenTwoStepsIsInTheSecond(t *testing.T) {
 	ic := New()
 	ic.Begin()

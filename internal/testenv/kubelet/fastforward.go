@@ -1,30 +1,33 @@
 package kubelet
 
 import (
+	"context"
+
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/kubernetes/pkg/apis/core"
-	conversions "k8s.io/kubernetes/pkg/apis/core/v1"
 )
 
-// FastForward makes a pod that is about to be stored scheduled and running, and a
-// PVC bound. That saves the status updates in between, and the reconciles that they cause.
-func (s *Simulator) FastForward(object runtime.Object) {
-	switch internal := object.(type) {
-	case *core.Pod:
-		var pod corev1.Pod
-		if conversions.Convert_core_Pod_To_v1_Pod(internal, &pod, nil) != nil || pod.Spec.NodeName != "" || len(pod.Spec.SchedulingGates) > 0 {
-			return
+// FastForward sets the status of a pod that is about to be stored, as it will be once it is on that node. That saves
+// the updates in between, and the reconciles that they cause.
+func (k *Kubelet) FastForward(ctx context.Context, pod *corev1.Pod, node *corev1.Node) {
+	pod.Spec.NodeName = node.Name
+	k.run(ctx, pod, node)
+}
+
+// Claims returns those of a pod, and whether they all exist.
+func (k *Kubelet) Claims(ctx context.Context, pod *corev1.Pod) (claims []*corev1.PersistentVolumeClaim, complete bool) {
+	complete = true
+	for _, volume := range pod.Spec.Volumes {
+		name := claimName(pod, volume)
+		if name == "" {
+			continue
 		}
-		if node := s.schedule(&pod); node != nil {
-			pod.Spec.NodeName = node.Name
-			s.run(&pod)
-			if conversions.Convert_v1_PodStatus_To_core_PodStatus(&pod.Status, &internal.Status, nil) == nil {
-				internal.Spec.NodeName = node.Name
-			}
+		claim, err := k.cached.claim(pod.Namespace, name)
+		if err != nil {
+			claim, err = liveSources(ctx, k.client).claim(pod.Namespace, name)
 		}
-	case *core.PersistentVolumeClaim:
-		internal.Status.Phase, internal.Status.AccessModes = core.ClaimBound, internal.Spec.AccessModes
-		internal.Status.Capacity = core.ResourceList{core.ResourceStorage: *internal.Spec.Resources.Requests.Storage()}
+		if complete = complete && err == nil; err == nil {
+			claims = append(claims, claim)
+		}
 	}
+	return claims, complete
 }

@@ -2,135 +2,101 @@ package kubelet
 
 import (
 	"context"
-	"hash/crc32"
-	"slices"
-	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	scheduling "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	kubeletevents "k8s.io/kubernetes/pkg/kubelet/events"
 	"k8s.io/utils/ptr"
-
-	"github.com/seatrial/seatrial/internal/scenario"
 )
 
-func (s *Simulator) syncPod(ctx context.Context, pod *corev1.Pod) error {
-	pods := s.client.CoreV1().Pods(pod.Namespace)
-	if pod.DeletionTimestamp != nil {
-		if ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 {
-			return nil // only finalizers keep it
-		}
-		if s.holdingTermination.Load() {
-			return nil
-		}
-		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{
-			GracePeriodSeconds: ptr.To[int64](0),
-			Preconditions:      metav1.NewUIDPreconditions(string(pod.UID)),
-		})
+func (k *Kubelet) syncPod(ctx context.Context, pod *corev1.Pod) error {
+	if pod.Spec.NodeName == "" {
+		return nil
 	}
-	if podutil.IsPodTerminal(pod) || len(pod.Spec.SchedulingGates) > 0 {
+	node, err := k.nodes.Get(pod.Spec.NodeName)
+	if err != nil { // no kubelet would hear of it
+		k.anyWaiting.Store(true)
+		return nil //nolint:nilerr // it is synced again if the node comes
+	}
+	if pod.DeletionTimestamp != nil {
+		return k.terminate(ctx, pod)
+	}
+	if podutil.IsPodTerminal(pod) {
 		return nil
 	}
 	before := pod.Status.DeepCopy()
-	if pod.Spec.NodeName != "" {
-		s.run(pod)
-	} else if node := s.schedule(pod); node != nil {
-		return pods.Bind(ctx, &corev1.Binding{
-			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
-			Target:     corev1.ObjectReference{Kind: "Node", Name: node.Name},
-		}, metav1.CreateOptions{})
-	} else {
-		setCondition(pod, corev1.PodScheduled, false, corev1.PodReasonUnschedulable)
+	var obstacles []obstacle
+	if k.admit(pod, node) {
+		obstacles = k.run(ctx, pod, node)
 	}
 	if equality.Semantic.DeepEqual(before, &pod.Status) {
 		return nil
 	}
-	_, err := pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	for _, o := range obstacles {
+		reason := kubeletevents.FailedToCreateContainer
+		if o.container == "" {
+			reason = kubeletevents.FailedMountVolume
+		}
+		k.events.Event(pod, corev1.EventTypeWarning, reason, o.message)
+	}
+	_, err = k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
 }
 
-// schedule honours node selectors, node affinity and taints. It does not count
-// resources, nor look at other pods.
-func (s *Simulator) schedule(pod *corev1.Pod) *corev1.Node {
-	required := nodeaffinity.GetRequiredNodeAffinity(pod)
-	fitting := slices.DeleteFunc(slices.Clone(s.nodes), func(node *corev1.Node) bool {
-		matches, _ := required.Match(node)
-		_, untolerated := scheduling.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Spec.Tolerations,
-			func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }, false)
-		return !matches || untolerated
-	})
-	if len(fitting) == 0 {
-		return nil
-	}
-	return fitting[crc32.ChecksumIEEE([]byte(pod.Name))%uint32(len(fitting))]
-}
-
-// run sets the status that a kubelet would report once the containers have started.
-func (s *Simulator) run(pod *corev1.Pod) {
+// run starts whatever can start, and sets the pod's status. It returns what keeps the rest waiting.
+func (k *Kubelet) run(ctx context.Context, pod *corev1.Pod, node *corev1.Node) (obstacles []obstacle) {
 	status := &pod.Status
 	if status.StartTime == nil {
 		status.StartTime = ptr.To(metav1.Now())
-		status.PodIP = s.addresses.next()
+		if len(node.Status.Addresses) > 0 {
+			status.HostIP = node.Status.Addresses[0].Address
+			status.HostIPs = []corev1.HostIP{{IP: status.HostIP}}
+		}
+	}
+	// A cache may not have an object yet that was made a moment before the pod.
+	if status.Phase == corev1.PodPending && len(obstaclesOf(pod, k.cached)) > 0 {
+		k.anyWaiting.Store(true)
+		obstacles = obstaclesOf(pod, liveSources(ctx, k.client))
+	}
+	if status.PodIP == "" && (len(obstacles) == 0 || obstacles[0].container != "") {
+		if status.PodIP = status.HostIP; !pod.Spec.HostNetwork || status.HostIP == "" {
+			status.PodIP = k.Addresses.Next()
+		}
 		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
-		for _, node := range s.nodes {
-			if node.Name == pod.Spec.NodeName {
-				status.HostIP = node.Status.Addresses[0].Address
-				status.HostIPs = []corev1.HostIP{{IP: status.HostIP}}
-			}
-		}
 	}
-	status.ObservedGeneration = pod.Generation
-	stuck := slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers),
-		func(c corev1.Container) bool { return strings.Contains(c.Image, scenario.Unobtainable) })
-	held := s.holds(pod) && !podutil.IsPodReady(pod)
-	finishes := pod.Spec.RestartPolicy != corev1.RestartPolicyAlways
+	syncContainers(pod, k.runtime, obstacles)
+	return obstacles
+}
 
-	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: *status.StartTime}}
-	completed := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
-		Reason: "Completed", StartedAt: *status.StartTime, FinishedAt: *status.StartTime,
-	}}
-	state, initState, ready, reason := running, completed, false, "ContainersNotReady"
+// terminate ends a pod that is being deleted.
+func (k *Kubelet) terminate(ctx context.Context, pod *corev1.Pod) error {
+	pods, hasGrace := k.client.CoreV1().Pods(pod.Namespace), ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0
 	switch {
-	case stuck:
-		status.Phase = corev1.PodPending
-		state = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: "the image cannot be pulled"}}
-		initState = state
-	case held:
-		status.Phase = corev1.PodRunning
-	case finishes:
-		status.Phase, state, reason = corev1.PodSucceeded, completed, "PodCompleted"
-	default:
-		status.Phase, ready, reason = corev1.PodRunning, true, ""
+	case hasGrace && k.holdingTermination.Load():
+		return nil
+	case hasGrace && k.sleepsBeforeStop && time.Now().Before(endOfPreStop(pod)):
+		time.AfterFunc(time.Until(endOfPreStop(pod)), k.Resync)
+		return nil
+	case len(pod.Finalizers) > 0 && !podutil.IsPodTerminal(pod): // only such a pod stays for long enough to show its last status
+		stopContainers(pod, k.runtime)
+		_, err := pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+		return err
+	case hasGrace:
+		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
 	}
-	status.InitContainerStatuses, status.ContainerStatuses = nil, nil
-	for _, c := range pod.Spec.InitContainers {
-		if c.RestartPolicy != nil { // a sidecar
-			status.InitContainerStatuses = append(status.InitContainerStatuses, containerStatus(c, state, ready))
-		} else {
-			status.InitContainerStatuses = append(status.InitContainerStatuses, containerStatus(c, initState, !stuck))
+	return nil
+}
+
+// endOfPreStop is when the longest sleep among the pod's preStop hooks is over, or else its grace period.
+func endOfPreStop(pod *corev1.Pod) time.Time {
+	var sleep int64
+	for _, c := range pod.Spec.Containers {
+		if c.Lifecycle != nil && c.Lifecycle.PreStop != nil && c.Lifecycle.PreStop.Sleep != nil {
+			sleep = max(sleep, c.Lifecycle.PreStop.Sleep.Seconds)
 		}
 	}
-	for _, c := range pod.Spec.Containers {
-		status.ContainerStatuses = append(status.ContainerStatuses, containerStatus(c, state, ready))
-	}
-	setCondition(pod, corev1.PodScheduled, true, "")
-	setCondition(pod, corev1.PodInitialized, !stuck || len(pod.Spec.InitContainers) == 0, "")
-	setCondition(pod, corev1.ContainersReady, ready, reason)
-	setCondition(pod, corev1.PodReady, ready, reason)
-}
-
-func containerStatus(c corev1.Container, state corev1.ContainerState, ready bool) corev1.ContainerStatus {
-	return corev1.ContainerStatus{Name: c.Name, Image: c.Image, State: state, Ready: ready, Started: ptr.To(state.Running != nil)}
-}
-
-func setCondition(pod *corev1.Pod, kind corev1.PodConditionType, holds bool, reason string) {
-	status := corev1.ConditionFalse
-	if holds {
-		status = corev1.ConditionTrue
-	}
-	podutil.UpdatePodCondition(&pod.Status, &corev1.PodCondition{Type: kind, Status: status, Reason: reason})
+	return pod.DeletionTimestamp.Add(-time.Duration(max(*pod.DeletionGracePeriodSeconds-sleep, 0)) * time.Second)
 }

@@ -3,9 +3,11 @@
 package pki
 
 import (
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"net"
@@ -15,12 +17,12 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// An Authority is a self-signed certificate authority.
+// An Authority is a certificate authority.
 type Authority struct {
 	// PEM is the certificate that clients are to trust.
 	PEM  []byte
 	cert *x509.Certificate
-	key  *ecdsa.PrivateKey
+	key  crypto.Signer
 }
 
 // NewAuthority makes an authority with a new key.
@@ -35,6 +37,29 @@ func NewAuthority() (*Authority, error) {
 	}
 	encoded, err := cert.EncodeCertificates(root)
 	return &Authority{PEM: encoded, cert: root, key: key}, err
+}
+
+// ParseAuthority reads a certificate and its key.
+func ParseAuthority(certPEM, keyPEM []byte) (*Authority, error) {
+	pair, err := tls.X509KeyPair(certPEM, keyPEM)
+	if err != nil {
+		return nil, err
+	}
+	return &Authority{PEM: certPEM, cert: pair.Leaf, key: pair.PrivateKey.(crypto.Signer)}, nil
+}
+
+// Sign returns the PEM of a certificate for that key.
+func (a *Authority) Sign(template *x509.Certificate, key crypto.PublicKey) ([]byte, error) {
+	der, err := x509.CreateCertificate(rand.Reader, template, a.cert, key, a.key)
+	if err != nil {
+		return nil, err
+	}
+	return cert.EncodeCertificates(&x509.Certificate{Raw: der})
+}
+
+// SelfSigned returns the PEM of a certificate that its own key signs.
+func SelfSigned(template *x509.Certificate, key crypto.Signer) ([]byte, error) {
+	return (&Authority{cert: template, key: key}).Sign(template, key.Public())
 }
 
 // Issue makes a certificate for servers and clients at the given DNS names and IP addresses.
@@ -57,11 +82,7 @@ func (a *Authority) Issue(commonName string, hosts ...string) (certPEM, keyPEM [
 			template.DNSNames = append(template.DNSNames, host)
 		}
 	}
-	der, err := x509.CreateCertificate(rand.Reader, template, a.cert, key.Public(), a.key)
-	if err != nil {
-		return nil, nil, err
-	}
-	if certPEM, err = cert.EncodeCertificates(&x509.Certificate{Raw: der}); err != nil {
+	if certPEM, err = a.Sign(template, key.Public()); err != nil {
 		return nil, nil, err
 	}
 	keyPEM, err = keyutil.MarshalPrivateKeyToPEM(key)

@@ -1,7 +1,11 @@
 package protocol
 
 import (
+	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -18,8 +22,23 @@ type Order struct {
 	Canary *scenario.Step
 	// Granted are the permissions that the operator gets beyond its role. See [trace.Request.Permission].
 	Granted []string
+	// Tasks are the bare pods whose containers end, by their [BarePod] names. Any other runs on as a server.
+	Tasks []string
 	// Secrets are the values to mask in the log of a cluster that is kept.
 	Secrets []string
+}
+
+// BarePod reports whether a pod may be either a task or a server: it does not always restart, and no Job owns it.
+// Its name is that of its containers, which is the same for every pod of its sort.
+func BarePod(pod *corev1.Pod) (name string, isBare bool) {
+	if owner := metav1.GetControllerOfNoCopy(pod); pod.Spec.RestartPolicy == corev1.RestartPolicyAlways || owner != nil && owner.Kind == "Job" {
+		return "", false
+	}
+	var names []string
+	for _, c := range pod.Spec.Containers {
+		names = append(names, c.Name)
+	}
+	return strings.Join(names, " "), true
 }
 
 // UntilTimeout is how long a step waits for the writes in [scenario.Step.Until].

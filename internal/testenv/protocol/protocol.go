@@ -2,7 +2,6 @@
 package protocol
 
 import (
-	"encoding/json"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,7 +30,9 @@ const (
 
 // A Release is one version of an operator.
 type Release struct {
-	Manifests []json.RawMessage
+	Installation
+	// Upgrade, if set, takes the place of Installation in a cluster that has the previous release.
+	Upgrade *Installation
 	// Deployment and Container say which container the executable stands in for.
 	Deployment scenario.Ref
 	Container  string

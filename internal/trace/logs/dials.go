@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	dialError     = regexp.MustCompile(`(?i)dial (tcp|udp)|no such host|connection refused|i/o timeout|no route to host|network is unreachable|lookup \S+( on \S+)?:|name or service not known|no preferred addresses`)
+	dialError     = regexp.MustCompile(`(?i)dial (tcp|udp)|no such host|connection refused|i/o timeout|no route to host|network is unreachable|lookup \S+( on \S+)?:|name or service not known`)
 	dialedAddress = regexp.MustCompile(`(?:dial (?:tcp|udp)[46]?:? (?:lookup )?|lookup )([\w.\-\[\]:]*[\w\]])`)
 	noAddress     = regexp.MustCompile(`dial (tcp|udp) :\d`)
 )
@@ -31,7 +31,7 @@ func Dials(steps ...trace.Step) (addresses []string) {
 			addresses = append(addresses, withPort(address, step.Log))
 		}
 		for _, r := range step.Requests {
-			if r.Resource == "pods" && r.Code >= http.StatusInternalServerError && slices.Contains([]string{"exec", "log", "portforward", "proxy"}, r.Subresource) {
+			if r.Resource == "pods" && r.Code >= http.StatusInternalServerError && slices.Contains([]string{"exec", "portforward", "proxy"}, r.Subresource) {
 				addresses = append(addresses, "its pods by "+r.Subresource)
 			}
 		}

@@ -8,7 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
+	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
 )
 
@@ -75,6 +77,23 @@ func (all List) UnreadyPods() List {
 	return all.Pods().Where(func(o *Object) bool { pod := o.Pod(); return !IsReady(pod) && pod.Status.Phase != corev1.PodSucceeded })
 }
 
+// Stalled are the operator's workloads that have fewer running pods than they ask for.
+func (all List) Stalled() (workloads []scenario.Ref) {
+	running := map[*Object]int{}
+	for _, pod := range all.Pods() {
+		if pod.Pod().Status.Phase == corev1.PodRunning {
+			running[all.Root(pod)]++
+		}
+	}
+	for _, o := range all.Where(func(o *Object) bool { return o.Creator == trace.Operator && IsWorkload(o.Ref.Kind) }) {
+		var workload struct{ Spec struct{ Replicas *int } }
+		if json.Unmarshal(o.Object, &workload) == nil && running[o] < ptr.Deref(workload.Spec.Replicas, 1) {
+			workloads = append(workloads, o.Ref)
+		}
+	}
+	return workloads
+}
+
 // Root is the operator's child that an object descends from, such as a pod's Deployment. It is nil if there is none.
 func (all List) Root(o *Object) *Object {
 	for o != nil && o.Creator != trace.Operator {
@@ -96,6 +115,21 @@ func (o *Object) Pod() (pod corev1.Pod) {
 // IsReady reports whether a pod's Ready condition is true.
 func IsReady(pod corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+}
+
+// WhyPending has the words of the kubelet or the scheduler for a pod that has not started, or "".
+func WhyPending(pod corev1.Pod) string {
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if waiting := c.State.Waiting; waiting != nil && waiting.Message != "" {
+			return waiting.Message
+		}
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			return condition.Message
+		}
+	}
+	return ""
 }
 
 // IsWorkload reports whether objects of a kind keep pods running from a template.

@@ -92,10 +92,13 @@ func (c *Cluster) Request(r trace.Request) {
 
 // Invalid has the API server reject the operator's update of an object for one of its fields.
 func (c *Cluster) Invalid(kindAndName, path, why string) {
-	ref := RefTo(kindAndName)
+	ref, cause := RefTo(kindAndName), metav1.CauseTypeFieldValueInvalid
+	if strings.HasPrefix(why, "Forbidden") {
+		cause = metav1.CauseTypeForbidden
+	}
 	c.Request(about(ref, trace.Request{
 		Verb: "update", Code: http.StatusUnprocessableEntity, Error: fmt.Sprintf("%s %q is invalid: %s: %s", ref.Kind, ref.Name, path, why),
-		Causes: []metav1.StatusCause{{Type: metav1.CauseTypeFieldValueInvalid, Field: path, Message: why}},
+		Causes: []metav1.StatusCause{{Type: cause, Field: path, Message: why}},
 	}))
 }
 

@@ -59,8 +59,8 @@ func Rollouts(t testing.TB) []Rollout {
 	}
 	create("few")
 	create("unwell", pod(badImage))
-	// A finalizer stands in for a long grace period.
-	slow := x.await(create("slow", "spec: {template: {metadata: {finalizers: [example.org/hold]}}}"), "availableReplicas", 2)
+	const slowToStop = "spec: {template: {spec: {terminationGracePeriodSeconds: 3600, containers: [{name: web, image: web, lifecycle: {preStop: {sleep: {seconds: 3600}}}}]}}}"
+	slow := x.await(create("slow", slowToStop), "availableReplicas", 2)
 	slow = x.await(x.await(patch(slow, pod(newImage)), "terminatingReplicas", 2), "availableReplicas", 2)
 	widget := func(status string) object {
 		return x.Object("{apiVersion: example.org/v1, kind: Widget, metadata: {name: w, generation: 2}, status: " + status + "}")

@@ -10,13 +10,13 @@ import (
 // and have no effect unless the operator reads them. So with [Options.Lazy] they
 // are written only once the operator has read that kind.
 
-// onDemand delays a controller's start until wanted is closed.
-type onDemand struct {
+// lateController delays a controller's start until wanted is closed.
+type lateController struct {
 	controller
 	wanted <-chan struct{}
 }
 
-func (o onDemand) Run(ctx context.Context, workers int) {
+func (o lateController) Run(ctx context.Context, workers int) {
 	select {
 	case <-o.wanted:
 		o.controller.Run(ctx, workers)
@@ -24,11 +24,11 @@ func (o onDemand) Run(ctx context.Context, workers int) {
 	}
 }
 
-func (c *ControlPlane) onDemand(resource string, built controller) controller {
+func (c *ControlPlane) onceRead(resource string, built controller) controller {
 	if !c.lazy {
 		return built
 	}
-	return onDemand{built, c.interceptor.FirstRead(resource)}
+	return lateController{built, c.interceptor.FirstRead(resource)}
 }
 
 // eventFilter rejects writes of Events until wanted is closed. An event recorder does not retry a 403.
