@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/seatrial/seatrial/internal/profile"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/testenv"
 )
@@ -48,7 +49,15 @@ func execute() int {
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			err := profile.Prepare()
+			if err == nil {
+				profile.Start("main")
+			}
+			return err
+		},
 	}
+	defer profile.Stop()
 	root.SetOut(os.Stdout)
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(

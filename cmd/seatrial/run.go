@@ -149,6 +149,9 @@ func (f *runFlags) test(cmd *cobra.Command, p *project.Project, r *runner.Runner
 		if f.options.Budget > 0 {
 			live.EndsIn(f.options.Budget)
 		}
+		if r.IsLong() {
+			clusters.Prepare()
+		}
 		result, err = r.Run(cmd.Context(), clusters, observer{live})
 		run.Workers, run.Starting, run.Notes = clusters.Size(), clusters.Starting(), p.Secrets().MaskAll(slices.Concat(p.Notes, clusters.Notes))
 		return err

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/seatrial/seatrial/internal/jsontag"
+	"github.com/seatrial/seatrial/internal/memo"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -52,8 +54,20 @@ type position struct {
 	depth int
 }
 
-// flatten leaves out status, and the metadata that only the API server writes.
+type documentKey struct {
+	apiVersion, kind string
+	digest           [sha256.Size]byte
+}
+
+// flattened has the versions of the cases that are being judged. Each check compares them, and more than once.
+var flattened = memo.New[documentKey, Leaves](1024)
+
+// flatten leaves out status, and the metadata that only the API server writes. No one may change the result.
 func flatten(ref scenario.Ref, document json.RawMessage) Leaves {
+	return flattened.Get(documentKey{ref.APIVersion, ref.Kind, sha256.Sum256(document)}, func() Leaves { return leavesOf(ref, document) })
+}
+
+func leavesOf(ref scenario.Ref, document json.RawMessage) Leaves {
 	var object map[string]any
 	if utiljson.Unmarshal(document, &object) != nil {
 		return nil

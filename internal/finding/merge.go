@@ -89,6 +89,7 @@ func (s *Summary) add(other Summary) {
 	sum := func(a, b float64) float64 { return math.Round((a+b)*100) / 100 }
 	s.BusySeconds, s.SettlingSeconds = sum(s.BusySeconds, other.BusySeconds), sum(s.SettlingSeconds, other.SettlingSeconds)
 	s.ConfirmingSeconds, s.StartingSeconds = sum(s.ConfirmingSeconds, other.ConfirmingSeconds), sum(s.StartingSeconds, other.StartingSeconds)
+	s.OperatorCPUSeconds = sum(s.OperatorCPUSeconds, other.OperatorCPUSeconds)
 	if other.FirstFindingSeconds > 0 {
 		s.FirstFindingSeconds = min(cmp.Or(s.FirstFindingSeconds, math.Inf(1)), other.FirstFindingSeconds)
 	}

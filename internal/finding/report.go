@@ -50,10 +50,11 @@ type Summary struct {
 	Workers      int     `json:"workers"`
 	WallSeconds  float64 `json:"wallSeconds"`
 	BusySeconds  float64 `json:"busySeconds"`
-	// The first three are summed over all workers, as BusySeconds is.
+	// The first four are summed over all workers, as BusySeconds is.
 	SettlingSeconds     float64  `json:"settlingSeconds,omitempty"`
 	ConfirmingSeconds   float64  `json:"confirmingSeconds,omitempty"`
 	StartingSeconds     float64  `json:"startingSeconds,omitempty"`
+	OperatorCPUSeconds  float64  `json:"operatorCPUSeconds,omitempty"`
 	FirstFindingSeconds float64  `json:"firstFindingSeconds,omitempty"`
 	Seed                uint64   `json:"seed"`
 	Focus               []string `json:"focus,omitempty"`
@@ -112,7 +113,7 @@ func NewReport(result *Result, run Run) *Report {
 			Cases: result.Cases, Refused: result.Refused, Inconclusive: result.Inconclusive, Stopped: result.Stopped,
 			Workers: run.Workers, WallSeconds: seconds(run.Wall), BusySeconds: seconds(result.Busy), Seed: run.Cases.Seed,
 			SettlingSeconds: seconds(result.Settling), ConfirmingSeconds: seconds(result.Confirming),
-			StartingSeconds: seconds(run.Starting), FirstFindingSeconds: seconds(run.FirstFinding),
+			StartingSeconds: seconds(run.Starting), OperatorCPUSeconds: seconds(result.OperatorCPU), FirstFindingSeconds: seconds(run.FirstFinding),
 			Focus: run.Cases.Focus, Deep: run.Cases.Deep, Interrupted: result.Interrupted, Lost: result.Lost, FromRecording: run.FromRecording,
 		},
 		Shard:    run.Shard,

@@ -8,8 +8,6 @@ import (
 	"github.com/seatrial/seatrial/internal/finding"
 )
 
-const enoughToGuess = 5
-
 // A Live shows a run while it goes on: as one line that is rewritten on a
 // terminal, and as plain lines now and then elsewhere.
 type Live struct {
@@ -18,10 +16,11 @@ type Live struct {
 	mu sync.Mutex
 	// deadline caps the time left.
 	deadline time.Time
-	began    time.Time
-	shown    time.Time
-	last     Progress
-	first    time.Time
+	// doneAt has the time at which each case was done.
+	doneAt []time.Time
+	shown  time.Time
+	last   Progress
+	first  time.Time
 }
 
 // Progress counts cases and findings.
@@ -62,21 +61,34 @@ func (l *Live) Show(p Progress) {
 	if done == 0 || p == l.last {
 		return
 	}
-	if l.began.IsZero() {
-		l.began = now
-	} else if !l.printer.terminal && now.Sub(l.shown) < 10*time.Second && done < total {
+	isFirst := len(l.doneAt) == 0
+	for len(l.doneAt) < done {
+		l.doneAt = append(l.doneAt, now)
+	}
+	if !isFirst && !l.printer.terminal && now.Sub(l.shown) < 10*time.Second && done < total {
 		return
 	}
 	l.shown, l.last = now, p
 	text := fmt.Sprintf("%d of %s, %s", done, count(total, "case"), count(p.Findings, "finding"))
-	if done > enoughToGuess && done < total {
-		left := now.Sub(l.began) / time.Duration(done-1) * time.Duration(total-done)
+	if left, known := timeLeft(l.doneAt[:done], total); known {
 		if !l.deadline.IsZero() {
 			left = min(left, max(0, l.deadline.Sub(now)))
 		}
 		text += fmt.Sprintf(", about %s left", left.Round(time.Second))
 	}
 	l.status(text)
+}
+
+// timeLeft goes by the latest third of the cases, and makes no guess in the first sixth
+// of a run. That is when workers start and most findings are confirmed.
+func timeLeft(doneAt []time.Time, total int) (_ time.Duration, known bool) {
+	const fewest = 6
+	done := len(doneAt)
+	if done < max(fewest, total/6) || done >= total {
+		return 0, false
+	}
+	latest := done / 3
+	return doneAt[done-1].Sub(doneAt[done-1-latest]) / time.Duration(latest) * time.Duration(total-done), true
 }
 
 // Found prints a symptom as soon as it is confirmed.

@@ -112,7 +112,13 @@ func (c calibration) choosePace(pause time.Duration) {
 	c.screening.FastForward = learns
 	creates := c.runAll(c.screening, triggering, create)
 	// An operator may have to see a pod on its way, and so gets less far with one that is ready from the start.
-	if c.screening.FastForward && (len(compare.StateOf(creates[1])) < len(c.Children) || c.isUnfinished(creates[1]) && !c.isUnfinished(c.Baseline)) {
+	getsLessFar := func(t *trace.Trace) bool {
+		return len(compare.StateOf(t)) < len(c.Children) || c.isUnfinished(t) && !c.isUnfinished(c.Baseline)
+	}
+	if c.screening.FastForward && getsLessFar(creates[1]) { // or it was only a new cluster's first create
+		creates[1] = c.create(c.screening)
+	}
+	if c.screening.FastForward && getsLessFar(creates[1]) {
 		c.screening.FastForward = false
 		creates = c.runAll(c.screening, triggering, create)
 	}

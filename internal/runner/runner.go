@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -122,6 +123,16 @@ func New(p *project.Project, options Options) (*Runner, error) {
 		return nil, unfocused
 	}
 	return r, nil
+}
+
+// IsLong reports whether the edits alone will keep several test clusters busy.
+func (r *Runner) IsLong() bool {
+	const manyEdits = 60
+	edits := 0
+	for _, s := range r.subjects {
+		edits += len(s.Plan.Edits)
+	}
+	return edits/max(r.options.Shard.Count, 1) >= manyEdits && slices.ContainsFunc(r.options.Checks, func(chk *check.Check) bool { return chk.Scope == check.EachField })
 }
 
 // OnTrace has hear called with every trace, from any goroutine. It is not masked.

@@ -136,7 +136,7 @@ func (s *store) run(ctx context.Context, o order) *trace.Trace {
 }
 
 func (s *store) runOnce(ctx context.Context, o order) *trace.Trace {
-	o.Serial = s.number(o)
+	o.Serial, o.Urgent = s.number(o), ctx.Value(followUp{}) != nil
 	ownRole := o.steps[0].OwnRole
 	if !ownRole {
 		o.Granted = s.granted()
@@ -157,7 +157,7 @@ func (s *store) runOnce(ctx context.Context, o order) *trace.Trace {
 func (s *store) count(pace protocol.Pace, t *trace.Trace) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if pace.NewProcess {
+	if s.time.OperatorCPU += t.Cost.OperatorCPU; pace.NewProcess {
 		s.time.Confirming += t.Took
 	} else {
 		s.time.Settling += t.Asleep

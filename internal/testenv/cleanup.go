@@ -1,9 +1,9 @@
 package testenv
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,13 +30,10 @@ func (r *run) cleanUp(ctx context.Context) error {
 			if isLeaderLock(object) || r.isInstalledNode(object.Ref) {
 				continue
 			}
-			if object.Ref.Kind == "Service" {
+			if object.Ref.Kind == "Service" && bytes.Contains(object.Object, []byte(`odePort":`)) { // also healthCheckNodePort
 				r.freeNodePorts(ctx, object.Ref)
 			}
-			if err := object.ForceDelete(ctx); err != nil {
-				return fmt.Errorf("cleaning up %s: %w", object.Ref, err)
-			}
-			if !trace.IsChatter(object.Ref.Kind) {
+			if object.ForceDelete(); !trace.IsChatter(object.Ref.Kind) {
 				deleted++
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"sync"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -34,6 +35,8 @@ type cluster struct {
 	kubelet     *kubelet.Kubelet
 	containers  kubelet.Simulated
 	provisioner *cloud.Provisioner
+	// crdNames has the CRD that was first to ask for each name.
+	crdNames sync.Map
 }
 
 // startCluster returns once the controllers run. It is for testing an operator if it has that operator's webhooks.

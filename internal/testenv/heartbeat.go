@@ -7,8 +7,8 @@ import (
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
-// withHeartbeat does work, and meanwhile sends the parent a heartbeat each time that probe succeeds.
-func withHeartbeat[T any](out *gob.Encoder, probe func() error, work func() T) T {
+// withHeartbeat does work, and meanwhile sends the parent a heartbeat each time that probe returns.
+func withHeartbeat[T any](out *gob.Encoder, probe func(), work func() T) T {
 	done := make(chan T, 1)
 	go func() { done <- work() }()
 	for {
@@ -16,9 +16,8 @@ func withHeartbeat[T any](out *gob.Encoder, probe func() error, work func() T) T
 		case result := <-done:
 			return result
 		case <-time.After(protocol.HeartbeatInterval):
-			if probe() == nil {
-				_ = out.Encode(protocol.Reply{}) // the goroutine that reads tasks notices if the parent has exited
-			}
+			probe()
+			_ = out.Encode(protocol.Reply{}) // the goroutine that reads tasks notices if the parent has exited
 		}
 	}
 }

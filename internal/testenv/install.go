@@ -33,8 +33,10 @@ const (
 	webhooks
 )
 
-func phaseOf(object *unstructured.Unstructured) phase {
-	switch object.GetKind() {
+func phaseOf(manifest json.RawMessage) phase {
+	var object metav1.TypeMeta
+	_ = json.Unmarshal(manifest, &object) // decode reports it
+	switch object.Kind {
 	case "CustomResourceDefinition", "Namespace":
 		return definitions
 	case "Deployment", "StatefulSet", "DaemonSet", "Job":
@@ -92,12 +94,12 @@ func (tc *testCluster) install(ctx context.Context, manifests []json.RawMessage,
 	for _, current := range phases {
 		var crds []string
 		for _, manifest := range manifests {
+			if phaseOf(manifest) != current {
+				continue
+			}
 			object, err := decode(manifest)
 			if err != nil {
 				return err
-			}
-			if phaseOf(object) != current {
-				continue
 			}
 			if err := tc.installObject(ctx, object); err != nil {
 				return fmt.Errorf("applying %s of the manifests: %w", refOf(object), err)

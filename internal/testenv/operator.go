@@ -119,6 +119,7 @@ func (tc *testCluster) syncVolumes(ctx context.Context) error {
 func (tc *testCluster) stopOperator() {
 	tc.markAway()
 	if process := tc.process.Swap(nil); process != nil {
+		tc.meter.note(process)
 		process.Kill()
 	}
 }
@@ -127,6 +128,7 @@ func (tc *testCluster) stopOperator() {
 func (tc *testCluster) killOperator() {
 	tc.markAway()
 	if process := tc.process.Load(); process != nil {
+		tc.meter.note(process)
 		process.Kill()
 	}
 }
@@ -148,9 +150,7 @@ func (tc *testCluster) restartOperator(ctx context.Context) error {
 	tc.interceptor.ForgetWatches()
 	for _, object := range tc.interceptor.Since(0) {
 		if isLeaderLock(object) { // or the new process would wait for it to expire
-			if err := object.ForceDelete(ctx); err != nil {
-				return err
-			}
+			object.ForceDelete()
 		}
 	}
 	spec, err := tc.container.Load().Spec(ctx, tc.release)
@@ -166,7 +166,7 @@ func (tc *testCluster) restartOperator(ctx context.Context) error {
 		return fmt.Errorf("the operator %s cannot be executed: %w", tc.release.Executable, err)
 	}
 	tc.process.Store(process)
-	tc.operatorStarted = time.Now()
+	tc.operatorStarted, tc.operatorIsWarm = time.Now(), false
 	return tc.awaitOperator(ctx, process)
 }
 

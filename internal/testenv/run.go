@@ -28,7 +28,11 @@ type run struct {
 func (tc *testCluster) record(ctx context.Context, task protocol.Order) *trace.Trace {
 	began := time.Now()
 	tc.asleep = 0
+	untracked := tc.shortcutsFor(task).NoManagedFields
 	result, err := tc.runScenario(ctx, task)
+	if untracked && tc.interceptor.OperatorApplies() { // its first apply met objects with no managedFields
+		result, err = tc.runScenario(ctx, task)
+	}
 	if tc.setup.Kept && err == nil {
 		result.Kept, err = tc.keep(tc.maskFor(task, result))
 	}
@@ -43,6 +47,7 @@ func (tc *testCluster) record(ctx context.Context, task protocol.Order) *trace.T
 		result.Broken, result.Hung, result.Lost = err.Error(), errors.Is(err, errHung), isServerTimeout(err)
 	}
 	result.Took, result.Asleep, result.MissingGroups = time.Since(began), tc.asleep, tc.missingGroups()
+	result.Cost.OperatorCPU, result.Cost.ClusterCPU = tc.meter.take(tc.process.Load())
 	return result
 }
 
@@ -65,11 +70,9 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 	if result.Secrets = tc.existingSecrets(); err != nil {
 		return result, err
 	}
-	defer func() { tc.used = true }()
+	defer func() { tc.used, tc.operatorIsWarm = true, tc.process.Load() != nil }()
 	tc.containers.SetTasks(task.Tasks)
-	if tc.interceptor.FastForward(nil); task.Pace.FastForward && !slices.ContainsFunc(task.Scenario, func(s scenario.Step) bool { return s.Hold.What != "" || s.Fault != nil }) {
-		tc.interceptor.FastForward(tc.fastForward)
-	}
+	tc.interceptor.SetShortcuts(tc.shortcutsFor(task))
 	var failure error
 	for i, step := range task.Scenario {
 		record, err := r.runStep(ctx, step, i == 0)
@@ -84,6 +87,7 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 	if tc.setup.Kept {
 		return result, failure
 	}
+	defer func(ended time.Time) { result.Cost.CleaningUp = time.Since(ended) }(time.Now())
 	last := result.Last()
 	// A client's cache waits for ever for a list that is forbidden, and so does the reconcile that asked.
 	denial, stuck := deniedList(result)
@@ -241,7 +245,8 @@ func (r *run) awaitEnd(ctx context.Context, step scenario.Step, first bool) (tra
 		before := r.interceptor.Activity().Changes
 		var late time.Duration
 		end, late = r.settle(settleOptions{quiet: wait.quiet, expected: built, maxIdle: r.Pace.Patience})
-		if built() && r.interceptor.Activity().Changes > before { // the quiet time was too short for this operator
+		// The quiet time was too short for this operator. A new process may only have waited for the informers that it starts on demand.
+		if built() && r.interceptor.Activity().Changes > before && r.operatorIsWarm {
 			r.learnedQuiet = (wait.quiet + late) * 5 / 4
 		}
 	}

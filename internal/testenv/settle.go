@@ -2,10 +2,10 @@ package testenv
 
 import (
 	"cmp"
-	"runtime/metrics"
 	"syscall"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/testenv/inprocess"
 	"github.com/seatrial/seatrial/internal/trace"
 )
 
@@ -41,7 +41,7 @@ func (tc *testCluster) settle(wait settleOptions) (end trace.End, pause time.Dur
 			return trace.Crashed, pause
 		}
 		process := tc.process.Load()
-		busy := goroutinesRunnable()
+		busy := inprocess.HasWork()
 		now := tc.interceptor.Activity()
 		if now.Recreating {
 			break
@@ -79,12 +79,4 @@ func cpuTime() time.Duration {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only for bad arguments
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-// goroutinesRunnable reports whether any goroutine but the caller can run. That
-// detects pending work in every queue between etcd and the controllers.
-func goroutinesRunnable() bool {
-	samples := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
-	metrics.Read(samples)
-	return samples[0].Value.Uint64()+samples[1].Value.Uint64() > 1
 }

@@ -50,6 +50,8 @@ type testCluster struct {
 	// used is false until the first scenario, which needs no restart to get a new process.
 	used            bool
 	operatorStarted time.Time
+	// operatorIsWarm is set once its process has been through a scenario.
+	operatorIsWarm bool
 	// lastSerial is the Serial of the previous task.
 	lastSerial int
 
@@ -64,6 +66,7 @@ type testCluster struct {
 	learnedQuiet time.Duration
 	// asleep is the total idle time of the current scenario.
 	asleep time.Duration
+	meter  meter
 }
 
 func (tc *testCluster) start(ctx context.Context) (err error) {
@@ -102,11 +105,11 @@ func (tc *testCluster) start(ctx context.Context) (err error) {
 	if tc.setup.Previous != nil {
 		first = *tc.setup.Previous
 	}
+	tc.interceptor.SetShortcuts(intercept.Shortcuts{FastForward: tc.fastForwardInstallation})
 	if err := tc.installStandIns(ctx, slices.Concat(first.Objects(), tc.setup.Current.Objects())); err != nil {
 		return err
 	}
 	tc.interceptor.Begin()
-	tc.interceptor.FastForward(tc.fastForwardPods) // so that the scheduler need not start yet
 	if err := tc.deploy(ctx, first); err != nil {
 		return err
 	}
@@ -116,6 +119,7 @@ func (tc *testCluster) start(ctx context.Context) (err error) {
 	}
 	tc.installed, tc.installedNodes = tc.interceptor.Mark(), tc.cachedNodes()
 	setMemoryLimit()
+	tc.meter.take(tc.process.Load())
 	if tc.setup.OneCore { // otherwise spinning threads take cores from the other workers
 		runtime.GOMAXPROCS(1)
 	}

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/profile"
 	"github.com/seatrial/seatrial/internal/secret"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -25,9 +24,8 @@ func ServeIfWorker() {
 	for _, fd := range []int{protocol.TasksFD, protocol.RepliesFD, protocol.JanitorFD} {
 		syscall.CloseOnExec(fd)
 	}
-	// The API server allocates a lot, but its live heap is small.
-	debug.SetGCPercent(250)
-	debug.SetMemoryLimit(startMemory)
+	profile.Start("start")
+	tuneProcess()
 	tc := &testCluster{janitor: janitor.Inherit(os.NewFile(protocol.JanitorFD, "janitor"))}
 	tc.exit(tc.serve(gob.NewDecoder(os.NewFile(protocol.TasksFD, "tasks")), gob.NewEncoder(os.NewFile(protocol.RepliesFD, "replies"))))
 }
@@ -53,7 +51,7 @@ func (tc *testCluster) serve(in *gob.Decoder, out *gob.Encoder) error {
 
 	ctx := context.Background()
 	var ready protocol.Ready
-	if err := withHeartbeat(out, func() error { return nil }, func() error { return tc.start(ctx) }); err != nil {
+	if err := withHeartbeat(out, func() {}, func() error { return tc.start(ctx) }); err != nil {
 		ready.Error, ready.CannotIsolate = err.Error(), tc.runtime == nil && tc.setup.Isolated
 		ready.Error = tc.learnSecrets(secret.NewSet()).Mask(ready.Error)
 		ready.TimedOut = isServerTimeout(err)
@@ -62,8 +60,9 @@ func (tc *testCluster) serve(in *gob.Decoder, out *gob.Encoder) error {
 	if err := out.Encode(protocol.Reply{Ready: &ready}); err != nil || ready.Error != "" {
 		return err
 	}
+	profile.Start("worker")
 	for task := range tasks {
-		result := withHeartbeat(out, func() error { return tc.PingStorage(ctx) }, func() *trace.Trace { return tc.record(ctx, task) })
+		result := withHeartbeat(out, tc.PingStorage, func() *trace.Trace { return tc.record(ctx, task) })
 		if err := out.Encode(protocol.Reply{Trace: result}); err != nil {
 			return err
 		}
@@ -73,20 +72,10 @@ func (tc *testCluster) serve(in *gob.Decoder, out *gob.Encoder) error {
 
 func (tc *testCluster) exit(err error) {
 	tc.stopOperator()
+	profile.Stop()
 	if err != nil && !errors.Is(err, syscall.EPIPE) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	os.Exit(0)
-}
-
-// Startup decodes each CRD many times. Under a tighter limit it would spend most of its time in garbage collection.
-const startMemory, minMemory = 700 << 20, 380 << 20
-
-// setMemoryLimit sets Go's memory limit in proportion to the live heap after the installation.
-func setMemoryLimit() {
-	debug.FreeOSMemory()
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	debug.SetMemoryLimit(max(minMemory, 3*int64(stats.HeapAlloc)))
 }

@@ -27,9 +27,18 @@ type Trace struct {
 	Took time.Duration `json:"took,omitempty"`
 	// Asleep is the part of that in which the cluster only waited to see whether more would come.
 	Asleep time.Duration `json:"asleep,omitempty"`
+	Cost   Cost          `json:"-"`
 	Kept   *Kept         `json:"-"`
 	// Secrets are those that stood before the first step.
 	Secrets []json.RawMessage `json:"-"`
+}
+
+// Cost is for profiles and benchmarks.
+type Cost struct {
+	// CleaningUp is the part of [Trace.Took] after the last step.
+	CleaningUp time.Duration
+	// OperatorCPU and ClusterCPU are the processor time used since the cluster's previous trace.
+	OperatorCPU, ClusterCPU time.Duration
 }
 
 // Kept is the way into a test cluster that was kept.

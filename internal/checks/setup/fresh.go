@@ -28,7 +28,7 @@ func RunWithFresh(env check.Env, steps scenario.Scenario) (changed *trace.Trace,
 	}
 	// One create can differ by chance, so there are two. Each is reconciled again, as the changed resource is.
 	creates := func(stored field.Object) []scenario.Scenario {
-		if reflect.DeepEqual(asStored(env.Survey(scenario.Create(written))[0]), stored) {
+		if passesThrough(stored, written, asStored(env.Survey(scenario.Create(written))[0])) {
 			stored = written // other cases begin with this create, so it costs nothing
 		}
 		create := scenario.Create(stored).Then(scenario.Step{Verb: scenario.Reconcile, Trigger: env.Trigger, Optional: true})
@@ -51,6 +51,16 @@ func RunWithFresh(env check.Env, steps scenario.Scenario) (changed *trace.Trace,
 		fresh = env.RunAll(creates(stored)...)
 	}
 	return changed, slices.Compact(fresh)
+}
+
+// passesThrough reports whether a create of written comes to stored, or only fills in more than that.
+// A create of stored would have the same filled in, and so end alike.
+func passesThrough(stored, written, created field.Object) bool {
+	return !slices.ContainsFunc(field.Changes(stored, created), func(path field.Path) bool {
+		_, isStored := field.Get(stored, path)
+		_, isWritten := field.Get(written, path)
+		return isStored || isWritten
+	})
 }
 
 // States returns the state at the end of each trace.

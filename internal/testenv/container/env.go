@@ -15,7 +15,8 @@ import (
 )
 
 func (c *Container) environment(ctx context.Context) (map[string]string, error) {
-	env := map[string]string{"HOSTNAME": c.hostname()}
+	// With its small heap, a Go operator would spend a fifth of its time collecting garbage.
+	env := map[string]string{"HOSTNAME": c.hostname(), "GOGC": "400"}
 	for _, from := range c.container.EnvFrom {
 		var data map[string][]byte
 		var err error

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/seatrial/seatrial/internal/janitor"
 	"github.com/seatrial/seatrial/internal/testenv/container/supervisor"
 )
@@ -81,6 +83,17 @@ func (p *Process) Kill() {
 
 // PID is the process's id on the host.
 func (p *Process) PID() int { return p.process.PID }
+
+// CPUTime is what the process has used, with the children that it has waited for. It is 0 if the system cannot tell.
+func (p *Process) CPUTime() time.Duration {
+	process, err := procfs.NewProc(p.PID())
+	if err != nil {
+		return 0
+	}
+	const tick = 10 * time.Millisecond
+	stat, _ := process.Stat() // it may have ended
+	return time.Duration(int(stat.UTime+stat.STime)+stat.CUTime+stat.CSTime) * tick
+}
 
 // Running reports whether the process is on a core or waiting for one, if the system can tell.
 // It stays true until the supervisor has reported an exit, or a crash could be mistaken for idleness.

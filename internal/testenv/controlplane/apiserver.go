@@ -10,16 +10,18 @@ import (
 
 	"github.com/spf13/pflag"
 	"k8s.io/apiserver/pkg/authentication/request/headerrequest"
-	"k8s.io/apiserver/pkg/registry/generic"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
+	"k8s.io/apiserver/pkg/server/routes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/transport"
 	"k8s.io/client-go/util/keyutil"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
 	"k8s.io/kubernetes/pkg/controlplane/controller/clusterauthenticationtrust"
 
+	"github.com/seatrial/seatrial/internal/testenv/inprocess"
 	"github.com/seatrial/seatrial/internal/testenv/pki"
 )
 
@@ -30,8 +32,9 @@ const (
 )
 
 var apiServerFlags = []string{
-	"--etcd-servers=" + etcdURL.String(),
-	"--etcd-compaction-interval=0", // directStorage compacts
+	"--etcd-servers=unix://" + etcdSocket,
+	"--etcd-compaction-interval=0",
+	"--etcd-db-metric-poll-interval=0",
 	"--tls-cert-file=" + servingCertFile,
 	"--tls-private-key-file=" + servingKeyFile,
 	"--service-account-key-file=" + tokenKeyFile,
@@ -43,7 +46,7 @@ var apiServerFlags = []string{
 	"--allow-privileged",
 	"--enable-priority-and-fairness=false",
 	"--feature-gates=APIResponseCompression=false",
-	// It has no peers, and would announce itself to them with etcd leases that bypass serializedLeases.
+	// It has no peers, and would announce itself to them with leases in etcd.
 	"--feature-gates=UnknownVersionInteroperabilityProxy=false",
 	"--kubelet-preferred-address-types=InternalIP",
 	"--endpoint-reconciler-type=master-count", // the default takes etcd leases too
@@ -51,14 +54,8 @@ var apiServerFlags = []string{
 	"--disable-admission-plugins=TaintNodesByCondition",
 }
 
-type apiServer struct {
-	handler    http.Handler
-	adminToken string
-	stopped    <-chan error
-}
-
-// startAPIServer follows kube-apiserver's own main, and hooks the interceptor in.
-func (c *ControlPlane) startAPIServer(ctx context.Context, opts Options) (*apiServer, error) {
+// startAPIServer follows kube-apiserver's own main, and hooks the interceptor in. The channel gets the reason if it stops.
+func (c *ControlPlane) startAPIServer(ctx context.Context, opts Options) (stopped <-chan error, _ error) {
 	if err := writeKeys(c.Authority); err != nil {
 		return nil, err
 	}
@@ -66,27 +63,46 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, opts Options) (*apiSe
 	if opts.Webhooks != nil {
 		app.SetServiceResolverForTests(opts.Webhooks)
 	}
-	config, err := apiServerConfig(ctx, opts.Listener)
+	config, err := apiServerConfig(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
 	front, builtIn, custom := &config.Aggregator.GenericConfig.Config, config.KubeAPIs.ControlPlane.Generic, config.ApiExtensions
-	adminToken := front.LoopbackClientConfig.BearerToken
 	config.KubeAPIs.KubeletClientConfig.Lookup = dialKubelet
 	if config.KubeAPIs.ControlPlane.ClusterAuthenticationInfo, err = authenticationInfo(c.Authority); err != nil {
 		return nil, err
 	}
 
-	buildChain := front.BuildHandlerChainFunc
+	// The API server is a client of its own too, and shares its informers with the controllers.
+	var direct http.Handler
+	loopback := front.LoopbackClientConfig
+	loopback.TLSClientConfig = rest.TLSClientConfig{}
+	loopback.Transport = inprocess.Transport{Server: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { direct.ServeHTTP(w, r) })}
+	c.admin = rest.Config{Host: "https://" + opts.Listener.Addr().String(), BearerToken: loopback.BearerToken, Transport: loopback.Transport, QPS: -1}
+	c.Informers = config.KubeAPIs.ControlPlane.VersionedInformers
+	redirectInformers(c.Informers, transport.NewBearerAuthRoundTripper(loopback.BearerToken, loopback.Transport))
+
+	var servers []*genericapiserver.GenericAPIServer
+	buildChain, specs := front.BuildHandlerChainFunc, routes.OpenAPI{Config: builtIn.OpenAPIConfig, V3Config: builtIn.OpenAPIV3Config}
 	front.BuildHandlerChainFunc = func(api http.Handler, config *genericapiserver.Config) http.Handler {
-		return opts.Interceptor.Handler(buildChain(refuseStreams(api, c.podExists), config), config.RequestInfoResolver, adminToken)
+		if api = refuseStreams(api, c.podExists); opts.Lazy {
+			api = c.lazyOpenAPI(ctx, api, specs, func() []*genericapiserver.GenericAPIServer { return servers })
+		}
+		filtered := buildChain(api, config)
+		if opts.Lazy {
+			filtered = essentialFilters(api, filtered, config)
+		}
+		direct = opts.Interceptor.Handler(asAdmin(api, config.RequestInfoResolver), config.RequestInfoResolver, loopback.BearerToken)
+		return opts.Interceptor.Handler(filtered, config.RequestInfoResolver, loopback.BearerToken)
 	}
-	for _, getter := range []*generic.RESTOptionsGetter{&builtIn.RESTOptionsGetter, &custom.GenericConfig.RESTOptionsGetter, &custom.ExtraConfig.CRDRESTOptionsGetter} {
-		*getter = opts.Interceptor.Storage(directOptions{*getter, c.storage}, c.storage.purge)
-	}
+	custom.ExtraConfig.CRDRESTOptionsGetter = storageOptions{custom.ExtraConfig.CRDRESTOptionsGetter, c.storage, opts.Interceptor}
 	for _, each := range []*genericapiserver.Config{front, builtIn, &custom.GenericConfig.Config} {
+		each.RESTOptionsGetter = storageOptions{each.RESTOptionsGetter, c.storage, opts.Interceptor}
 		each.EffectiveVersion = linkedVersion{each.EffectiveVersion}
 		each.Authorization.Authorizer = opts.Interceptor.Authorizer(each.Authorization.Authorizer)
+		if opts.Lazy {
+			each.SkipOpenAPIInstallation, each.OpenAPIConfig, each.EnableMetrics = true, nil, false
+		}
 	}
 	builtIn.AdmissionControl = opts.Interceptor.Admission(builtIn.AdmissionControl)
 
@@ -98,16 +114,20 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, opts Options) (*apiSe
 	if err != nil {
 		return nil, err
 	}
+	for each := server.GenericAPIServer; each != nil; each, _ = each.NextDelegate().(*genericapiserver.GenericAPIServer) {
+		each.Handler.GoRestfulContainer.Router(newCachingRouter())
+		servers = append(servers, each)
+	}
 	prepared, err := server.PrepareRun()
 	if err != nil {
 		return nil, err
 	}
 	result := make(chan error, 1)
 	go func() { result <- prepared.Run(ctx) }()
-	return &apiServer{handler: server.GenericAPIServer.Handler, adminToken: adminToken, stopped: result}, nil
+	return result, nil
 }
 
-func apiServerConfig(ctx context.Context, listener net.Listener) (*app.Config, error) {
+func apiServerConfig(ctx context.Context, opts Options) (*app.Config, error) {
 	settings := options.NewServerRunOptions()
 	flags := pflag.NewFlagSet("kube-apiserver", pflag.ContinueOnError)
 	for _, set := range settings.Flags().FlagSets {
@@ -116,8 +136,10 @@ func apiServerConfig(ctx context.Context, listener net.Listener) (*app.Config, e
 	if err := flags.Parse(slices.Concat(apiServerFlags, versionFlags())); err != nil {
 		return nil, err
 	}
-	address := listener.Addr().(*net.TCPAddr)
-	settings.SecureServing.Listener = listener
+	settings.Etcd.SkipHealthEndpoints = true
+	settings.Admission.GenericAdmission.Decorators = nil // they only time each plugin
+	address := opts.Listener.Addr().(*net.TCPAddr)
+	settings.SecureServing.Listener = opts.Listener
 	settings.SecureServing.BindAddress, settings.SecureServing.BindPort = address.IP, address.Port
 	if err := settings.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
 		return nil, err

@@ -38,7 +38,11 @@ func ControllerOf(kind string) trace.Client {
 	return trace.Client(strings.ToLower(kind) + "-controller")
 }
 
-const workersPerController = 2
+const (
+	workersPerController = 2
+
+	disruptionController trace.Client = "disruption-controller"
+)
 
 type controller interface {
 	Run(ctx context.Context, workers int)
@@ -62,7 +66,7 @@ func (c *ControlPlane) StartControllers(ctx context.Context, isBound func(*corev
 	pods, claims := core.Pods(), core.PersistentVolumeClaims()
 	discovery := c.Client("discovery").Discovery()
 	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(discovery))
-	scales, err := scale.NewForConfig(c.Config("disruption-controller"), mapper,
+	scales, err := scale.NewForConfig(c.Config(disruptionController), mapper,
 		dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(discovery))
 	if err != nil {
 		return err
@@ -84,7 +88,7 @@ func (c *ControlPlane) StartControllers(ctx context.Context, isBound func(*corev
 		100, c.Client("endpointslice-controller"), 0)), nil)
 	add(c.onceRead("endpoints", endpoint.NewEndpointController(ctx, pods, core.Services(), core.Endpoints(), c.Client("endpoints-controller"), 0)), nil)
 	add(disruption.NewDisruptionController(ctx, pods, c.Informers.Policy().V1().PodDisruptionBudgets(), core.ReplicationControllers(),
-		apps.ReplicaSets(), apps.Deployments(), apps.StatefulSets(), c.Client("disruption-controller"), mapper, scales, discovery), nil)
+		apps.ReplicaSets(), apps.Deployments(), apps.StatefulSets(), c.Client(disruptionController), mapper, scales, discovery), nil)
 	// A worker of this one sleeps for a second whenever it finds its batch taken, and a step would settle if all of them did.
 	const protectionWorkers = 64
 	protection, err := pvcprotection.NewPVCProtectionController(logger, claims, pods, c.Client("pvc-protection-controller"))

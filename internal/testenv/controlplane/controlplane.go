@@ -1,4 +1,4 @@
-// Package controlplane runs etcd, kube-apiserver and Kubernetes' own
+// Package controlplane runs kube-apiserver and Kubernetes' own
 // controllers inside this process. The API server has process-wide state, so a
 // process can start only one, and it ends with the process.
 package controlplane
@@ -19,8 +19,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/controller-manager/pkg/informerfactory"
 
-	"github.com/seatrial/seatrial/internal/testenv/inprocess"
 	"github.com/seatrial/seatrial/internal/testenv/intercept"
+	"github.com/seatrial/seatrial/internal/testenv/memstore"
 	"github.com/seatrial/seatrial/internal/testenv/pki"
 	"github.com/seatrial/seatrial/internal/trace"
 )
@@ -35,13 +35,14 @@ const (
 
 // Options configure a control plane.
 type Options struct {
-	// Dir gets the data and the keys. It becomes the working directory, because the path of a socket must be short.
+	// Dir gets the keys. It becomes the working directory, because the path of a socket must be short.
 	Dir         string
 	Listener    net.Listener
 	Interceptor *intercept.Interceptor
 	// Webhooks is nil in a cluster with no operator.
 	Webhooks Webhooks
-	// Lazy leaves out Endpoints, EndpointSlices and the controllers' Events until the operator reads that kind.
+	// Lazy leaves out Endpoints, EndpointSlices and the controllers' Events until the operator reads that kind, and the
+	// OpenAPI documents until it asks for them. The API server then has no metrics.
 	Lazy bool
 }
 
@@ -55,12 +56,12 @@ type Webhooks interface {
 // A ControlPlane is a running API server.
 type ControlPlane struct {
 	Authority *pki.Authority
-	// Informers is shared by the controllers. [ControlPlane.StartControllers] starts it.
+	// Informers is shared by the API server and the controllers. [ControlPlane.StartControllers] starts those that only the controllers need.
 	Informers   informers.SharedInformerFactory
 	admin       rest.Config
 	interceptor *intercept.Interceptor
 	lazy        bool
-	storage     *directStorage
+	storage     *memstore.DB
 	webhooks    Webhooks
 	// anyKind has Informers, and informers of the metadata for all other kinds.
 	anyKind informerfactory.InformerFactory
@@ -75,26 +76,19 @@ func Start(ctx context.Context, opts Options) (*ControlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
-	etcd, err := startEtcd(ctx)
+	storage, err := startStorage()
 	if err != nil {
-		return nil, fmt.Errorf("starting etcd: %w", err)
+		return nil, fmt.Errorf("starting the storage: %w", err)
 	}
-	plane := &ControlPlane{Authority: authority, interceptor: opts.Interceptor, lazy: opts.Lazy, storage: newDirectStorage(etcd), webhooks: opts.Webhooks}
-	server, err := plane.startAPIServer(ctx, opts)
+	plane := &ControlPlane{Authority: authority, interceptor: opts.Interceptor, lazy: opts.Lazy, storage: storage, webhooks: opts.Webhooks}
+	stopped, err := plane.startAPIServer(ctx, opts)
 	if err != nil {
 		return nil, fmt.Errorf("starting the API server: %w", err)
 	}
-	plane.admin = rest.Config{
-		Host:        "https://" + opts.Listener.Addr().String(),
-		BearerToken: server.adminToken,
-		Transport:   inprocess.Transport{Server: server.handler},
-		QPS:         -1,
-	}
-	client := plane.Client("informers")
-	plane.Informers = informers.NewSharedInformerFactory(client, 0)
+	client := plane.Client(trace.Server)
 	err = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
 		select {
-		case err := <-server.stopped:
+		case err := <-stopped:
 			return false, fmt.Errorf("it stopped: %w", err)
 		default:
 		}
@@ -122,6 +116,11 @@ func (c *ControlPlane) Client(name trace.Client) kubernetes.Interface {
 	if c.lazy && name != trace.User {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 			return eventFilter{next, c.interceptor.FirstRead("events")}
+		})
+	}
+	if name == disruptionController { // the StatefulSet controller, unlike this one, goes by the status that it wrote
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+			return &lastStatus{next: next, interceptor: c.interceptor}
 		})
 	}
 	return kubernetes.NewForConfigOrDie(config)

@@ -7,13 +7,11 @@ package intercept
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/lru"
@@ -53,9 +51,11 @@ type Interceptor struct {
 	crdsChanged time.Time
 	armedFault  armedFault
 	granted     []string
-	fastForward func(context.Context, runtime.Object)
-	noopWrites  map[requestDigest]noopWrite
-	demands     []demand
+	shortcuts   Shortcuts
+	// operatorApplies is set once the operator has used server-side apply.
+	operatorApplies bool
+	noopWrites      map[requestDigest]noopWrite
+	demands         []demand
 
 	// storageVersions has every kind that has had a CRD.
 	storageVersions map[schema.GroupKind]string
@@ -71,7 +71,7 @@ type Interceptor struct {
 	progress progress
 }
 
-// A revision is a version with its etcd revision number.
+// A revision is a version with its revision number in storage.
 type revision struct {
 	trace.Version
 	number uint64
@@ -173,22 +173,6 @@ func (ic *Interceptor) SetHold(hold Hold) {
 		close(ic.released)
 		ic.hold, ic.released = hold, make(chan struct{})
 	}
-}
-
-// FastForward turns on three shortcuts: prepare changes each new object before it is stored, pods that a workload's
-// controller deletes get no grace period, and repeated no-op writes are answered from a cache. Nil turns them off.
-func (ic *Interceptor) FastForward(prepare func(context.Context, runtime.Object)) {
-	ic.mu.Lock()
-	defer ic.mu.Unlock()
-	if ic.fastForward, ic.noopWrites = prepare, nil; prepare != nil {
-		ic.noopWrites = map[requestDigest]noopWrite{}
-	}
-}
-
-func (ic *Interceptor) fastForwarder() func(context.Context, runtime.Object) {
-	ic.mu.Lock()
-	defer ic.mu.Unlock()
-	return ic.fastForward
 }
 
 // Watching reports whether the operator has asked for all objects of a

@@ -24,7 +24,7 @@ func TestANoopWriteIsServedOnceForEachRevision(t *testing.T) {
 		}
 	}
 	sendTwice("same", 2)
-	f.FastForward(func(context.Context, runtime.Object) {})
+	f.SetShortcuts(Shortcuts{FastForward: func(context.Context, runtime.Object) {}})
 	sendTwice("same", 1)
 	sendTwice("other", 2)
 	f.live[web].number++

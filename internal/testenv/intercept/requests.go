@@ -19,6 +19,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
 
+	"github.com/seatrial/seatrial/internal/profile"
+	"github.com/seatrial/seatrial/internal/testenv/inprocess"
 	"github.com/seatrial/seatrial/internal/trace"
 )
 
@@ -27,6 +29,8 @@ type call struct {
 	client trace.Client
 	info   *request.RequestInfo
 	sent   json.RawMessage
+	// deletesAtOnce is set if its pod need not be marked as terminating first.
+	deletesAtOnce bool
 
 	// The rest is guarded by Interceptor.mu.
 
@@ -53,12 +57,14 @@ func callOf(ctx context.Context) *call {
 // Handler puts the interceptor in front of the API server's whole chain, so that it also sees what RBAC forbids.
 func (ic *Interceptor) Handler(next http.Handler, resolver request.RequestInfoResolver, adminToken string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		inprocess.GrowStack()
 		info, err := resolver.NewRequestInfo(r)
 		if err != nil {
 			next.ServeHTTP(w, r)
 			return
 		}
 		c := &call{client: clientOf(r.Header.Get("Authorization"), r.UserAgent(), adminToken), info: info}
+		defer profile.Label("request", string(c.client), info.Verb, info.Resource, info.Subresource)()
 		r = r.WithContext(context.WithValue(r.Context(), callKey{}, c))
 		if c.client == trace.Operator && !(trace.Request{Verb: info.Verb}).Writes() {
 			ic.recordRead(info)
@@ -69,7 +75,8 @@ func (ic *Interceptor) Handler(next http.Handler, resolver request.RequestInfoRe
 			}
 			defer ic.leave()
 		}
-		if info.Verb == "delete" && info.Resource == "pods" && c.fromController() && ic.fastForwarder() != nil {
+		if info.Verb == "delete" && info.Resource == "pods" && c.fromController() && ic.IsFastForwarding() {
+			c.deletesAtOnce = true
 			r.Body, r.ContentLength, r.URL.RawQuery = http.NoBody, 0, "gracePeriodSeconds=0"
 		}
 		if c.client == trace.Operator {
@@ -135,7 +142,12 @@ func (ic *Interceptor) serveOperator(next http.Handler, w http.ResponseWriter, r
 		const aboveServerLimit = 4 << 20
 		body, _ = io.ReadAll(io.LimitReader(r.Body, aboveServerLimit)) // the API server rejects what is cut short
 	}
-	if contentType := r.Header.Get("Content-Type"); c.info.Verb == "create" || strings.HasPrefix(contentType, "application/apply-patch") {
+	contentType := r.Header.Get("Content-Type")
+	isApply := strings.HasPrefix(contentType, "application/apply-patch")
+	if isApply {
+		ic.noteApply()
+	}
+	if c.info.Verb == "create" || isApply {
 		c.sent = asJSON(body, contentType)
 		var sent metav1.PartialObjectMetadata
 		if record.Name == "" && json.Unmarshal(c.sent, &sent) == nil {
@@ -149,7 +161,7 @@ func (ic *Interceptor) serveOperator(next http.Handler, w http.ResponseWriter, r
 
 	var answer *reply
 	var digest requestDigest
-	mayBeNoop := (record.Verb == "update" || record.Verb == "patch") && ic.fastForwarder() != nil
+	mayBeNoop := (record.Verb == "update" || record.Verb == "patch") && ic.IsFastForwarding()
 	if mayBeNoop {
 		digest = digestOf(r, body)
 		answer = ic.cachedReply(w, digest)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"path"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -13,63 +13,43 @@ import (
 	apiextensionsapiserver "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/storage"
-	"k8s.io/apiserver/pkg/storage/storagebackend"
-	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/testenv/inprocess"
 	"github.com/seatrial/seatrial/internal/trace"
 )
 
 // Storage wraps the API server's storage. Unlike a watch, it knows who wrote,
 // misses no kind, and has seen a write by the time that its request returns.
-func (ic *Interceptor) Storage(inner generic.RESTOptionsGetter, purge Purge) generic.RESTOptionsGetter {
-	return optionsGetter{inner, ic, purge}
-}
+func (ic *Interceptor) Storage(inner Storage) storage.Interface { return &store{inner, ic} }
 
-// Purge deletes a key from etcd, and returns the revision of that, or 0 if the key was not there.
-type Purge func(ctx context.Context, key string) (revision uint64, err error)
-
-type optionsGetter struct {
-	inner       generic.RESTOptionsGetter
-	interceptor *Interceptor
-	purge       Purge
-}
-
-func (o optionsGetter) GetRESTOptions(resource schema.GroupResource, example runtime.Object) (generic.RESTOptions, error) {
-	options, err := o.inner.GetRESTOptions(resource, example)
-	decorate := options.Decorator
-	options.Decorator = func(config *storagebackend.ConfigForResource, prefix string, key func(runtime.Object) (string, error),
-		newObject, newList func() runtime.Object, attrs storage.AttrFunc, trigger storage.IndexerFuncs, indexers *cache.Indexers,
-	) (storage.Interface, factory.DestroyFunc, error) {
-		inner, destroy, err := decorate(config, prefix, key, newObject, newList, attrs, trigger, indexers)
-		return &store{Interface: inner, interceptor: o.interceptor, purge: o.purge, prefix: config.Prefix}, destroy, err
-	}
-	return options, err
+// Storage is that of one resource.
+type Storage interface {
+	storage.Interface
+	// Purge deletes a key, and returns the revision of that, or 0 if the key was not there.
+	Purge(key string) (revision uint64)
 }
 
 type store struct {
-	storage.Interface
+	Storage
 	interceptor *Interceptor
-	purge       Purge
-	// prefix stands before each key in etcd.
-	prefix string
 }
 
 func (s *store) Create(ctx context.Context, key string, object, out runtime.Object, ttl uint64) error {
-	// The API server skips field management for an object without managedFields, which makes writes to pods much cheaper.
-	if accessor, err := meta.Accessor(object); err == nil && s.interceptor.isRecording() && callOf(ctx).fromController() {
+	shortcuts := s.interceptor.currentShortcuts()
+	// The API server skips field management for an object without managedFields, which makes each update much cheaper.
+	if accessor, err := meta.Accessor(object); err == nil && (shortcuts.NoManagedFields || s.interceptor.isRecording() && callOf(ctx).fromController()) {
 		accessor.SetManagedFields(nil)
 	}
-	if fastForward := s.interceptor.fastForwarder(); fastForward != nil {
-		fastForward(ctx, object)
+	if shortcuts.FastForward != nil {
+		shortcuts.FastForward(ctx, object)
 	}
-	err := s.Interface.Create(ctx, key, object, out, ttl)
+	err := s.Storage.Create(ctx, key, object, out, ttl)
 	if err == nil {
 		s.wrote(ctx, key, out, false)
 	}
@@ -79,17 +59,30 @@ func (s *store) Create(ctx context.Context, key string, object, out runtime.Obje
 func (s *store) GuaranteedUpdate(ctx context.Context, key string, out runtime.Object, ignoreNotFound bool,
 	preconditions *storage.Preconditions, update storage.UpdateFunc, cached runtime.Object,
 ) error {
-	err := s.Interface.GuaranteedUpdate(ctx, key, out, ignoreNotFound, preconditions, update, cached)
+	inprocess.GrowStack()
+	if callOf(ctx).deletesAtOnce && s.markInMemory(ctx, key, out, preconditions, update) {
+		return nil
+	}
+	err := s.Storage.GuaranteedUpdate(ctx, key, out, ignoreNotFound, preconditions, update, cached)
 	if err == nil {
 		s.wrote(ctx, key, out, false)
 	}
 	return err
 }
 
+// markInMemory makes the update with which a deletion begins, and stores nothing. It fails if a finalizer would keep the pod.
+func (s *store) markInMemory(ctx context.Context, key string, out runtime.Object, preconditions *storage.Preconditions, update storage.UpdateFunc) bool {
+	if s.Get(ctx, key, storage.GetOptions{}, out) != nil || preconditions.Check(key, out) != nil {
+		return false
+	}
+	marked, _, err := update(out, storage.ResponseMeta{})
+	return err == nil && marked == out && len(out.(metav1.Object).GetFinalizers()) == 0
+}
+
 func (s *store) Delete(ctx context.Context, key string, out runtime.Object, preconditions *storage.Preconditions,
 	validate storage.ValidateObjectFunc, cached runtime.Object, options storage.DeleteOptions,
 ) error {
-	err := s.Interface.Delete(ctx, key, out, preconditions, validate, cached, options)
+	err := s.Storage.Delete(ctx, key, out, preconditions, validate, cached, options)
 	if err == nil {
 		s.wrote(ctx, key, out, true)
 	}
@@ -190,8 +183,12 @@ func (ic *Interceptor) recordVersion(s *store, key string, r revision) {
 
 // describe encodes an object as a client would read it, less managedFields.
 func describe(object runtime.Object) (trace.Version, error) {
-	object = object.DeepCopyObject()
-	if _, custom := object.(runtime.Unstructured); !custom {
+	if custom, isCustom := object.(runtime.Unstructured); isCustom {
+		content := maps.Clone(custom.UnstructuredContent())
+		metadata, _ := content["metadata"].(map[string]any)
+		content["metadata"] = maps.Clone(metadata)
+		object = &unstructured.Unstructured{Object: content}
+	} else {
 		scheme := legacyscheme.Scheme
 		kinds, _, err := scheme.ObjectKinds(object)
 		if err != nil {
@@ -254,11 +251,8 @@ func (ic *Interceptor) Since(mark Mark) []Object {
 }
 
 // ForceDelete removes an object from storage, bypassing finalizers, webhooks and grace periods. Watchers see it deleted.
-func (o Object) ForceDelete(ctx context.Context) error {
-	number, err := o.store.purge(ctx, path.Join("/", o.store.prefix, o.key))
-	if err != nil {
-		return err
-	}
+func (o Object) ForceDelete() {
+	number := o.store.Purge(o.key)
 	ic := o.store.interceptor
 	ic.mu.Lock()
 	defer ic.mu.Unlock()
@@ -267,5 +261,4 @@ func (o Object) ForceDelete(ctx context.Context) error {
 	} else if known := ic.live[o.key]; known != nil && known.UID == o.UID { // another's deletion is not recorded yet
 		delete(ic.live, o.key)
 	}
-	return nil
 }

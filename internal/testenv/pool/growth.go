@@ -57,35 +57,59 @@ func (p *Pool) grow(ctx context.Context, room int) {
 	for range room {
 		p.starting.Go(func() {
 			slots <- struct{}{}
-			defer func() { <-slots }()
-			p.idle <- p.startIfWanted(ctx)
+			p.release(p.startIfWanted(ctx, sync.OnceFunc(func() { <-slots })))
 		})
 	}
 }
 
-func (p *Pool) startIfWanted(ctx context.Context) *worker {
+func (p *Pool) startIfWanted(ctx context.Context, started func()) *worker {
+	defer started()
 	for {
+		var isEarly bool
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-p.wanted:
-			if p.growth.allows() {
-				w, _ := p.startWorker(ctx, p.setup) // after a failure the next scenario retries, and reports the error
-				return w
+		case <-p.early:
+			isEarly = true
+		}
+		if !p.growth.allows() {
+			continue
+		}
+		w, _ := p.startWorker(ctx, p.setup) // after a failure the next scenario retries, and reports the error
+		// Calibration would take its first scenario for the operator's usual pace, so it stays out until it is needed.
+		if started(); isEarly {
+			select {
+			case <-ctx.Done():
+			case <-p.wanted:
 			}
 		}
+		return w
+	}
+}
+
+// Prepare starts the workers that a long run will want, while calibration leaves the cores idle.
+func (p *Pool) Prepare() {
+	for range min(p.limit, minPerCore*runtime.GOMAXPROCS(0)) - p.growth.started() {
+		p.early <- struct{}{}
 	}
 }
 
 // take waits for a free worker, and asks for one more if it must wait.
-func (p *Pool) take(ctx context.Context) (*worker, error) {
+func (p *Pool) take(ctx context.Context, isUrgent bool) (*worker, error) {
 	select {
 	case w := <-p.idle:
 		return w, nil
 	default:
 	}
+	var urgent chan *worker
+	if isUrgent {
+		urgent = p.urgent
+	}
 	for wanted := p.wanted; ; wanted = nil {
 		select {
+		case w := <-urgent:
+			return w, nil
 		case w := <-p.idle:
 			return w, nil
 		case wanted <- struct{}{}:
@@ -95,14 +119,26 @@ func (p *Pool) take(ctx context.Context) (*worker, error) {
 	}
 }
 
+func (p *Pool) release(w *worker) {
+	select {
+	case p.urgent <- w:
+	default:
+		p.idle <- w
+	}
+}
+
 // Size is the current number of workers.
 func (p *Pool) Size() int {
-	p.growth.mu.Lock()
-	defer p.growth.mu.Unlock()
 	if p.growth.fixed {
 		return p.limit
 	}
-	return p.growth.workers
+	return p.growth.started()
+}
+
+func (g *growth) started() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.workers
 }
 
 // Starting is the total time that the workers took to start.
@@ -116,4 +152,5 @@ func (g *growth) noteStart(began time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.starting += time.Since(began)
+	profileStart(time.Since(began))
 }

@@ -26,10 +26,12 @@ type Pool struct {
 	previous *protocol.Release
 	// idle has one entry for each free slot: its worker, or nil if that must be started first.
 	idle chan *worker
-	// wanted asks for one more worker to be started.
-	wanted   chan struct{}
-	starting sync.WaitGroup
-	cancel   context.CancelFunc
+	// urgent hands a worker past those who wait for idle.
+	urgent chan *worker
+	// wanted asks for one more worker, and early for one to be started before it is wanted.
+	wanted, early chan struct{}
+	starting      sync.WaitGroup
+	cancel        context.CancelFunc
 }
 
 // Start returns once the first workers are ready. More are started when scenarios have to wait.
@@ -39,7 +41,10 @@ func Start(ctx context.Context, sweeper *janitor.Janitor, setup protocol.Setup, 
 	if !fixed {
 		size = maxWorkers()
 	}
-	p := &Pool{limit: size, growth: growth{fixed: fixed}, sweeper: sweeper, setup: setup, previous: setup.Previous, idle: make(chan *worker, size), wanted: make(chan struct{})}
+	p := &Pool{
+		limit: size, growth: growth{fixed: fixed}, sweeper: sweeper, setup: setup, previous: setup.Previous,
+		idle: make(chan *worker, size), urgent: make(chan *worker), wanted: make(chan struct{}), early: make(chan struct{}, size),
+	}
 	p.setup.Previous, p.setup.Isolated = nil, runtime.GOOS == "linux"
 	p.setup.OneCore = size >= runtime.GOMAXPROCS(0)
 	// Calibration needs two clusters at once. Isolated ones cannot conflict over ports, so they start in parallel.
@@ -102,14 +107,18 @@ func (p *Pool) trySecond(ctx context.Context) []*worker {
 }
 
 // Record runs a scenario on the next free worker. A worker that fails is replaced, and the scenario is run again.
-func (p *Pool) Record(ctx context.Context, task protocol.Order) *trace.Trace {
-	w, err := p.take(ctx)
+func (p *Pool) Record(ctx context.Context, task protocol.Order) (result *trace.Trace) {
+	asked := time.Now()
+	w, err := p.take(ctx, task.Urgent)
 	if err != nil {
 		return lost(err)
 	}
-	defer func() { p.idle <- w }()
+	queued := time.Since(asked)
+	defer func() {
+		p.release(w)
+		profileScenario(task, result, queued)
+	}()
 	if !task.Scenario.Upgrades() {
-		var result *trace.Trace
 		result, w = p.recordIn(ctx, w, p.setup, task)
 		p.growth.note(result)
 		return result

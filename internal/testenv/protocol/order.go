@@ -16,6 +16,8 @@ type Order struct {
 	Serial   int
 	Scenario scenario.Scenario
 	Pace     Pace
+	// Urgent is set if it follows up a case that looks wrong, and so goes before the screening of others.
+	Urgent bool
 	// Resource is the one under test, which triggers are aimed at.
 	Resource scenario.Ref
 	// Canary is a step that any working operator reacts to. It tells an idle operator from a hung one.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/memo"
 	"github.com/seatrial/seatrial/internal/trace"
 )
 
@@ -33,10 +34,18 @@ func Novel(texts []string, others ...[]string) []string {
 // IsConflict reports whether a text quotes the API server's answer to a write from a stale cache.
 func IsConflict(text string) bool { return staleCache.MatchString(text) }
 
+type lineMatch struct {
+	pattern *regexp.Regexp
+	line    string
+}
+
+// matched saves the waivers from searching the same control's log for each case.
+var matched = memo.New[lineMatch, bool](8192)
+
 func matching(pattern *regexp.Regexp, steps []trace.Step) (lines []string) {
 	for _, step := range steps {
 		for _, line := range step.Log {
-			if pattern.MatchString(line) {
+			if matched.Get(lineMatch{pattern, line}, func() bool { return pattern.MatchString(line) }) {
 				lines = append(lines, line)
 			}
 		}

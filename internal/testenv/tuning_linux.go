@@ -1,0 +1,20 @@
+package testenv
+
+import (
+	"os"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+)
+
+// scheduleAsBatch keeps this process and its operator from preempting another worker with each message
+// between them, which would leave every one of them with cold caches. New threads and processes inherit it.
+func scheduleAsBatch() {
+	threads, _ := procfs.AllThreads(os.Getpid())
+	for _, thread := range threads {
+		if policy, err := unix.SchedGetAttr(thread.PID, 0); err == nil && policy.Policy == unix.SCHED_NORMAL {
+			policy.Policy = unix.SCHED_BATCH
+			_ = unix.SchedSetAttr(thread.PID, policy, 0) // it only saves time
+		}
+	}
+}
