@@ -121,9 +121,10 @@ func BenchmarkBeside(b *testing.B) {
 // costOf has the figures of a run by their units.
 func costOf(run *command) map[string]float64 {
 	s, judged := run.report().Summary, judgedIn(run)
+	processor := (run.ProcessState.UserTime() + run.ProcessState.SystemTime()).Seconds()
 	return map[string]float64{
-		"judged": judged, "s/judged": s.WallSeconds / judged, "s-to-first-finding": s.FirstFindingSeconds, "MB/worker": peakBytes(run) / 1e6,
-		"core-s/judged": (run.ProcessState.UserTime() + run.ProcessState.SystemTime()).Seconds() / judged,
+		"s": s.WallSeconds, "judged": judged, "s/judged": s.WallSeconds / judged, "s-to-first-finding": s.FirstFindingSeconds,
+		"core-s/judged": processor / judged, "operator's-share": s.OperatorCPUSeconds / processor, "MB/worker": peakBytes(run) / 1e6,
 	}
 }
 

@@ -37,7 +37,7 @@ type Spent struct {
 	// Settling is the wait for more while screening, and Confirming the whole of each confirmation.
 	Settling, Confirming time.Duration
 	// OperatorCPU is the processor time of the operator's own processes.
-	OperatorCPU time.Duration
+	OperatorCPU time.Duration `json:",omitempty"`
 }
 
 // Waived is a violation that a waiver excused, or an input that had no effect because it was not taken.

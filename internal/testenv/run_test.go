@@ -71,6 +71,10 @@ func TestTracesOfARealCluster(t *testing.T) {
 		return result.Steps
 	}
 	t.Run("versions name their requests, and rejections their fields", func(t *testing.T) { testWrites(t, record) })
+	fastForward = true // before any script has used server-side apply
+	t.Run("the first apply meets the owners of fields", func(t *testing.T) { testFirstApply(t, record) })
+	fastForward = false
+	t.Run("the OpenAPI documents are there when they are read", func(t *testing.T) { testOpenAPI(t, record) })
 	t.Run("an upgrade goes in Helm's order", func(t *testing.T) { testUpgrade(t, record) })
 	t.Run("a CRD that the operator installs has its kind", func(t *testing.T) { testOwnCRD(t, record) })
 	t.Run("only RBAC's refusals are denials", func(t *testing.T) { testDenials(t, record) })
@@ -88,6 +92,7 @@ func TestTracesOfARealCluster(t *testing.T) {
 			t.Run("the scheduler sees other pods and cordons", func(t *testing.T) { testScheduling(t, record) })
 			t.Run("a pod waits for what it needs", func(t *testing.T) { testWaitingPods(t, record) })
 			t.Run("claims get volumes", func(t *testing.T) { testVolumes(t, record) })
+			t.Run("a rollout ends, and its budget knows", func(t *testing.T) { testRollout(t, record) })
 		})
 	}
 }

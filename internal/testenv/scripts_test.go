@@ -93,6 +93,15 @@ var scripts = map[string]func(context.Context, scriptedOperator){
 		_, _ = o.Discovery().ServerResourcesForGroupVersion("route.example.com/v1")
 		_ = o.create(ctx, "/api/v1/namespaces/default/secrets", fmt.Sprintf("{metadata: {name: seen}, stringData: {hostname: %q, cores: %q}}", must(os.Hostname()), os.Getenv("CORES")))
 	},
+	"openapi": func(ctx context.Context, o scriptedOperator) {
+		o.Discovery().RESTClient().Get().RequestURI("/openapi/v2").Do(ctx)
+		o.Discovery().RESTClient().Get().RequestURI("/openapi/v3/apis/apps/v1").Do(ctx)
+	},
+	"applies": func(ctx context.Context, o scriptedOperator) {
+		secrets := o.CoreV1().Secrets("default")
+		_, _ = secrets.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "child"}, StringData: map[string]string{"a": "b"}}, metav1.CreateOptions{FieldManager: "maker"})
+		_, _ = secrets.Patch(ctx, "child", types.ApplyPatchType, []byte(`{apiVersion: v1, kind: Secret, metadata: {name: child}, data: {a: Yw==}}`), metav1.PatchOptions{FieldManager: "applier"})
+	},
 	"timer": func(ctx context.Context, o scriptedOperator) {
 		poll(func() bool {
 			pod, err := o.CoreV1().Pods("default").Get(ctx, "held", metav1.GetOptions{})

@@ -12,7 +12,7 @@ import (
 // A worker mostly waits for its operator to settle, so there are more workers than
 // cores. An operator that throttles itself sleeps most of the time, and gets more still.
 const (
-	minPerCore, maxPerCore = 3, 8
+	minPerCore, maxPerCore = 3, 16
 	// awakePerCore is how many workers that are not idle it takes to keep a core busy.
 	awakePerCore = 3
 )

@@ -3,6 +3,7 @@ package pool
 import (
 	"runtime"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/trace"
@@ -25,4 +26,23 @@ func TestAMostlyIdleOperatorGetsMoreWorkers(t *testing.T) {
 	if got := workersFor(&growth{fixed: true}, 0); got != 1000 {
 		t.Errorf("a number that the user gave was held to %d", got)
 	}
+}
+
+func TestAnUrgentScenarioGetsTheNextWorker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &Pool{idle: make(chan *worker, 1), urgent: make(chan *worker), wanted: make(chan struct{})}
+		served := make(chan bool, 2)
+		for _, isUrgent := range []bool{false, true} {
+			go func() {
+				w, _ := p.take(t.Context(), isUrgent)
+				served <- isUrgent
+				p.release(w)
+			}()
+			synctest.Wait()
+		}
+		p.release(&worker{})
+		if first, second := <-served, <-served; !first || second {
+			t.Error("the scenario that came first was served first")
+		}
+	})
 }
