@@ -37,9 +37,11 @@ type Index struct {
 	Quiet    time.Duration `json:"quiet,omitempty"`
 	Patience time.Duration `json:"patience,omitempty"`
 	// Shard counts from 1 to Shards. Both are 0 for a whole run.
-	Shard   int      `json:"shard,omitempty"`
-	Shards  int      `json:"shards,omitempty"`
-	Samples []Sample `json:"samples"`
+	Shard  int `json:"shard,omitempty"`
+	Shards int `json:"shards,omitempty"`
+	// Dealt has the shard of each field and check whose shard does not follow from its hash.
+	Dealt   map[string]int `json:"dealt,omitempty"`
+	Samples []Sample       `json:"samples"`
 	// Granted are the permissions that the operator had beyond its role.
 	Granted []string      `json:"granted,omitempty"`
 	Spent   finding.Spent `json:"spent"`

@@ -23,7 +23,7 @@ func (r *Runner) coverage(jobs []*job) (coverage []finding.Coverage) {
 			}
 		}
 	}
-	listed, ofOtherShards := map[fieldKey]bool{}, r.options.Shard.leftToOthers(r.plans)
+	listed, ofOtherShards := map[fieldKey]bool{}, r.leftToOthers()
 	for _, s := range r.subjects {
 		for _, f := range s.Plan.Fields {
 			key := fieldKey{s.Ref.Kind, f.Name}

@@ -168,7 +168,7 @@ func (r *Runner) schedule(q *queue, plans ...*checkPlan) {
 		}
 	}
 	jobs = slices.DeleteFunc(jobs, func(j *job) bool {
-		return !j.tasks[0].plan.isReview && !r.options.Shard.owns(j.tasks[0].plan, j.tasks[0].c)
+		return !j.tasks[0].plan.isReview && !r.owns(j.tasks[0].plan, j.tasks[0].c)
 	})
 	for _, j := range jobs {
 		if first := j.tasks[0]; first.c.Seen == nil {

@@ -15,7 +15,7 @@ import (
 func (r *Runner) SaveRecording(dir string) error {
 	s, pseudonyms := r.source.(*store), r.secrets.Pseudonyms()
 	index := recording.Index{
-		Cases: r.options.Cases, Quiet: r.options.Quiet, Patience: r.options.Patience, Shard: r.options.Shard.Index, Shards: r.options.Shard.Count,
+		Cases: r.options.Cases, Quiet: r.options.Quiet, Patience: r.options.Patience, Shard: r.options.Shard.Index, Shards: r.options.Shard.Count, Dealt: r.dealt,
 		Granted: s.granted(), Spent: s.spent(), Stopped: r.stopped, Interrupted: r.interrupted,
 	}
 	for _, chk := range r.options.Checks {

@@ -21,7 +21,7 @@ import (
 func FromRecording(rec *recording.Recording, checks []*check.Check) *Runner {
 	r := &Runner{
 		options: Options{Checks: checks, Cases: rec.Cases, Quiet: rec.Quiet, Patience: rec.Patience, Shard: Shard{rec.Shard, rec.Shards}},
-		secrets: secrets{Set: secret.NewSet(), given: map[string]bool{}}, interrupted: rec.Interrupted,
+		secrets: secrets{Set: secret.NewSet(), given: map[string]bool{}}, interrupted: rec.Interrupted, dealt: rec.Dealt,
 	}
 	for i, sample := range rec.Samples {
 		s := &subject{liveIDs: sample.CaseIDs, Subject: check.Subject{

@@ -86,6 +86,8 @@ type Runner struct {
 	source   source
 	observer Observer
 	onTrace  func(protocol.Order, *trace.Trace)
+	// dealt has the shard of each field, and of each check that is about no field.
+	dealt map[string]int
 	// plans has one for each subject and check, and reviews one more for each that has a review.
 	plans, reviews []*checkPlan
 	// lost is why the first trace was lost that anything asked for.
@@ -122,6 +124,7 @@ func New(p *project.Project, options Options) (*Runner, error) {
 	if len(r.subjects) == 0 {
 		return nil, unfocused
 	}
+	r.dealt = options.Shard.deal(r.subjects, options.Checks)
 	return r, nil
 }
 

@@ -20,15 +20,22 @@ func TestParseShard(t *testing.T) {
 	}
 }
 
-func TestAFieldsShardDoesNotDependOnTheOtherJobs(t *testing.T) {
+func TestShardsAreEvenAndShareNoField(t *testing.T) {
+	fields := []string{"a", "b", "c", "d", "e", "team", "tier"}
+	tried := map[string]int{}
 	for index := 1; index <= 3; index++ {
-		options := runner.Options{Shard: runner.Shard{Index: index, Count: 3}}
-		tierIn := func(result *finding.Result) finding.Coverage {
-			return result.Coverage[slices.IndexFunc(result.Coverage, func(c finding.Coverage) bool { return c.Field == "spec.tier" })]
+		result := run(t, runnerOf(runner.Options{Shard: runner.Shard{Index: index, Count: 3}}, fields...), correct)
+		own := slices.DeleteFunc(result.Coverage, func(c finding.Coverage) bool { return c.Reason == finding.OtherShard })
+		if len(own) != 3 {
+			t.Errorf("shard %d has %v, want a third of the spec's fields, the labels and the annotations", index, own)
 		}
-		alone, among := tierIn(run(t, runnerOf(options, "tier"), correct)), tierIn(run(t, runnerOf(options, "a", "team", "tier"), correct))
-		if alone != among || alone.Outcome != finding.Effect && alone.Reason != finding.OtherShard {
-			t.Errorf("shard %d has %v alone, and %v among others", index, alone, among)
+		for _, c := range own {
+			tried[c.Field]++
+		}
+	}
+	for _, name := range fields {
+		if tried["spec."+name] != 1 {
+			t.Errorf("%d shards have spec.%s", tried["spec."+name], name)
 		}
 	}
 }
