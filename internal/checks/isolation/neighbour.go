@@ -41,7 +41,7 @@ func judgeNeighbour(env check.Env, c check.Case) check.Verdict {
 		return verdict
 	}
 	env.Ref = own.Ref
-	p := pairing{env: env, neighbour: refOf(c.Steps[createdIn]), together: traces[0], alone: traces[1], createdIn: createdIn}
+	p := pairing{env: env, neighbour: refOf(c.Steps[createdIn]), together: traces[0], alone: traces[1], childrenAlone: compare.StateOf(traces[1]), createdIn: createdIn}
 	both := p.together.Until(bothCreated)
 
 	// An operator may refuse a second resource. One that tries to create the first one's child has not.
@@ -50,7 +50,7 @@ func judgeNeighbour(env check.Env, c check.Case) check.Verdict {
 	if second := refOf(c.Steps[1]); !ownsAny(both, second) && !collides {
 		attempt = &check.Attempt{Steps: c.Steps[:bothCreated], Trace: both, From: 1, Resource: second, Shortfall: check.Mishandled}
 	}
-	if len(compare.StateOf(p.alone)) == 0 { // the operator does not watch that namespace, or serves one name only
+	if len(p.childrenAlone) == 0 { // the operator does not watch that namespace, or serves one name only
 		return check.Verdict{Doubt: attempt}
 	}
 	v := cmp.Or(p.overwritten(), p.crossedSelector(both))
@@ -68,6 +68,7 @@ type pairing struct {
 	env             check.Env
 	neighbour       scenario.Ref
 	together, alone *trace.Trace
+	childrenAlone   compare.State
 	// createdIn is the step that creates the neighbour.
 	createdIn int
 }
@@ -75,16 +76,17 @@ type pairing struct {
 // shared reports whether each of the two makes this child when it is alone.
 func (p pairing) shared(ref scenario.Ref) bool {
 	key := compare.KeyOf(ref)
-	return p.env.Children[key] != nil && compare.StateOf(p.alone)[key] != nil
+	return p.env.Children[key] != nil && p.childrenAlone[key] != nil
 }
 
 // sharedChildren leaves out those of other samples, which are there in every case.
 func (p pairing) sharedChildren() compare.State {
 	shared, ownersOf := compare.State{}, objects.Owners(p.env.Baseline, p.env.Ref)
-	for key, child := range compare.StateOf(p.alone) {
+	spec := field.Encode(field.Without(p.env.Sample, field.Keys("metadata")))
+	for key, child := range p.childrenAlone {
 		if ours := p.env.Children[key]; ours != nil && !strings.Contains(key.Name, "*") && key.Kind != "Job" {
 			// A name that the sample's spec gives is shared by our doing.
-			if _, anothers := ownersOf(ours.Object()); !anothers && !bytes.Contains(field.Encode(field.Without(p.env.Sample, field.Keys("metadata"))), []byte(strconv.Quote(key.Name))) {
+			if _, anothers := ownersOf(ours.Object()); !anothers && !bytes.Contains(spec, []byte(strconv.Quote(key.Name))) {
 				shared[key] = child
 			}
 		}
@@ -121,10 +123,11 @@ func (p pairing) crossedSelector(both *trace.Trace) *check.Violation {
 	all := objects.AtEnd(both)
 	separate := all.Where(func(o *objects.Object) bool { root := all.Root(o); return root != nil && !p.shared(root.Ref) })
 	v := &check.Violation{Severity: check.Error, Fix: "Put the resource's name among the labels of its pods, and in every selector."}
+	pods := separate.Pods()
 	for _, child := range separate.Where(func(o *objects.Object) bool { return o.Creator == trace.Operator }) {
 		selector := selectorOf(child)
-		others := separate.Pods().Where(func(pod *objects.Object) bool {
-			return p.isNeighbours(all.Root(pod)) != p.isNeighbours(child) && pod.Ref.Namespace == child.Ref.Namespace && selector.Matches(labels.Set(pod.Meta.Labels))
+		others := pods.Where(func(pod *objects.Object) bool {
+			return selector.Matches(labels.Set(pod.Meta.Labels)) && pod.Ref.Namespace == child.Ref.Namespace && p.isNeighbours(all.Root(pod)) != p.isNeighbours(child)
 		})
 		if len(others) > 0 {
 			v.Objects = append(v.Objects, check.Evidence{Ref: child.Ref, Path: "spec.selector", Want: "(only its own pods)", Got: selector.String()})

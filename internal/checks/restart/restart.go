@@ -72,7 +72,8 @@ func faultsInLastStep(steps scenario.Scenario, writes []setup.Write) (cases []ch
 	add := func(w setup.Write, fault scenario.FaultType) {
 		cases = append(cases, check.Case{Aspect: disturbed, Steps: steps[:last].Then(steps[last].WithFault(w.Fault, fault))})
 	}
-	for i, w := range writes {
+	for _, i := range crashPoints(writes) {
+		w := writes[i]
 		// How often a status is written depends on timing. The write that follows marks the same place in every run.
 		if w.Subresource == "status" && i+1 < len(writes) && writes[i+1].Subresource == "" && !writes[i+1].Repeated {
 			add(writes[i+1], scenario.KillBefore)
@@ -90,6 +91,24 @@ func faultsInLastStep(steps scenario.Scenario, writes []setup.Write) (cases []ch
 		add(proper[max(0, slices.IndexFunc(proper, func(w setup.Write) bool { return w.Verb == "create" && w.Name == "" }))], scenario.LostReply)
 	}
 	return cases
+}
+
+// crashPoints are the places of all writes. Only of a long series, such as the creates of
+// a thousand ConfigMaps, they are a part that is evenly spread from the first to the last.
+func crashPoints(writes []setup.Write) (places []int) {
+	const most = 32
+	series := map[scenario.Fault][]int{}
+	for i, w := range writes {
+		key := scenario.Fault{Verb: w.Verb, Resource: w.Resource, Subresource: w.Subresource}
+		series[key] = append(series[key], i)
+	}
+	for _, all := range series {
+		for i := range most {
+			places = append(places, all[i*(len(all)-1)/(most-1)])
+		}
+	}
+	slices.Sort(places)
+	return slices.Compact(places)
 }
 
 func judge(env check.Env, c check.Case) check.Verdict {

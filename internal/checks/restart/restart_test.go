@@ -65,6 +65,25 @@ func TestEveryWriteGetsAFault(t *testing.T) {
 	}
 }
 
+func TestALongSeriesOfWritesGetsOnlySomeCrashes(t *testing.T) {
+	for children, want := range map[int]int{31: 31, 32: 32, 200: 32} {
+		_, cases := checktest.Setup{Check: restart.Check}.Planned(t, When(Exists, func(c *Cluster) {
+			for i := range children {
+				c.Own(Shop, fmt.Sprint("ConfigMap c", i), "")
+			}
+		}, Serves))
+		crashes := map[string][]string{}
+		for _, c := range cases {
+			if f := c.Steps[0].Fault; f != nil && f.Type == scenario.Kill {
+				crashes[f.Resource] = append(crashes[f.Resource], f.Name)
+			}
+		}
+		if got := crashes["configmaps"]; len(got) != want || got[0] != "c0" || got[want-1] != fmt.Sprint("c", children-1) || len(crashes["services"]) != 1 {
+			t.Errorf("with %d ConfigMaps, it crashes after %v", children, crashes)
+		}
+	}
+}
+
 func TestItEditsTheConfigurationThoughALabelReachesMoreChildren(t *testing.T) {
 	label := checktest.Edit("metadata.labels", "tier: silver", "tier: silver")
 	label.After = field.With(label.After, field.Keys("metadata", "labels", "team"), "blue")

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/compare"
@@ -18,6 +19,7 @@ type Write struct {
 // Writes returns those of a step. One to a child among the named has its name, and any other is counted by its resource.
 func Writes(step trace.Step, named compare.State) (writes []Write) {
 	var earlier []trace.Request
+	children := slices.Collect(maps.Values(named))
 	for _, r := range step.Requests {
 		if !r.Changed || r.IsChatter() {
 			continue
@@ -27,7 +29,7 @@ func Writes(step trace.Step, named compare.State) (writes []Write) {
 			continue
 		}
 		fault := scenario.Fault{Verb: r.Verb, Resource: r.Resource, Subresource: r.Subresource}
-		if slices.ContainsFunc(named.Keys(), func(key compare.Key) bool { return r.IsAbout(named[key].Ref) }) {
+		if slices.ContainsFunc(children, func(child *compare.Child) bool { return r.IsAbout(child.Ref) }) {
 			fault.Name = r.Name
 		}
 		for _, other := range earlier {

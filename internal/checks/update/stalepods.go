@@ -43,7 +43,7 @@ func stalePods(env check.Env, attempt check.Attempt, edit compare.Edit) (violati
 			continue
 		}
 		byEdit := sync.OnceValue(func() []field.Path {
-			return exceptUnasked(env, key, unedited()[key], compare.StateOf(attempt.Trace)[key], changed)
+			return exceptUnasked(env, key, unedited()[key], after, changed)
 		})
 		seen := map[*objects.Object]bool{}
 		for _, o := range all().Pods() {
