@@ -202,6 +202,23 @@ func TestARolloutInTurnAndAListThatFillsInAreNoFindings(t *testing.T) {
 	}
 }
 
+func TestAWarningAfterTenTriesIsARefusal(t *testing.T) {
+	t.Parallel()
+	r := seatrial(t, projectDir(t, quirkyConfig(t, "--sign-only")), "run", "--checks", "isolation", "--fail-on", "warning", "--workers", "2").expect(exitPassed).report()
+	if !slices.ContainsFunc(r.Waived, func(w finding.Waived) bool { return w.Waiver == "refused" && strings.Contains(w.Evidence, "GaveUp") }) {
+		t.Errorf("waived %+v, want the long name", r.Waived)
+	}
+}
+
+func TestASetUpInStagesIsNoProofThatEditsGetPastADial(t *testing.T) {
+	t.Parallel()
+	r := seatrial(t, projectDir(t, quirkyConfig(t, "--opening-only")), "run", "--checks", "update", "--focus", "spec.route", "--fail-on", "warning", "--workers", "2").
+		expect(exitCouldNotTest).report()
+	if got := coverageOf(r, "spec.route"); got.Outcome != finding.Inconclusive || len(r.Findings) > 0 || !strings.Contains(got.Reason, "corner.default.svc") {
+		t.Errorf("spec.route is %+v, with the findings %+v", got, r.Findings)
+	}
+}
+
 func TestARepairOnATimerIsNoFinding(t *testing.T) {
 	t.Parallel()
 	config := flawedConfig(t, "--watch-services=false", "--look-again=8s")

@@ -69,17 +69,18 @@ func (l ledgerKeeper) setAudit(ctx context.Context, k *Kiosk, status metav1.Cond
 
 // askTill sleeps between two tries, which no triggered reconcile cuts short.
 func askTill(ctx context.Context, k *Kiosk) error {
-	dial := func() error {
-		dialer := net.Dialer{Timeout: time.Second}
-		conn, err := dialer.DialContext(ctx, "tcp", fmt.Sprintf("%s.%s.svc.cluster.local:80", k.Name, k.Namespace))
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	}
-	if dial() == nil {
+	if dialTill(ctx, k) == nil {
 		return nil
 	}
 	time.Sleep(betweenTries)
-	return dial()
+	return dialTill(ctx, k)
+}
+
+func dialTill(ctx context.Context, k *Kiosk) error {
+	dialer := net.Dialer{Timeout: time.Second}
+	conn, err := dialer.DialContext(ctx, "tcp", fmt.Sprintf("%s.%s.svc.cluster.local:80", k.Name, k.Namespace))
+	if err != nil {
+		return err
+	}
+	return conn.Close()
 }

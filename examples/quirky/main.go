@@ -24,6 +24,8 @@ var (
 	ledgerOnly  = flag.Bool("ledger-only", false, "keep only a claim, whose size waits for the application; see ledger.go")
 	courierOnly = flag.Bool("courier-only", false, "keep only a bare pod, which an edit does not replace; see courier.go")
 	shiftsOnly  = flag.Bool("shifts-only", false, "keep only two Deployments, which are updated in turn; see shifts.go")
+	signOnly    = flag.Bool("sign-only", false, "keep only a Service, and warn of a failure after ten tries; see sign.go")
+	openingOnly = flag.Bool("opening-only", false, "keep only a StatefulSet, which is set up in stages and then waits for the application; see opening.go")
 )
 
 func main() {
@@ -31,14 +33,17 @@ func main() {
 }
 
 func setup(ctx context.Context, mgr ctrl.Manager) error {
-	if *ledgerOnly {
+	switch {
+	case *ledgerOnly:
 		return setupLedger(mgr)
-	}
-	if *courierOnly {
+	case *courierOnly:
 		return setupCourier(mgr)
-	}
-	if *shiftsOnly {
+	case *shiftsOnly:
 		return setupShifts(mgr)
+	case *signOnly:
+		return setupSign(mgr)
+	case *openingOnly:
+		return setupOpening(mgr)
 	}
 	syncer, err := child.New(ctx, mgr, child.Options{
 		Name:  name,
