@@ -11,6 +11,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/finding"
+	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace/logs"
 	"github.com/seatrial/seatrial/internal/trace/status"
 	"github.com/seatrial/seatrial/internal/waiver"
@@ -27,8 +28,10 @@ type judgement struct {
 	// violation is the first that no waiver excuses, with the evidence of the others. It has no Attempt, which would keep traces alive.
 	violation *check.Violation
 	// late is set if that is work which the operator did in the end.
-	late   bool
-	waived []waived
+	late bool
+	// foreseen are the scenarios that a confirmation of that would ask for, the longest first.
+	foreseen []scenario.Scenario
+	waived   []waived
 	// neededTrigger is set if the operator still had work to do in an optional step, which screening skips.
 	neededTrigger bool
 	// vanished is the judgement of an earlier pass that had a violation, if this one has none.
@@ -95,6 +98,11 @@ func (s *session) judge(ctx context.Context, chk *check.Check, c check.Case) jud
 	if j.neededTrigger = slices.ContainsFunc(s.runs, run.worksInOptionalStep); j.violation != nil {
 		if s.pass == confirmation {
 			j.proof = s.prove(env, chk, c, *j.violation)
+		} else if j.late {
+			j.foreseen = []scenario.Scenario{waiver.TimerControl(*j.violation.Attempt)}
+			for _, r := range s.runs {
+				j.foreseen = append(j.foreseen, r.steps)
+			}
 		}
 		j.violation.Attempt = nil
 	}

@@ -14,6 +14,9 @@ import (
 // alike form a group, a few of them take the pass, and the rest follow if those agree. Cases join their groups in
 // the order of their plan, whichever is screened first, so that scheduling changes no verdict.
 
+// enoughWarnings is how many of a group must end alike before any other warning of it takes their verdict.
+const enoughWarnings = 3
+
 // A line is where the cases of one plan wait for one pass.
 type line struct {
 	last *ticket
@@ -59,7 +62,8 @@ func (t *ticket) pass() {
 }
 
 // take returns the judgement of a case after the pass. It tells takePass whether the case is the first with its symptom.
-func (t *ticket) take(of *task, before judgement, takePass func(isFirst bool) judgement) judgement {
+// Before any wait it calls mayTakePass, if the case is one of the first of its group.
+func (t *ticket) take(of *task, before judgement, mayTakePass func(), takePass func(isFirst bool) judgement) judgement {
 	key, enough := of.doubt(before)
 	if enough == 0 {
 		t.pass()
@@ -76,6 +80,9 @@ func (t *ticket) take(of *task, before judgement, takePass func(isFirst bool) ju
 		isFirst, t.line.symptoms[id] = !t.line.symptoms[id], true
 	}
 	close(t.joined)
+	if len(earlier) < enoughWarnings {
+		mayTakePass()
+	}
 
 	var tookPass []*member
 	for _, other := range earlier[:batchStart(len(earlier), enough)] {
@@ -132,7 +139,6 @@ func (t *task) doubt(j judgement) (key string, enough int) {
 
 // follow returns what a case may take from those of its group that took the pass.
 func (t *task) follow(before judgement, others []*member, enough int) (judgement, bool) {
-	const enoughWarnings = 3
 	own, _ := t.doubt(before)
 	ends := map[string]int{}
 	for _, other := range others {

@@ -33,7 +33,7 @@ func (r *Runner) settle(ctx context.Context, t *task, j judgement) {
 	ctx = context.WithValue(ctx, followUp{}, true)
 	of, chk := t.plan.subject, t.plan.check
 	if t.c.Seen == nil {
-		j = t.toRecheck.take(t, j, func(bool) judgement { return r.judge(ctx, t, t.c, recheck, 0) })
+		j = t.toRecheck.take(t, j, func() {}, func(bool) judgement { return r.judge(ctx, t, t.c, recheck, 0) })
 	} else {
 		t.toRecheck.pass()
 	}
@@ -41,7 +41,10 @@ func (r *Runner) settle(ctx context.Context, t *task, j judgement) {
 		t.toConfirm.pass()
 		j = r.confirm(ctx, t, before, false).after(before)
 	} else {
-		j = t.toConfirm.take(t, j, func(isFirst bool) judgement { return r.confirm(ctx, t, before, isFirst) })
+		forget := func() {}
+		foresee := func() { forget = r.source.foresee(ctx, of, before.foreseen) }
+		j = t.toConfirm.take(t, j, foresee, func(isFirst bool) judgement { return r.confirm(ctx, t, before, isFirst) })
+		forget()
 	}
 	if ctx.Err() == nil {
 		t.judgement, t.decided = of.earned(chk, t.c, j), true

@@ -147,6 +147,15 @@ type job struct {
 // pass, and a run that began one of them last would end with idle cores.
 const shortPlan = 40
 
+// placeOf puts the cases of a plan with long waits earlier still.
+func (p *checkPlan) placeOf(i int) float64 {
+	place := float64(i) / float64(max(len(p.cases), shortPlan))
+	if slices.ContainsFunc(p.cases[0].Steps, func(step scenario.Step) bool { return step.Long }) {
+		return place / 4
+	}
+	return place
+}
+
 // schedule makes one job of the cases that several checks have in common.
 func (r *Runner) schedule(q *queue, plans ...*checkPlan) {
 	var jobs []*job
@@ -156,7 +165,7 @@ func (r *Runner) schedule(q *queue, plans ...*checkPlan) {
 			key := digestOf(p.subject.Ref, c.Field, c.Steps, c.Aspect, c.About, c.Probe)
 			j := byCase[key]
 			if j == nil {
-				j = &job{id: p.subject.caseID(c), place: float64(i) / float64(max(len(p.cases), shortPlan))}
+				j = &job{id: p.subject.caseID(c), place: p.placeOf(i)}
 				if p.isReview {
 					j.id = p.subject.reviewedID(c.Steps)
 				}

@@ -134,6 +134,8 @@ func (s *recorded) history(of *subject) check.History {
 	return of.historyOf(runs, sample.Outages)
 }
 
+func (s *recorded) foresee(context.Context, *subject, []scenario.Scenario) func() { return func() {} }
+
 func (s *recorded) announce(*subject, scenario.Scenario) {}
 func (s *recorded) granted() []string                    { return s.Granted }
 func (s *recorded) spent() finding.Spent                 { return s.Spent }

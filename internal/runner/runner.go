@@ -69,6 +69,8 @@ type source interface {
 	shared(context.Context, *subject, scenario.Scenario) *trace.Trace
 	// anew gives a trace of its own to each ask.
 	anew(context.Context, *subject, scenario.Scenario, protocol.Pace, recording.Ask) *trace.Trace
+	// foresee tells of scenarios that a confirmation is likely to ask for, until forget is called.
+	foresee(context.Context, *subject, []scenario.Scenario) (forget func())
 	// history must not be called while a scenario runs.
 	history(*subject) check.History
 	// granted are the permissions that the operator has beyond its role.

@@ -23,6 +23,8 @@ type store struct {
 	mu      sync.Mutex
 	entries map[digest]*served
 	chains  chains
+	// headStarts are those that no ask has taken.
+	headStarts []*headStart
 	// past has every order by its serial.
 	past    []pastOrder
 	outages map[*subject][]check.Outage
@@ -116,7 +118,14 @@ func (s *store) serve(ctx context.Context, of *subject, steps scenario.Scenario)
 }
 
 func (s *store) anew(ctx context.Context, of *subject, steps scenario.Scenario, pace protocol.Pace, ask recording.Ask) *trace.Trace {
-	t := s.run(ctx, of.order(steps, pace))
+	var t *trace.Trace
+	key := digestOf(of.Ref, steps, pace)
+	if h := s.takeHeadStart(func(h *headStart) bool { return h.key == key }); h != nil {
+		defer h.cancel()
+		t = h.trace()
+	} else {
+		t = s.run(ctx, of.order(steps, pace))
+	}
 	if s.runner.options.Record {
 		packed := pack(t)
 		s.mu.Lock()

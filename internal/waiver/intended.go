@@ -131,13 +131,18 @@ var timer = &Waiver{
 		if q.Shortfall != check.Late {
 			return "", false
 		}
-		wait := scenario.Step{Verb: scenario.Wait}
-		for _, d := range q.Differences {
-			if ref := inAnyRun(d.Key, d.Ref); !slices.Contains(wait.Until, ref) {
-				wait.Until = append(wait.Until, ref)
-			}
-		}
-		control := q.env.Run(q.Steps[:q.From+1].Required().Then(wait))
+		control := q.env.Run(TimerControl(*q.Attempt))
 		return fmt.Sprintf("the operator does it by itself, after about %s", max(time.Second, control.Last().Busy.Round(time.Second))), q.isMendedBy(control)
 	},
+}
+
+// TimerControl has the steps of an attempt up to the one that asked for the work, and then waits for that work.
+func TimerControl(late check.Attempt) scenario.Scenario {
+	wait := scenario.Step{Verb: scenario.Wait}
+	for _, d := range late.Differences {
+		if ref := inAnyRun(d.Key, d.Ref); !slices.Contains(wait.Until, ref) {
+			wait.Until = append(wait.Until, ref)
+		}
+	}
+	return late.Steps[:late.From+1].Required().Then(wait)
 }
