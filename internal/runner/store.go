@@ -138,7 +138,9 @@ func (s *store) anew(ctx context.Context, of *subject, steps scenario.Scenario, 
 // run tries once more if the trace is broken. The pool has done so for one that is lost.
 func (s *store) run(ctx context.Context, o order) *trace.Trace {
 	t := s.runWithTasks(ctx, o)
-	if t.Broken != "" && !t.Lost && !o.chained && !o.steps[0].OwnRole && !o.steps[len(o.steps)-1].AwaitAnswer {
+	last := o.steps[len(o.steps)-1]
+	hasWaitedLong := last.AwaitAnswer || t.Hung && len(last.Until) > 0
+	if t.Broken != "" && !t.Lost && !o.chained && !o.steps[0].OwnRole && !hasWaitedLong {
 		t = s.runWithTasks(ctx, o)
 	}
 	return s.outlast(ctx, o, t)

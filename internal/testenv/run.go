@@ -28,7 +28,7 @@ type run struct {
 func (tc *testCluster) record(ctx context.Context, task protocol.Order) *trace.Trace {
 	began := time.Now()
 	tc.asleep = 0
-	untracked := tc.shortcutsFor(task).NoManagedFields
+	untracked, isInherited := tc.shortcutsFor(task).NoManagedFields, tc.operatorIsWarm && !task.Pace.NewProcess
 	result, err := tc.runScenario(ctx, task)
 	if untracked && tc.interceptor.OperatorApplies() { // its first apply met objects with no managedFields
 		result, err = tc.runScenario(ctx, task)
@@ -37,8 +37,8 @@ func (tc *testCluster) record(ctx context.Context, task protocol.Order) *trace.T
 		result.Kept, err = tc.keep(tc.maskFor(task, result))
 	}
 	// The previous scenario may have hung the operator, so try again with a new process.
-	if errors.Is(err, errSilent) && len(result.Steps) > 0 && !result.Steps[0].HasAnswer() {
-		hung := errors.Is(err, errHung) && !task.Pace.NewProcess
+	if isInherited && errors.Is(err, errSilent) && len(result.Steps) > 0 && !result.Steps[0].HasAnswer() {
+		hung := errors.Is(err, errHung)
 		if result, err = tc.runScenario(ctx, task); hung && !errors.Is(err, errSilent) {
 			result.HungAfter = tc.lastSerial
 		}
