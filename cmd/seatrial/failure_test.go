@@ -14,6 +14,7 @@ import (
 )
 
 func TestWhatCannotBeTestedExitsWithItsCause(t *testing.T) {
+	t.Parallel()
 	const depot = "apiVersion: flawed.example.com/v1\nkind: Depot\nmetadata: {name: north}\n"
 	for name, test := range map[string]struct {
 		change func(dir string, config *project.Config)

@@ -36,6 +36,7 @@ func withOldVersion(crd string) string {
 
 // Each way of installing the operator must still lead to its planted bug.
 func TestWaysOfInstalling(t *testing.T) {
+	t.Parallel()
 	crd, operator := read(t, examples, "flawed/deploy/crd.yaml"), read(t, examples, "flawed/deploy/operator.yaml")
 	sample := read(t, examples, "flawed/sample.yaml")
 	const secret = "apiVersion: v1\nkind: Namespace\nmetadata: {name: flawed-system}\n---\n" +

@@ -64,6 +64,7 @@ var planted = []struct {
 	{args: "--bug=welcome-once", check: "drift", object: "ConfigMap ", says: "never comes back", also: "restart"},
 	{args: "--bug=wiped-annotations", check: "foreign", object: "Service metadata.annotations"},
 	{args: "--bug=clock-in-template", check: "churn", object: "StatefulSet spec.template.metadata.annotations", says: "replaces its pods", also: "upgrade"},
+	{args: "--bug=map-order", check: "churn", object: "StatefulSet spec.template.metadata.annotations", says: "spec.service.annotations"},
 	{args: "--bug=idle-writes", check: "churn", severity: check.Warning, object: "ConfigMap ", says: "2 in each reconcile"},
 	{args: "--bug=finalizer-needs-servers", check: "deletion", object: "Depot metadata.finalizers", says: "the finalizer flawed.example.com/last-backup stays"},
 	{args: "--bug=remakes-children", check: "deletion", severity: check.Warning, object: "ConfigMap ", says: "in the foreground"},
@@ -76,6 +77,7 @@ var planted = []struct {
 }
 
 func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
+	t.Parallel()
 	for _, bug := range planted {
 		t.Run(strings.ReplaceAll(strings.TrimPrefix(bug.args, "--bug="), " --agent-kind=", "-"), func(t *testing.T) {
 			t.Parallel()
@@ -117,6 +119,8 @@ func TestCorrectOperatorHasNoFinding(t *testing.T) {
 	seeds := []string{"1"}
 	if full {
 		seeds = []string{"1", "2", "3"}
+	} else {
+		t.Parallel()
 	}
 	for _, seed := range seeds {
 		t.Run("seed "+seed, func(t *testing.T) {
@@ -290,6 +294,7 @@ func TestReplayTellsAFixedBugFromOneThatIsThere(t *testing.T) {
 }
 
 func TestKitOperatorsHaveNoFinding(t *testing.T) {
+	t.Parallel()
 	for name, field := range map[string]string{"zookeeper": "spec.config.tickTime", "tenant": "spec.image", "flagdproxy": "spec.logFormat"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

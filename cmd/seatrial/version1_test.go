@@ -15,6 +15,7 @@ import (
 
 // testdata/v1 has, for each check, what the first release wrote for a planted bug. Never change those files.
 func TestTheFilesOfVersion1StillServe(t *testing.T) {
+	t.Parallel()
 	stored, _ := filepath.Glob("testdata/v1/*")
 	if len(stored) != 13 {
 		t.Fatalf("the folders are %v", stored)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAConfirmationOutlivesBothWorkers(t *testing.T) {
+	t.Parallel()
 	for name, signal := range map[string]syscall.Signal{"killed": syscall.SIGKILL, "stopped": syscall.SIGSTOP} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

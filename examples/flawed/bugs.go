@@ -54,6 +54,7 @@ const (
 
 	// For the check churn.
 	clockInTemplate bug = "clock-in-template" // each new process of the operator rolls the pods
+	mapOrder        bug = "map-order"         // the Service's annotations are listed in the order of a Go map
 	idleWrites      bug = "idle-writes"       // every reconcile applies the configuration
 
 	// For the check deletion.
@@ -81,7 +82,7 @@ var bugs = []bug{
 	absentSecondsZero, zeroGraceDropped, falseDropped, falseDefaulted, truncatedRetention, firstTolerationOnly, madeUpBackup,
 	staleAgent, staleServers, readyWithoutPods,
 	strandedService, changedSelector, upgradeRestarts,
-	selectorDrift, welcomeOnce, wipedAnnotations, clockInTemplate, idleWrites, finalizerNeedsServers, rollsOnChange,
+	selectorDrift, welcomeOnce, wipedAnnotations, clockInTemplate, mapOrder, idleWrites, finalizerNeedsServers, rollsOnChange,
 	waitsForRollout, orderedPods, unlistedKind, retiresNamesakes, anyName, remakesChildren,
 }
 

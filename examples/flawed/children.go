@@ -106,6 +106,14 @@ func (r *reconciler) servers(depot *Depot) *appsv1.StatefulSet {
 		template.Annotations["flawed.example.com/operator"] = "2.0"
 	case clockInTemplate:
 		template.Annotations["flawed.example.com/operator"] = strconv.FormatInt(started.UnixMilli(), 10)
+	case mapOrder: // only with more keys than other checks try, which would meet it by chance
+		if service := depot.Spec.Service; service != nil && len(service.Annotations) > 0 {
+			keys := slices.Collect(maps.Keys(service.Annotations))
+			if len(keys) <= 2 {
+				slices.Sort(keys)
+			}
+			template.Annotations["flawed.example.com/announced"] = fmt.Sprint(keys)
+		}
 	case staleMount:
 		clear(template.Annotations)
 	case orderedPods:

@@ -39,7 +39,7 @@ func (r *Runner) calibrate(ctx context.Context) error {
 	for i, s := range r.subjects {
 		session := r.session(s, confirmation, "calibration")
 		c := calibration{s, r.options, func(pace protocol.Pace, all ...scenario.Scenario) []*trace.Trace {
-			return session.newTraces(ctx, pace, all...)
+			return session.newTraces(urgently(ctx), pace, all...) // every recheck waits for moreNoise
 		}}
 		s.moreNoise = sync.OnceValue(c.moreNoise)
 		running.Go(func() { errs[i] = c.learn() })

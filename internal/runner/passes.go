@@ -25,12 +25,14 @@ func (r *Runner) screen(ctx context.Context, t *task) judgement {
 	return r.judge(ctx, t, t.c, screening, 0)
 }
 
-// followUp marks the context of the passes after screening.
-type followUp struct{}
+type urgentKey struct{}
+
+// urgently has scenarios go ahead of those that wait to be screened.
+func urgently(ctx context.Context) context.Context { return context.WithValue(ctx, urgentKey{}, true) }
 
 // settle takes a screened case through the passes that it still needs.
 func (r *Runner) settle(ctx context.Context, t *task, j judgement) {
-	ctx = context.WithValue(ctx, followUp{}, true)
+	ctx = urgently(ctx)
 	of, chk := t.plan.subject, t.plan.check
 	if t.c.Seen == nil {
 		j = t.toRecheck.take(t, j, func() {}, func(bool) judgement { return r.judge(ctx, t, t.c, recheck, 0) })

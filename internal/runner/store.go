@@ -147,7 +147,7 @@ func (s *store) run(ctx context.Context, o order) *trace.Trace {
 }
 
 func (s *store) runOnce(ctx context.Context, o order) *trace.Trace {
-	o.Serial, o.Urgent = s.number(o), ctx.Value(followUp{}) != nil
+	o.Serial, o.Urgent = s.number(o), ctx.Value(urgentKey{}) != nil
 	ownRole := o.steps[0].OwnRole
 	if !ownRole {
 		o.Granted = s.granted()

@@ -43,7 +43,7 @@ func (tc *testCluster) settle(wait settleOptions) (end trace.End, pause time.Dur
 		process := tc.process.Load()
 		busy := inprocess.HasWork()
 		now := tc.interceptor.Activity()
-		if now.Recreating {
+		if now.Endless {
 			break
 		}
 		// The operator's timers keep running while the machine is busy, so a pause may be longer than the idle time measured.

@@ -84,6 +84,9 @@ func planCases(env check.Env) ([]check.Case, string) {
 	if edits := setup.WorkingEdits(env); len(edits) > 0 {
 		cases = append(cases, restAfter(env, edits[0].Edit))
 	}
+	for _, edit := range crowdedMaps(env) {
+		cases = append(cases, restAfter(env, edit))
+	}
 	for _, s := range setup.Scalings(env) {
 		c := check.EditCase(s.Edit)
 		c.Aspect = scaledUp

@@ -2,13 +2,17 @@ package churn_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/checks/checktest"
 	. "github.com/seatrial/seatrial/internal/checks/checktest/script"
 	"github.com/seatrial/seatrial/internal/checks/churn"
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -73,6 +77,26 @@ func TestChurnFollowsUpAnEditWithManyWrites(t *testing.T) {
 	s := checktest.Of(churn.Check, checktest.TierEdit, checktest.Edit("spec.options", "tier: silver", "tier: silver, options: {key: value}"))
 	s.Test(t, "one write", Serves, "passed")
 	s.Test(t, "many writes", All(Serves, When(Has("options.key", "value"), spins)), "error: endless ConfigMap", "fields: [spec.options]")
+}
+
+func TestAMapThatBecomesAListIsTriedWithManyKeys(t *testing.T) {
+	s := checktest.Of(churn.Check, checktest.TierEdit, checktest.Edit("spec.options", "options: {a: x}", "options: {a: x, b: z}"))
+	lists := func(shuffles bool) Operator {
+		return func(c *Cluster) {
+			options, _ := c.Spec("options").(field.Object)
+			keys := slices.Sorted(maps.Keys(options))
+			if shuffles && len(keys) > 2 && c.Index%2 == 0 {
+				slices.Reverse(keys)
+			}
+			c.Sync("ConfigMap c", "data: {keys: ?}", strings.Join(keys, " "))
+		}
+	}
+	s.Test(t, "sorted", All(Serves, lists(false)), "passed")
+	s.Test(t, "in the map's order", All(Serves, lists(true)), "error: endless ConfigMap", "fields: [spec.options]")
+	_, cases := s.Planned(t, All(Serves, func(c *Cluster) { c.Sync("ConfigMap c", "data: ?", c.Spec("options")) }))
+	if slices.ContainsFunc(cases, func(c check.Case) bool { return strings.Contains(string(field.Encode(c.Steps.LastResource())), `"ba"`) }) {
+		t.Error("a map that stays a map has no order, and is tried all the same")
+	}
 }
 
 func TestACaseWithNoRestIsInconclusive(t *testing.T) {

@@ -24,8 +24,8 @@ type Activity struct {
 	Requests int
 	// Looping is set while the operator repeats a request with no change in between.
 	Looping bool
-	// Recreating is set once it has recreated one object so often that waiting will not help.
-	Recreating bool
+	// Endless is set once waiting will not help: it keeps recreating one object, or keeps changing one that a controller then acts on.
+	Endless bool
 }
 
 // Activity is cheap enough to poll.
@@ -45,6 +45,8 @@ const (
 	// A tick is a write that only changes numbers in a status. That may be a progress counter, or an endless heartbeat.
 	maxTicks   = 5
 	maxCreates = 10
+	// A round is a change of an object beyond maxWrites, and what another writer does after it.
+	maxRounds = 20
 )
 
 // progress tells new activity from repetition. An operator that retries a
@@ -53,11 +55,14 @@ type progress struct {
 	Activity
 	repeats map[string]int // of each request since the last change
 	objects map[scenario.Ref]written
+	rounds  int
+	inRound bool
 }
 
 // written is what the operator has done to one object.
 type written struct {
-	writes, ticks, creates int
+	// changes counts the writes that changed more than the status or a timestamp.
+	writes, changes, ticks, creates int
 	// Hashes of the last version: without its timestamps, and without any number.
 	content, withoutNumbers uint64
 }
@@ -93,15 +98,19 @@ func (p *progress) version(v trace.Version) {
 	if v.Writer == trace.Operator {
 		last := p.objects[v.Ref]
 		withoutTimes := clock.ReplaceAll(v.Object, nil)
-		now := written{writes: last.writes + 1, content: maphash.Bytes(hashSeed, withoutTimes)}
+		now := written{writes: last.writes + 1, changes: last.changes, content: maphash.Bytes(hashSeed, withoutTimes)}
 		if now.creates = last.creates; v.Created {
 			now.creates++
-			p.Recreating = p.Recreating || now.creates >= maxCreates
+			p.Endless = p.Endless || now.creates >= maxCreates
 		}
 		if v.Status {
 			if now.withoutNumbers = maphash.Bytes(hashSeed, number.ReplaceAll(withoutTimes, nil)); now.withoutNumbers == last.withoutNumbers {
 				now.ticks = last.ticks + 1
 			}
+		}
+		if !v.Status && now.content != last.content {
+			now.changes++
+			p.inRound = p.inRound || now.changes > maxWrites
 		}
 		p.objects[v.Ref] = now
 		if !v.Deleted && now.content == last.content || now.writes > maxWrites || now.ticks > maxTicks {
@@ -110,6 +119,9 @@ func (p *progress) version(v trace.Version) {
 		if p.Writes++; now.ticks == 0 {
 			p.Changes++
 		}
+	} else if p.inRound {
+		p.rounds, p.inRound = p.rounds+1, false
+		p.Endless = p.Endless || p.rounds >= maxRounds
 	}
 	p.Progress++
 	p.Looping = false

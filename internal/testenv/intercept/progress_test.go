@@ -42,3 +42,27 @@ func TestARetryIsALoopUntilSomethingChanges(t *testing.T) {
 		t.Error("it still loops after a change")
 	}
 }
+
+func TestALoopIsEndlessIfItKeepsAControllerAtWork(t *testing.T) {
+	for name, test := range map[string]struct {
+		writes                       int
+		isStatus, isActedOn, endless bool
+	}{
+		"a template that never stops changing": {writes: maxWrites + maxRounds, isActedOn: true, endless: true},
+		"a long rollout":                       {writes: maxWrites, isActedOn: true},
+		"a status that counts many pods":       {writes: 1000, isStatus: true, isActedOn: true},
+		"a ConfigMap that no one reads":        {writes: 1000},
+	} {
+		var p progress
+		p.reset()
+		for i := range test.writes {
+			p.version(trace.Version{Writer: trace.Operator, Status: test.isStatus, Object: fmt.Appendf(nil, `{"n": %d}`, i)})
+			if test.isActedOn {
+				p.version(trace.Version{Writer: trace.Node})
+			}
+		}
+		if p.Endless != test.endless {
+			t.Errorf("%s: endless is %t", name, p.Endless)
+		}
+	}
+}
