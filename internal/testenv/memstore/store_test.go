@@ -53,7 +53,7 @@ func writeElsewhere(s *Store) suite.IncreaseRVFunc {
 	}
 }
 
-// Left out are the tests of what this store does not have: encryption at rest, corrupt objects, size estimates and periodic bookmarks.
+// Left out are the tests of what this store does not have: encryption at rest, corrupt objects, size estimates and etcd's progress notifications.
 func TestKubernetesOwnStorageTests(t *testing.T) {
 	type test = func(context.Context, *testing.T, *Store)
 	plain := func(run func(context.Context, *testing.T, storage.Interface)) test {

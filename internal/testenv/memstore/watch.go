@@ -3,6 +3,7 @@ package memstore
 import (
 	"context"
 	"errors"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -31,6 +32,8 @@ const (
 	readyEvents = 32
 	// maxBacklog ends the watch of a client that has stopped reading, as the watch cache would.
 	maxBacklog = 20 * historyLength
+	// A bookmark lets a client resume a watch that has selected nothing for longer than the history goes back.
+	bookmarkInterval = time.Minute
 )
 
 // Watch implements [storage.Interface].
@@ -110,11 +113,12 @@ func (w *watcher) offerLocked(c change) {
 	}
 }
 
-func (w *watcher) takeBacklog() (changes []change) {
+// takeBacklog returns all that it has not told, up to the DB's present revision.
+func (w *watcher) takeBacklog() (changes []change, revision uint64) {
 	w.store.table.db.mu.Lock()
 	defer w.store.table.db.mu.Unlock()
 	changes, w.backlog = w.backlog, nil
-	return changes
+	return changes, w.store.table.db.revision
 }
 
 func (w *watcher) run(initial []*entry, markTheirEnd bool) error {
@@ -132,18 +136,37 @@ func (w *watcher) run(initial []*entry, markTheirEnd bool) error {
 			return err
 		}
 	}
+	ticker := time.NewTicker(bookmarkInterval)
+	defer ticker.Stop()
 	for {
+		var isDue bool
 		select {
 		case <-w.stopped:
 			return nil
 		case <-w.wake:
+		case <-ticker.C:
+			isDue = w.predicate.AllowWatchBookmarks
 		}
-		for _, c := range w.takeBacklog() {
+		changes, revision := w.takeBacklog()
+		for _, c := range changes {
 			if err := w.tell(c); err != nil {
 				return err
 			}
 		}
+		if isDue && revision > w.from {
+			if err := w.sendBookmark(revision); err != nil {
+				return err
+			}
+		}
 	}
+}
+
+func (w *watcher) sendBookmark(revision uint64) error {
+	bookmark := w.store.newObject()
+	if err := versioner.UpdateObject(bookmark, revision); err != nil {
+		return err
+	}
+	return w.send(watch.Bookmark, bookmark)
 }
 
 // tell sends a change as it looks through the selector: an object that stops matching is deleted.
