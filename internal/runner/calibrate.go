@@ -116,7 +116,7 @@ func (c calibration) choosePace(pause time.Duration) {
 		return len(compare.StateOf(t)) < len(c.Children) || c.isUnfinished(t) && !c.isUnfinished(c.Baseline)
 	}
 	if c.screening.FastForward && getsLessFar(creates[1]) { // or it was only a new cluster's first create
-		creates[1] = c.create(c.screening)
+		creates = c.runAll(c.screening, triggering, create)
 	}
 	if c.screening.FastForward && getsLessFar(creates[1]) {
 		c.screening.FastForward = false

@@ -118,14 +118,7 @@ func (s *store) serve(ctx context.Context, of *subject, steps scenario.Scenario)
 }
 
 func (s *store) anew(ctx context.Context, of *subject, steps scenario.Scenario, pace protocol.Pace, ask recording.Ask) *trace.Trace {
-	var t *trace.Trace
-	key := digestOf(of.Ref, steps, pace)
-	if h := s.takeHeadStart(func(h *headStart) bool { return h.key == key }); h != nil {
-		defer h.cancel()
-		t = h.trace()
-	} else {
-		t = s.run(ctx, of.order(steps, pace))
-	}
+	t := s.run(ctx, of.order(steps, pace))
 	if s.runner.options.Record {
 		packed := pack(t)
 		s.mu.Lock()
@@ -147,12 +140,11 @@ func (s *store) run(ctx context.Context, o order) *trace.Trace {
 }
 
 func (s *store) runOnce(ctx context.Context, o order) *trace.Trace {
-	o.Serial, o.Urgent = s.number(o), ctx.Value(urgentKey{}) != nil
 	ownRole := o.steps[0].OwnRole
 	if !ownRole {
 		o.Granted = s.granted()
 	}
-	t := s.clusters.Record(ctx, o.Order)
+	t := s.record(ctx, o)
 	s.runner.secrets.learn(o.Scenario, t)
 	s.count(o.Pace, t)
 	if hear := s.runner.onTrace; hear != nil {

@@ -43,7 +43,7 @@ func (r *run) cleanUp(ctx context.Context) error {
 		}
 		// A reconcile in progress may still create a child. A later requeue finds its resource gone.
 		r.interceptor.Begin()
-		if end, _ := r.settle(settleOptions{quiet: min(max(r.Pace.Quiet, r.learnedQuiet), shortQuiet)}); end != trace.Settled {
+		if end, _ := r.settle(settleOptions{quiet: min(r.quiet, shortQuiet)}); end != trace.Settled {
 			r.stopOperator()
 		}
 	}

@@ -22,6 +22,8 @@ type run struct {
 	protocol.Order
 	// applied is what the user last applied under each name.
 	applied map[scenario.Ref]json.RawMessage
+	// quiet is the pace's, or longer once the operator has been seen to pause for longer.
+	quiet time.Duration
 }
 
 // record runs a scenario, and then deletes what it created.
@@ -56,7 +58,7 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 	if tc.interceptor.Grant(task.Granted) { // its informers would keep data from a revoked grant, and back off before they use a new one
 		tc.stopOperator()
 	}
-	r := &run{testCluster: tc, Order: task, applied: map[scenario.Ref]json.RawMessage{}}
+	r := &run{testCluster: tc, Order: task, applied: map[scenario.Ref]json.RawMessage{}, quiet: max(task.Pace.Quiet, tc.learnedQuiet)}
 	if task.Pace.NewProcess && tc.used {
 		tc.stopOperator()
 	}
@@ -215,7 +217,7 @@ func (tc *testCluster) hold(hold scenario.Hold) {
 
 // awaitEnd waits for the end of a step, and triggers as many reconciles as the pace or the step asks for.
 func (r *run) awaitEnd(ctx context.Context, step scenario.Step, first bool) (trace.End, time.Duration, error) {
-	wait := settleOptions{quiet: max(r.Pace.Quiet, r.learnedQuiet)}
+	wait := settleOptions{quiet: r.quiet}
 	if step.Long {
 		wait.quiet = max(wait.quiet, longQuiet)
 	}
@@ -245,9 +247,11 @@ func (r *run) awaitEnd(ctx context.Context, step scenario.Step, first bool) (tra
 		before := r.interceptor.Activity().Changes
 		var late time.Duration
 		end, late = r.settle(settleOptions{quiet: wait.quiet, expected: built, maxIdle: r.Pace.Patience})
-		// The quiet time was too short for this operator. A new process may only have waited for the informers that it starts on demand.
-		if built() && r.interceptor.Activity().Changes > before && r.operatorIsWarm {
-			r.learnedQuiet = (wait.quiet + late) * 5 / 4
+		if built() && r.interceptor.Activity().Changes > before { // the quiet time was too short for this operator
+			// A new process may only have waited for the informers that it starts on demand, so later scenarios do not go by it.
+			if r.quiet = (wait.quiet + late) * 5 / 4; r.operatorIsWarm {
+				r.learnedQuiet = r.quiet
+			}
 		}
 	}
 	return end, pause, err

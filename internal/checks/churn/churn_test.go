@@ -81,18 +81,19 @@ func TestChurnFollowsUpAnEditWithManyWrites(t *testing.T) {
 
 func TestAMapThatBecomesAListIsTriedWithManyKeys(t *testing.T) {
 	s := checktest.Of(churn.Check, checktest.TierEdit, checktest.Edit("spec.options", "options: {a: x}", "options: {a: x, b: z}"))
-	lists := func(shuffles bool) Operator {
+	lists := func(shuffles bool, beside string) Operator {
 		return func(c *Cluster) {
 			options, _ := c.Spec("options").(field.Object)
 			keys := slices.Sorted(maps.Keys(options))
 			if shuffles && len(keys) > 2 && c.Index%2 == 0 {
 				slices.Reverse(keys)
 			}
-			c.Sync("ConfigMap c", "data: {keys: ?}", strings.Join(keys, " "))
+			c.Sync("ConfigMap c", "data: {keys: ?, "+beside+": x}", strings.Join(keys, " "))
 		}
 	}
-	s.Test(t, "sorted", All(Serves, lists(false)), "passed")
-	s.Test(t, "in the map's order", All(Serves, lists(true)), "error: endless ConfigMap", "fields: [spec.options]")
+	s.Test(t, "sorted", All(Serves, lists(false, "other")), "passed")
+	s.Test(t, "in the map's order", All(Serves, lists(true, "other")), "error: endless ConfigMap", "fields: [spec.options]")
+	s.Test(t, "in an object that has the key as well", All(Serves, lists(true, "b")), "error: endless ConfigMap")
 	_, cases := s.Planned(t, All(Serves, func(c *Cluster) { c.Sync("ConfigMap c", "data: ?", c.Spec("options")) }))
 	if slices.ContainsFunc(cases, func(c check.Case) bool { return strings.Contains(string(field.Encode(c.Steps.LastResource())), `"ba"`) }) {
 		t.Error("a map that stays a map has no order, and is tried all the same")

@@ -62,10 +62,16 @@ func addedKey(edit plan.Edit) field.Path {
 	return path
 }
 
-// arrivesInOtherForm reports whether the last step changed an object that does not have the key as a key of its own.
+// arrivesInOtherForm reports whether the last step did more to an object than add the key to a map.
 func arrivesInOtherForm(t *trace.Trace, key string) bool {
 	return slices.ContainsFunc(histories(t, len(t.Steps)-1, len(t.Steps)), func(h history) bool {
 		last := h.versions[len(h.versions)-1]
-		return !last.Deleted && !bytes.Contains(last.Object, []byte(strconv.Quote(key)+":"))
+		if last.Deleted || !bytes.Contains(last.Object, []byte(strconv.Quote(key)+":")) {
+			return !last.Deleted
+		}
+		// Its own metadata often has a hash or a copy of the whole object.
+		return !last.Created && slices.ContainsFunc(field.Changes(contentOf(h.before), contentOf(last)), func(path field.Path) bool {
+			return path[0].Key != "metadata" && path.LastKey() != key
+		})
 	})
 }

@@ -45,7 +45,7 @@ const (
 	// A tick is a write that only changes numbers in a status. That may be a progress counter, or an endless heartbeat.
 	maxTicks   = 5
 	maxCreates = 10
-	// A round is a change of an object beyond maxWrites, and what another writer does after it.
+	// A round is a change of an object beyond maxWrites, and another writer's answer on that object, such as a status.
 	maxRounds = 20
 )
 
@@ -55,14 +55,14 @@ type progress struct {
 	Activity
 	repeats map[string]int // of each request since the last change
 	objects map[scenario.Ref]written
-	rounds  int
-	inRound bool
 }
 
 // written is what the operator has done to one object.
 type written struct {
 	// changes counts the writes that changed more than the status or a timestamp.
 	writes, changes, ticks, creates int
+	rounds                          int
+	inRound                         bool
 	// Hashes of the last version: without its timestamps, and without any number.
 	content, withoutNumbers uint64
 }
@@ -98,7 +98,7 @@ func (p *progress) version(v trace.Version) {
 	if v.Writer == trace.Operator {
 		last := p.objects[v.Ref]
 		withoutTimes := clock.ReplaceAll(v.Object, nil)
-		now := written{writes: last.writes + 1, changes: last.changes, content: maphash.Bytes(hashSeed, withoutTimes)}
+		now := written{writes: last.writes + 1, changes: last.changes, rounds: last.rounds, inRound: last.inRound, content: maphash.Bytes(hashSeed, withoutTimes)}
 		if now.creates = last.creates; v.Created {
 			now.creates++
 			p.Endless = p.Endless || now.creates >= maxCreates
@@ -110,7 +110,7 @@ func (p *progress) version(v trace.Version) {
 		}
 		if !v.Status && now.content != last.content {
 			now.changes++
-			p.inRound = p.inRound || now.changes > maxWrites
+			now.inRound = now.changes > maxWrites
 		}
 		p.objects[v.Ref] = now
 		if !v.Deleted && now.content == last.content || now.writes > maxWrites || now.ticks > maxTicks {
@@ -119,9 +119,9 @@ func (p *progress) version(v trace.Version) {
 		if p.Writes++; now.ticks == 0 {
 			p.Changes++
 		}
-	} else if p.inRound {
-		p.rounds, p.inRound = p.rounds+1, false
-		p.Endless = p.Endless || p.rounds >= maxRounds
+	} else if object := p.objects[v.Ref]; object.inRound {
+		object.rounds, object.inRound = object.rounds+1, false
+		p.objects[v.Ref], p.Endless = object, p.Endless || object.rounds >= maxRounds
 	}
 	p.Progress++
 	p.Looping = false

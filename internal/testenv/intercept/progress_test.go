@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
 )
 
@@ -44,22 +45,23 @@ func TestARetryIsALoopUntilSomethingChanges(t *testing.T) {
 }
 
 func TestALoopIsEndlessIfItKeepsAControllerAtWork(t *testing.T) {
+	own, another := scenario.Ref{Name: "own"}, scenario.Ref{Name: "another"}
 	for name, test := range map[string]struct {
-		writes                       int
-		isStatus, isActedOn, endless bool
+		writes int
+		// actedOn is what a controller writes after each of them.
+		actedOn           scenario.Ref
+		isStatus, endless bool
 	}{
-		"a template that never stops changing": {writes: maxWrites + maxRounds, isActedOn: true, endless: true},
-		"a long rollout":                       {writes: maxWrites, isActedOn: true},
-		"a status that counts many pods":       {writes: 1000, isStatus: true, isActedOn: true},
-		"a ConfigMap that no one reads":        {writes: 1000},
+		"a template that never stops changing": {writes: maxWrites + maxRounds, actedOn: own, endless: true},
+		"a long rollout":                       {writes: maxWrites, actedOn: own},
+		"a status that counts many pods":       {writes: 1000, isStatus: true, actedOn: own},
+		"an inventory of many workloads":       {writes: 1000, actedOn: another},
 	} {
 		var p progress
 		p.reset()
 		for i := range test.writes {
-			p.version(trace.Version{Writer: trace.Operator, Status: test.isStatus, Object: fmt.Appendf(nil, `{"n": %d}`, i)})
-			if test.isActedOn {
-				p.version(trace.Version{Writer: trace.Node})
-			}
+			p.version(trace.Version{Ref: own, Writer: trace.Operator, Status: test.isStatus, Object: fmt.Appendf(nil, `{"n": %d}`, i)})
+			p.version(trace.Version{Ref: test.actedOn, Writer: trace.Node})
 		}
 		if p.Endless != test.endless {
 			t.Errorf("%s: endless is %t", name, p.Endless)
