@@ -102,6 +102,7 @@ func BenchmarkBeside(b *testing.B) {
 		other, own := benchCommand(b), benchCommand(b)
 		other.Path, other.Args[0] = executable, executable
 		theirs, ours := costOf(other.expect(exitPassed)), costOf(own.expect(exitPassed))
+		b.Logf("\n%s\nThe other:\n%s", own.output.String(), other.output.String())
 		for unit, figure := range ours {
 			b.Logf("%s: %.3f, and the other's %.3f", unit, figure, theirs[unit])
 			if theirs[unit] > 0 {
