@@ -31,6 +31,8 @@ type Case struct {
 	Steps scenario.Scenario `json:"steps"`
 	// Seen is a violation that a review has met already. The case then goes straight to its confirmation.
 	Seen *Violation `json:"-"`
+	// Whole is a part of the resource that shrinking leaves alone: with less of it, the bug would show only now and then.
+	Whole field.Path `json:"-"`
 }
 
 // An Aspect is one of a check's questions.

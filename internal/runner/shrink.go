@@ -55,6 +55,9 @@ func smaller(sample field.Object, chk *check.Check, c check.Case) (cases []check
 	if c.Probe != nil {
 		underTest = append(underTest, c.Probe.Path)
 	}
+	if c.Whole != nil {
+		underTest = append(underTest, c.Whole)
+	}
 	var edited []field.Path
 	for i := 1; i < len(versions); i++ {
 		edited = append(edited, field.Changes(versions[i-1], versions[i])...)
@@ -65,7 +68,7 @@ func smaller(sample field.Object, chk *check.Check, c check.Case) (cases []check
 			cases = append(cases, reverted(c, path, sample, 0))
 		}
 	}
-	if c.Field != "" && len(versions) == 2 && len(edited) > 1 {
+	if c.Field != "" && len(versions) == 2 && len(edited) > 1 && c.Whole == nil {
 		for _, path := range slices.Backward(edited) {
 			cases = append(cases, reverted(c, path, versions[0], 1))
 		}

@@ -85,7 +85,10 @@ func planCases(env check.Env) ([]check.Case, string) {
 		cases = append(cases, restAfter(env, edits[0].Edit))
 	}
 	for _, edit := range crowdedMaps(env) {
-		cases = append(cases, restAfter(env, edit))
+		c := restAfter(env, edit)
+		key := field.Changes(edit.Before, edit.After)[0]
+		c.Whole = key[:len(key)-1]
+		cases = append(cases, c)
 	}
 	for _, s := range setup.Scalings(env) {
 		c := check.EditCase(s.Edit)
@@ -95,7 +98,7 @@ func planCases(env check.Env) ([]check.Case, string) {
 	return cases, ""
 }
 
-// review follows up edits after which the operator changed one child many times.
+// review follows up edits after which the operator changed one child many times, but for those that the plan has.
 func review(env check.Env, h check.History) (cases []check.Case) {
 	const many, most = 4, 6
 	for steps, t := range h.Runs {
@@ -104,7 +107,7 @@ func review(env check.Env, h check.History) (cases []check.Case) {
 		}
 		before, after := steps.Resources()[0], steps.LastResource()
 		changes := field.Changes(before, after)
-		if len(changes) > 0 && slices.ContainsFunc(histories(t, 1, len(steps)), func(h history) bool { return len(h.versions) >= many }) {
+		if len(changes) > 0 && !crowdsAMap(changes) && slices.ContainsFunc(histories(t, 1, len(steps)), func(h history) bool { return len(h.versions) >= many }) {
 			name := env.FieldAt(changes[0])
 			cases = append(cases, restAfter(env, plan.Edit{Field: name, Root: name, Before: before, After: after}))
 		}

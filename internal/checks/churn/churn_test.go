@@ -92,7 +92,8 @@ func TestAMapThatBecomesAListIsTriedWithManyKeys(t *testing.T) {
 		}
 	}
 	s.Test(t, "sorted", All(Serves, lists(false, "other")), "passed")
-	s.Test(t, "in the map's order", All(Serves, lists(true, "other")), "error: endless ConfigMap", "fields: [spec.options]")
+	// The finding keeps every key: with fewer, a replay could pass by chance.
+	s.Test(t, "in the map's order", All(Serves, lists(true, "other")), "error: endless ConfigMap", "fields: [spec.options]", "want a b ba bb bc bd be bf")
 	s.Test(t, "in an object that has the key as well", All(Serves, lists(true, "b")), "error: endless ConfigMap")
 	_, cases := s.Planned(t, All(Serves, func(c *Cluster) { c.Sync("ConfigMap c", "data: ?", c.Spec("options")) }))
 	if slices.ContainsFunc(cases, func(c check.Case) bool { return strings.Contains(string(field.Encode(c.Steps.LastResource())), `"ba"`) }) {

@@ -15,6 +15,9 @@ import (
 // A Go map of two keys comes out in the same order seven times of eight, and one of eight keys only once.
 // So a map that an operator turns into a list, a text or a hash is tried with that many.
 
+// moreEndings make six more keys of one.
+const moreEndings = "abcdef"
+
 // crowdedMaps returns an edit that gives each such map six more keys, if the operator carries that out.
 func crowdedMaps(env check.Env) (crowded []plan.Edit) {
 	const most = 12
@@ -30,7 +33,7 @@ func crowdedMaps(env check.Env) (crowded []plan.Edit) {
 			continue
 		}
 		value, _ := field.Get(edit.After, path)
-		for _, ending := range "abcdef" {
+		for _, ending := range moreEndings {
 			edit.After = field.With(edit.After, path[:len(path)-1].Key(path.LastKey()+string(ending)), value)
 		}
 		if tries = append(tries, edit); len(tries) == most {
@@ -43,6 +46,13 @@ func crowdedMaps(env check.Env) (crowded []plan.Edit) {
 		}
 	}
 	return crowded
+}
+
+// crowdsAMap reports whether these are the changes of an edit from [crowdedMaps].
+func crowdsAMap(changes []field.Path) bool {
+	return len(changes) == 1+len(moreEndings) && !slices.ContainsFunc(changes, func(path field.Path) bool {
+		return path.LastKey() == "" || !strings.HasPrefix(path.LastKey(), changes[0].LastKey())
+	})
 }
 
 // addedKey returns nil unless an edit only adds an entry to a map of strings that it did not have to make.
