@@ -128,11 +128,7 @@ func (w *watcher) run(initial []*entry, markTheirEnd bool) error {
 		}
 	}
 	if markTheirEnd {
-		bookmark := w.store.newObject()
-		if err := errors.Join(versioner.UpdateObject(bookmark, w.from), storage.AnnotateInitialEventsEndBookmark(bookmark)); err != nil {
-			return err
-		}
-		if err := w.send(watch.Bookmark, bookmark); err != nil {
+		if err := w.sendBookmark(w.from, true); err != nil {
 			return err
 		}
 	}
@@ -154,17 +150,22 @@ func (w *watcher) run(initial []*entry, markTheirEnd bool) error {
 			}
 		}
 		if isDue && revision > w.from {
-			if err := w.sendBookmark(revision); err != nil {
+			if err := w.sendBookmark(revision, false); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-func (w *watcher) sendBookmark(revision uint64) error {
+func (w *watcher) sendBookmark(revision uint64, endsInitialEvents bool) error {
 	bookmark := w.store.newObject()
 	if err := versioner.UpdateObject(bookmark, revision); err != nil {
 		return err
+	}
+	if endsInitialEvents {
+		if err := storage.AnnotateInitialEventsEndBookmark(bookmark); err != nil {
+			return err
+		}
 	}
 	return w.send(watch.Bookmark, bookmark)
 }
