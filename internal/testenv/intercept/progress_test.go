@@ -48,7 +48,7 @@ func TestALoopIsEndlessIfItKeepsAControllerAtWork(t *testing.T) {
 	own, another := scenario.Ref{Name: "own"}, scenario.Ref{Name: "another"}
 	for name, test := range map[string]struct {
 		writes int
-		// actedOn is what a controller writes after each of them.
+		// actedOn is what a controller writes after each of them, if anything.
 		actedOn           scenario.Ref
 		isStatus, endless bool
 	}{
@@ -56,12 +56,15 @@ func TestALoopIsEndlessIfItKeepsAControllerAtWork(t *testing.T) {
 		"a long rollout":                       {writes: maxWrites, actedOn: own},
 		"a status that counts many pods":       {writes: 1000, isStatus: true, actedOn: own},
 		"an inventory of many workloads":       {writes: 1000, actedOn: another},
+		"a ConfigMap that no one reads":        {writes: 1000},
 	} {
 		var p progress
 		p.reset()
 		for i := range test.writes {
 			p.version(trace.Version{Ref: own, Writer: trace.Operator, Status: test.isStatus, Object: fmt.Appendf(nil, `{"n": %d}`, i)})
-			p.version(trace.Version{Ref: test.actedOn, Writer: trace.Node})
+			if test.actedOn != (scenario.Ref{}) {
+				p.version(trace.Version{Ref: test.actedOn, Writer: trace.Node})
+			}
 		}
 		if p.Endless != test.endless {
 			t.Errorf("%s: endless is %t", name, p.Endless)
