@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/report"
@@ -92,7 +93,8 @@ func BenchmarkRun(b *testing.B) {
 	}
 }
 
-// BenchmarkBeside sets this seatrial beside the executable in SEATRIAL_BENCH_OTHER, and fails if it loses a finding of that one.
+// BenchmarkBeside sets this seatrial beside the executable in SEATRIAL_BENCH_OTHER, and fails if it loses
+// a finding of that one. A warning that a waiver now excuses is not lost.
 func BenchmarkBeside(b *testing.B) {
 	executable := os.Getenv("SEATRIAL_BENCH_OTHER")
 	if executable == "" {
@@ -110,7 +112,8 @@ func BenchmarkBeside(b *testing.B) {
 			}
 		}
 		for _, f := range other.report().Findings {
-			if !slices.ContainsFunc(own.report().Findings, func(own finding.Finding) bool {
+			isWaived := f.Severity == check.Warning && slices.ContainsFunc(own.report().Waived, func(w finding.Waived) bool { return w.Message == f.Message })
+			if !isWaived && !slices.ContainsFunc(own.report().Findings, func(own finding.Finding) bool {
 				return slices.ContainsFunc(own.Symptoms, func(s finding.Symptom) bool { return s.ID == f.ID })
 			}) {
 				b.Errorf("only the other finds %s: %s", f.ID, f.Message)

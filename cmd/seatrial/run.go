@@ -55,7 +55,7 @@ tested too little.`,
 	flags.StringSliceVar(&f.options.Cases.Focus, "focus", nil, "test only the fields at or under this `PATH`, such as spec.pod")
 	flags.BoolVar(&f.options.Cases.Deep, "deep", false, "walk every leaf of embedded Kubernetes types")
 	flags.Uint64Var(&f.options.Cases.Seed, "seed", plan.DefaultSeed, "the same seed gives the same cases")
-	flags.IntVar(&f.workers, "workers", 0, "clusters that run side by side (default three to sixteen a core, as memory allows)")
+	flags.IntVar(&f.workers, "workers", 0, "clusters that run side by side (default 3 to 24 a core, as memory allows)")
 	flags.DurationVar(&f.options.Quiet, "quiet", 0, "end each step after this much silence (default learned from the operator)")
 	flags.DurationVar(&f.options.Budget, "budget", 0, "begin no case once the operator has run this long")
 	flags.StringVar(&f.shard, "shard", "", "run only part `i/n` of the cases, counted from 1; seatrial merge joins the parts")

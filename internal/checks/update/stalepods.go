@@ -32,7 +32,6 @@ const (
 // stalePods finds pods that were running before an edit changed what they read, and still are.
 func stalePods(env check.Env, attempt check.Attempt, edit compare.Edit) (violations []check.Violation) {
 	all := sync.OnceValue(func() objects.List { return objects.AtEnd(attempt.Trace) })
-	unedited := sync.OnceValue(func() compare.State { return compare.StateOf(env.Run(attempt.Steps[:editStep].Then(env.Reconcile()))) })
 	for _, key := range edit.After.Keys() {
 		before, after := edit.Before[key], edit.After[key]
 		if !objects.IsConfig(key.Kind) || before == nil {
@@ -43,7 +42,7 @@ func stalePods(env check.Env, attempt check.Attempt, edit compare.Edit) (violati
 			continue
 		}
 		byEdit := sync.OnceValue(func() []field.Path {
-			return exceptUnasked(env, key, unedited()[key], after, changed)
+			return exceptUnasked(env, key, withNoEdit(env, attempt.Steps[:editStep], key), after, changed)
 		})
 		seen := map[*objects.Object]bool{}
 		for _, o := range all().Pods() {
@@ -63,6 +62,15 @@ func stalePods(env check.Env, attempt check.Attempt, edit compare.Edit) (violati
 	}
 	slices.SortStableFunc(violations, func(a, b check.Violation) int { return cmp.Compare(a.Severity, b.Severity) })
 	return violations
+}
+
+// withNoEdit is a child as a reconcile alone leaves it. If that does nothing to the sample's, screening does without the reconcile.
+func withNoEdit(env check.Env, create scenario.Scenario, key compare.Key) *compare.Child {
+	reconcile := env.Reconcile()
+	control := env.Explore(scenario.Create(env.Sample).Then(reconcile))
+	before, after := compare.StateOf(control.Until(1))[key], compare.StateOf(control)[key]
+	reconcile.Optional = before != nil && after != nil && len(changedKeys(before, after)) == 0
+	return compare.StateOf(env.Run(create.Then(reconcile)))[key]
 }
 
 // exceptUnasked leaves out the keys that end the same with no edit, such as a list of peers' addresses that any reconcile fills in.

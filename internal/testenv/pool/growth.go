@@ -12,20 +12,26 @@ import (
 // A worker mostly waits for its operator to settle, so there are more workers than
 // cores. An operator that throttles itself sleeps most of the time, and gets more still.
 const (
-	minPerCore, maxPerCore = 3, 16
+	minPerCore, maxPerCore = 3, 24
 	// awakePerCore is how many workers that are not idle it takes to keep a core busy.
 	awakePerCore = 3
 )
 
-func maxWorkers() int {
-	const bytesPerWorker, limit = 1 << 30, 32
-	return max(1, min(maxPerCore*runtime.GOMAXPROCS(0), limit, int(availableMemory()/bytesPerWorker)))
+// bytesPerWorker is ample for a worker with its operator. Most need half of it.
+const bytesPerWorker = 1 << 30
+
+func maxWorkers(memory int64) int {
+	const limit = 48
+	return max(1, min(maxPerCore*runtime.GOMAXPROCS(0), limit, int(2*memory/bytesPerWorker)))
 }
 
 // growth decides whether to start another worker.
 type growth struct {
 	// fixed is set if the user chose the number of workers.
 	fixed bool
+	// memory is what was available before the first worker, and free says what is left of it.
+	memory int64
+	free   func() int64
 
 	mu      sync.Mutex
 	workers int
@@ -47,8 +53,16 @@ func (g *growth) allows() bool {
 	if !g.fixed && g.workers >= minPerCore*cores && time.Duration(g.workers)*(g.took-g.asleep) >= time.Duration(awakePerCore*cores)*g.took {
 		return false
 	}
+	if !g.fixed && !g.hasMemory() {
+		return false
+	}
 	g.workers++
 	return true
+}
+
+// hasMemory goes by what the workers really use only for those that an ample estimate would rule out.
+func (g *growth) hasMemory() bool {
+	return int64(g.workers+1)*bytesPerWorker <= g.memory || g.free() > max(2*bytesPerWorker, g.memory/4)
 }
 
 // grow starts up to room more workers, each only once a scenario has to wait for one.

@@ -19,7 +19,7 @@ func TestAMostlyIdleOperatorGetsMoreWorkers(t *testing.T) {
 	}
 	cores := runtime.GOMAXPROCS(0)
 	for asleep, want := range map[time.Duration]int{0: minPerCore * cores, 750 * time.Millisecond: 4 * awakePerCore * cores} {
-		if got := workersFor(&growth{}, asleep); got != want {
+		if got := workersFor(&growth{memory: 1000 * bytesPerWorker}, asleep); got != want {
 			t.Errorf("asleep for %s of a second gives %d workers, want %d", asleep, got, want)
 		}
 	}
@@ -45,4 +45,22 @@ func TestAnUrgentScenarioGetsTheNextWorker(t *testing.T) {
 			t.Error("the scenario that came first was served first")
 		}
 	})
+}
+
+func TestMoreWorkersThanTheEstimateAllowsNeedFreeMemory(t *testing.T) {
+	for name, row := range map[string]struct{ memory, each, want int64 }{
+		"small workers":   {16 << 30, 512 << 20, 24},
+		"large workers":   {16 << 30, 1 << 30, 16},
+		"a small machine": {3 << 30, 512 << 20, 3},
+	} {
+		g := &growth{memory: row.memory}
+		g.free = func() int64 { return row.memory - int64(g.workers)*row.each }
+		g.note(&trace.Trace{Took: time.Minute, Asleep: time.Minute})
+		for g.allows() {
+			continue
+		}
+		if int64(g.workers) != row.want {
+			t.Errorf("%s: %d workers, want %d", name, g.workers, row.want)
+		}
+	}
 }

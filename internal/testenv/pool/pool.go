@@ -37,12 +37,12 @@ type Pool struct {
 // Start returns once the first workers are ready. More are started when scenarios have to wait.
 // A size of 0 leaves their number to the pool.
 func Start(ctx context.Context, sweeper *janitor.Janitor, setup protocol.Setup, size int, fallback Fallback) (*Pool, error) {
-	fixed := size > 0
+	fixed, memory := size > 0, availableMemory()
 	if !fixed {
-		size = maxWorkers()
+		size = maxWorkers(memory)
 	}
 	p := &Pool{
-		limit: size, growth: growth{fixed: fixed}, sweeper: sweeper, setup: setup, previous: setup.Previous,
+		limit: size, growth: growth{fixed: fixed, memory: memory, free: freeMemory}, sweeper: sweeper, setup: setup, previous: setup.Previous,
 		idle: make(chan *worker, size), urgent: make(chan *worker), wanted: make(chan struct{}), early: make(chan struct{}, size),
 	}
 	p.setup.Previous, p.setup.Isolated = nil, runtime.GOOS == "linux"

@@ -33,14 +33,23 @@ func namespaceAdvice() string {
 
 var memAvailable = regexp.MustCompile(`MemAvailable:\s+(\d+) kB`)
 
-func availableMemory() int64 {
-	available := int64(math.MaxInt64)
+// availableMemory counts all of a container's limit, since most of what it uses at first is cache.
+func availableMemory() int64 { return memoryBeside(0) }
+
+// freeMemory counts none of that cache.
+func freeMemory() int64 {
+	used, _ := strconv.ParseInt(readLine("/sys/fs/cgroup/memory.current"), 10, 64)
+	return memoryBeside(used)
+}
+
+func memoryBeside(usedInContainer int64) int64 {
+	available := int64(math.MaxInt32) << 10
 	if match := memAvailable.FindStringSubmatch(readLine("/proc/meminfo")); match != nil {
 		kilobytes, _ := strconv.ParseInt(match[1], 10, 64)
 		available = kilobytes << 10
 	}
 	if limit, err := strconv.ParseInt(readLine("/sys/fs/cgroup/memory.max"), 10, 64); err == nil {
-		available = min(available, limit)
+		available = min(available, limit-usedInContainer)
 	}
 	return available
 }

@@ -10,3 +10,6 @@ func namespaceAdvice() string { return "run seatrial in a Linux virtual machine.
 
 // availableMemory is a guess that any development machine meets.
 func availableMemory() int64 { return 4 << 30 }
+
+// freeMemory is not known, so no worker is started on the strength of it.
+func freeMemory() int64 { return 0 }
