@@ -94,7 +94,7 @@ func BenchmarkRun(b *testing.B) {
 }
 
 // BenchmarkBeside sets this seatrial beside the executable in SEATRIAL_BENCH_OTHER, and fails if it loses
-// a finding of that one. A warning that a waiver now excuses is not lost.
+// a finding of that one. A warning that the waiver timer now excuses is not lost.
 func BenchmarkBeside(b *testing.B) {
 	executable := os.Getenv("SEATRIAL_BENCH_OTHER")
 	if executable == "" {
@@ -112,7 +112,7 @@ func BenchmarkBeside(b *testing.B) {
 			}
 		}
 		for _, f := range other.report().Findings {
-			isWaived := f.Severity == check.Warning && slices.ContainsFunc(own.report().Waived, func(w finding.Waived) bool { return w.Message == f.Message })
+			isWaived := f.Severity == check.Warning && slices.ContainsFunc(own.report().Waived, func(w finding.Waived) bool { return w.Check == f.Check && w.Waiver == "timer" })
 			if !isWaived && !slices.ContainsFunc(own.report().Findings, func(own finding.Finding) bool {
 				return slices.ContainsFunc(own.Symptoms, func(s finding.Symptom) bool { return s.ID == f.ID })
 			}) {

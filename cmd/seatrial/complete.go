@@ -21,7 +21,7 @@ func completeFlags(cmd *cobra.Command) {
 		"checks": completeChecks, "fail-on": cobra.FixedCompletions(levels, cobra.ShellCompDirectiveNoFileComp),
 		"sample": documents, "values": documents, "from-acto": documents, "baseline": documents, "out": completeFolders, "record": completeFolders,
 	}
-	for _, name := range []string{"focus", "seed", "workers", "quiet", "budget", "shard", "min-coverage", "set", "previous-ref", "kubernetes-version"} {
+	for _, name := range []string{"focus", "seed", "workers", "quiet", "budget", "shard", "since", "min-coverage", "set", "previous-ref", "kubernetes-version"} {
 		completions[name] = cobra.NoFileCompletions
 	}
 	for name, complete := range completions {

@@ -41,6 +41,8 @@ var planted = []struct {
 	{args: "--bug=nil-service", check: "panic", field: "spec.service", says: "crashes in main.(*reconciler).service: runtime error: invalid memory"},
 	{args: "--bug=nil-backup-on-delete", check: "panic", field: "spec.backup", says: "panics in main.(*reconciler).finalize, when the resource is deleted"},
 	{args: "--bug=hang", check: "panic", field: "spec.logLevel", says: "The operator hangs"},
+	{args: "--bug=untagged-image", check: "panic", field: "spec.image", says: "panics in main.(*reconciler).servers: runtime error: index out of range"},
+	{args: "--bug=external-labels", check: "panic", says: "field spec.podLabels, spec.service.external step"},
 
 	{args: "--bug=absent-seconds-zero", check: "value", field: "spec.tolerations", object: "StatefulSet spec.template.spec.tolerations", says: "explicit zero"},
 	{args: "--bug=zero-grace-dropped", check: "value", field: "spec.terminationGracePeriodSeconds", object: "StatefulSet spec.template.spec.terminationGracePeriodSeconds"},
@@ -49,6 +51,7 @@ var planted = []struct {
 	{args: "--bug=truncated-retention", check: "value", field: "spec.retentionBytes", object: `ConfigMap data["depot.yaml"] > store.retention`},
 	{args: "--bug=first-toleration-only", check: "value", field: "spec.tolerations", says: "lost from a longer list"},
 	{args: "--bug=made-up-backup", check: "value", field: "spec.backup", says: "spec.schedule: Required value"},
+	{args: "--bug=pod-labels-lost", check: "value", field: "spec.podLabels", severity: check.Warning, says: "though tolerations beside it does"},
 
 	{args: "--bug=stale-agent", check: "ready", object: "DaemonSet status.observedGeneration"},
 	{args: "--bug=stale-agent --agent-kind=Deployment", check: "ready", object: "Deployment status.observedGeneration"},
@@ -61,6 +64,7 @@ var planted = []struct {
 	{args: "--bug=upgrade-restarts", check: "upgrade", severity: check.Warning, object: "StatefulSet spec.template.metadata.annotations"},
 
 	{args: "--bug=selector-drift", check: "drift", object: "Service spec.selector", says: "never undone"},
+	{args: "--bug=backup-drift", check: "drift", object: "CronJob spec.schedule", says: "field spec.backup.enabled"},
 	{args: "--bug=welcome-once", check: "drift", object: "ConfigMap ", says: "never comes back", also: "restart"},
 	{args: "--bug=wiped-annotations", check: "foreign", object: "Service metadata.annotations"},
 	{args: "--bug=clock-in-template", check: "churn", object: "StatefulSet spec.template.metadata.annotations", says: "replaces its pods", also: "upgrade"},
@@ -74,6 +78,7 @@ var planted = []struct {
 	{args: "--bug=unlisted-kind", check: "rbac", field: "spec.welcome", says: "- apiGroups: - policy resources: - poddisruptionbudgets verbs: - list - watch"},
 	{args: "--bug=retires-namesakes", check: "isolation", object: "Service metadata.labels", says: "in the namespace elsewhere"},
 	{args: "--bug=any-name", check: "isolation", says: "253 characters"},
+	{args: "--bug=unnamed-port", check: "wiring", severity: check.Warning, object: "Service spec.ports[name=depot].targetPort"},
 }
 
 func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
@@ -291,6 +296,24 @@ func TestReplayTellsAFixedBugFromOneThatIsThere(t *testing.T) {
 	}
 	writeFile(t, file, strings.Replace(string(saved), "--bug=stale-annotations", "--bug=", 1))
 	seatrial(t, dir, "replay", file).expect(exitPassed, "is fixed")
+}
+
+func TestAnOperatorThatSeatrialBuildsShowsItsCode(t *testing.T) {
+	t.Parallel()
+	config := flawedConfig(t, "--bug=stale-welcome")
+	config.Operator, config.Previous = filepath.Join(examples, "flawed"), nil
+	run := seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.welcome", "--workers", "2").
+		expect(exitFindings, "in (*reconciler).createOnce, ran for the create and not for the edit", "Never called:")
+	code := run.report().Code
+	i := slices.IndexFunc(code, func(file finding.CodeFile) bool { return strings.HasSuffix(file.Path, "webhooks.go") })
+	if i < 0 || !code[i].Reached.IsEmpty() || len(code[i].NeverCalled) == 0 {
+		t.Errorf("it serves no webhook, and its code is %+v", code)
+	}
+	for name, want := range map[string]string{"report.sarif": `flawed/apply.go"`, "report.html": "func (r *reconciler) createOnce("} {
+		if !strings.Contains(read(t, filepath.Join(run.Dir, "seatrial-out", name)), want) {
+			t.Errorf("%s lacks %s", name, want)
+		}
+	}
 }
 
 func TestKitOperatorsHaveNoFinding(t *testing.T) {

@@ -75,6 +75,7 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 	defer live.Close()
 	err = withClusters(cmd.Context(), p, 0, f.allowUnisolated, live, func(clusters *pool.Pool) error {
 		live.Stage("replaying " + report.Plain(file.ID))
+		r.SetCode(p.Code)
 		all, err := r.Replay(cmd.Context(), clusters, named[0], file.Sample, file.Case, f.times)
 		live.Close()
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/internal/checks"
+	"github.com/seatrial/seatrial/internal/discover"
 	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/plan"
 	"github.com/seatrial/seatrial/internal/project"
@@ -26,6 +27,7 @@ type runFlags struct {
 	checks  []string
 	workers int
 	shard   string
+	since   string
 	trace   bool
 	record  string
 	gateFlags
@@ -59,6 +61,8 @@ tested too little.`,
 	flags.DurationVar(&f.options.Quiet, "quiet", 0, "end each step after this much silence (default learned from the operator)")
 	flags.DurationVar(&f.options.Budget, "budget", 0, "begin no case once the operator has run this long")
 	flags.StringVar(&f.shard, "shard", "", "run only part `i/n` of the cases, counted from 1; seatrial merge joins the parts")
+	flags.StringVar(&f.since, "since", "", "run only the cases that reach Go code changed since this git `REF`, by the map that a whole run left under --out")
+	flags.BoolVar(&f.options.NoSearch, "no-search", false, "keep to the edits of the sample, and go on from no variant of it")
 	f.add(flags)
 	flags.BoolVar(&f.trace, "trace", false, "write every case's verdict, and every request and log line, to trace.txt beside the report")
 	flags.StringVar(&f.record, "record", "", "save every trace in `DIR`, with secrets masked, for seatrial judge")
@@ -98,7 +102,12 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	f.options.Record = f.record != ""
+	p.AddExamples(discover.Examples(projectDirOf(dir), p.Samples))
+	notes, err := f.selectSince(cmd.Context(), p)
+	if err != nil {
+		return err
+	}
+	p.Notes, f.options.Record = append(p.Notes, notes...), f.record != ""
 	r, err := runner.New(p, f.options)
 	if err != nil {
 		return err
@@ -134,6 +143,9 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 		saveTrace(cmd, traceFile, nil, r)
 		return errors.New(r.Mask(err.Error()))
 	}
+	if err == nil {
+		unsaved = errors.Join(unsaved, f.saveCodeMap(p, r))
+	}
 	unsaved = errors.Join(unsaved, report.WriteFindingFiles(f.out, finding.OriginOf(p).Files(result.Symptoms...)...))
 	whole := finding.NewReport(result, run)
 	saveTrace(cmd, traceFile, whole.Cases, r)
@@ -152,6 +164,7 @@ func (f *runFlags) test(cmd *cobra.Command, p *project.Project, r *runner.Runner
 		if r.IsLong() {
 			clusters.Prepare()
 		}
+		r.SetCode(p.Code)
 		result, err = r.Run(cmd.Context(), clusters, observer{live})
 		run.Workers, run.Starting, run.Notes = clusters.Size(), clusters.Starting(), p.Secrets().MaskAll(slices.Concat(p.Notes, clusters.Notes))
 		return err

@@ -45,13 +45,10 @@ func configure(cmd *cobra.Command, dir string, flags *project.Config) (project.C
 	if err != nil {
 		return config, err
 	}
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		dir = filepath.Dir(dir)
-	}
 	if len(flags.Samples) > 0 {
 		config.CRDs = nil // it chose among the file's samples, and would leave these untested
 	}
-	layout, err := discover.Complete(dir, config.Overridden(flags.Resolved(".")))
+	layout, err := discover.Complete(projectDirOf(dir), config.Overridden(flags.Resolved(".")))
 	if err != nil {
 		return config, err
 	}
@@ -59,6 +56,14 @@ func configure(cmd *cobra.Command, dir string, flags *project.Config) (project.C
 		cmd.PrintErrln(report.Plain(line))
 	}
 	return layout.Config, nil
+}
+
+// projectDirOf takes the argument of run, which may be the config itself.
+func projectDirOf(path string) string {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return filepath.Dir(path)
+	}
+	return path
 }
 
 // withClusters checks the manifests, builds the operator, starts the test clusters, and leaves nothing of either once use returns.

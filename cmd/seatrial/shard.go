@@ -40,7 +40,7 @@ func (f *runFlags) shardOf(p *project.Project, policy project.Policy) *finding.S
 	inputs := p.Digests()
 	for name, input := range map[string]any{
 		"skip or accept": policy, "the checks": checks, "--seed": f.options.Cases.Seed, "--deep": f.options.Cases.Deep,
-		"--quiet": f.options.Quiet, "--focus": slices.Sorted(slices.Values(f.options.Cases.Focus)),
+		"--no-search": f.options.NoSearch, "--since": f.since, "--quiet": f.options.Quiet, "--focus": slices.Sorted(slices.Values(f.options.Cases.Focus)),
 	} {
 		inputs[name] = project.Digest(input)
 	}

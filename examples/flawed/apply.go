@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -38,6 +39,9 @@ func (r *reconciler) apply(ctx context.Context, depot *Depot, child client.Objec
 	if actual, err := runtime.DefaultUnstructuredConverter.ToUnstructured(found); err != nil {
 		return err
 	} else if _, isConfig := child.(*corev1.ConfigMap); contains(actual, wanted) && (r.bug != idleWrites || !isConfig) {
+		return nil
+	}
+	if _, isBackup := child.(*batchv1.CronJob); isBackup && r.bug == backupDrift && found.GetAnnotations()[hashKey] == annotations[hashKey] {
 		return nil
 	}
 	kind, err := r.GroupVersionKindFor(child)

@@ -25,6 +25,8 @@ const (
 	nilService        bug = "nil-service"          // it crashes if spec.service is absent
 	nilBackupOnDelete bug = "nil-backup-on-delete" // deleting panics if spec.backup is absent
 	hang              bug = "hang"                 // logLevel: debug blocks the only worker for ever
+	untaggedImage     bug = "untagged-image"       // it takes the part after the colon of an image that has none
+	externalLabels    bug = "external-labels"      // an external Service gets the pods' labels, in a map that was never made
 
 	// For the check value.
 	absentSecondsZero   bug = "absent-seconds-zero"   // a toleration for ever becomes one of 0 seconds
@@ -34,6 +36,7 @@ const (
 	truncatedRetention  bug = "truncated-retention"   // retentionBytes passes through an int32
 	firstTolerationOnly bug = "first-toleration-only" // the other tolerations are lost
 	madeUpBackup        bug = "made-up-backup"        // with no spec.backup it makes a CronJob that has no schedule
+	podLabelsLost       bug = "pod-labels-lost"       // they reach no pod
 
 	// For the check ready.
 	staleAgent       bug = "stale-agent"        // the agent is called ready on its old generation
@@ -47,6 +50,7 @@ const (
 
 	// For the check drift.
 	selectorDrift bug = "selector-drift" // the Service keeps whatever selector it has
+	backupDrift   bug = "backup-drift"   // the CronJob, which the sample has not got, is written only when its hash differs
 	welcomeOnce   bug = "welcome-once"   // only the reconcile that ends the warm-up makes the welcome page; restart sees it too
 
 	// For the check foreign.
@@ -74,16 +78,19 @@ const (
 	// For the check isolation.
 	retiresNamesakes bug = "retires-namesakes" // a deletion marks the Services of that name in every namespace
 	anyName          bug = "any-name"          // a name too long for its children is not refused
+
+	// For the check wiring.
+	unnamedPort bug = "unnamed-port" // the Service's target is a name that no container gives a port
 )
 
 var bugs = []bug{
 	staleAnnotations, stickyAnnotations, staleWelcome, backupLeft, silentResize, labelsInSelector, lateLabels, mergesTemplate, neverPrunes, staleMount,
-	nilService, nilBackupOnDelete, hang,
-	absentSecondsZero, zeroGraceDropped, falseDropped, falseDefaulted, truncatedRetention, firstTolerationOnly, madeUpBackup,
+	nilService, nilBackupOnDelete, hang, untaggedImage, externalLabels,
+	absentSecondsZero, zeroGraceDropped, falseDropped, falseDefaulted, truncatedRetention, firstTolerationOnly, madeUpBackup, podLabelsLost,
 	staleAgent, staleServers, readyWithoutPods,
 	strandedService, changedSelector, upgradeRestarts,
 	selectorDrift, welcomeOnce, wipedAnnotations, clockInTemplate, mapOrder, idleWrites, finalizerNeedsServers, rollsOnChange,
-	waitsForRollout, orderedPods, unlistedKind, retiresNamesakes, anyName, remakesChildren,
+	waitsForRollout, orderedPods, unlistedKind, retiresNamesakes, anyName, remakesChildren, backupDrift, unnamedPort,
 }
 
 func (b *bug) String() string { return string(*b) }

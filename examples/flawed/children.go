@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,8 +17,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -78,6 +81,12 @@ func (r *reconciler) service(depot *Depot) *corev1.Service {
 	}}
 	if wanted.External {
 		service.Spec.Type = corev1.ServiceTypeLoadBalancer
+		if r.bug == externalLabels {
+			maps.Copy(service.Labels, depot.Spec.PodLabels)
+		}
+	}
+	if r.bug == unnamedPort {
+		service.Spec.Ports[0].TargetPort = intstr.FromString("depot")
 	}
 	// Oddity: a timestamp, in a form that only comparing two creates shows to be one.
 	service.Annotations = map[string]string{createdAt: strconv.FormatInt(time.Now().UnixMilli(), 10)}
@@ -100,8 +109,13 @@ func (r *reconciler) servers(depot *Depot) *appsv1.StatefulSet {
 	}
 	template := podTemplate(labels, depot.Spec.Image)
 	template.Annotations = map[string]string{configKey: hashOf(r.config(depot).Data)}
+	if r.bug != podLabelsLost {
+		template.Labels = k8slabels.Merge(depot.Spec.PodLabels, labels)
+	}
 	policy := appsv1.ParallelPodManagement
 	switch r.bug {
+	case untaggedImage:
+		ctrl.Log.V(1).Info("building the servers", "version", strings.Split(depot.Spec.Image, ":")[1])
 	case upgradeRestarts:
 		template.Annotations["flawed.example.com/operator"] = "2.0"
 	case clockInTemplate:

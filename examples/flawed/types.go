@@ -29,6 +29,7 @@ type DepotSpec struct {
 	Shards                        int32               `json:"shards,omitempty"`
 	Welcome                       string              `json:"welcome,omitempty"`
 	StorageSize                   *resource.Quantity  `json:"storageSize,omitempty"`
+	PodLabels                     map[string]string   `json:"podLabels,omitempty"`
 	Tolerations                   []corev1.Toleration `json:"tolerations,omitempty"`
 	TerminationGracePeriodSeconds *int64              `json:"terminationGracePeriodSeconds,omitempty"`
 	AutomountServiceAccountToken  *bool               `json:"automountServiceAccountToken,omitempty"`

@@ -27,6 +27,8 @@ type Case struct {
 	// Verbs are those of that permission which the whole run saw denied.
 	Verbs []string `json:"verbs,omitempty"`
 	Probe *Probe   `json:"probe,omitempty"`
+	// Start, if set, is the variant of the sample that the case goes on from. To its check, that is the sample.
+	Start json.RawMessage `json:"start,omitempty"`
 	// Steps apply only the resource under test. The runner adds its prerequisites.
 	Steps scenario.Scenario `json:"steps"`
 	// Seen is a violation that a review has met already. The case then goes straight to its confirmation.
@@ -80,7 +82,8 @@ func (c Case) ChangedValues() (removed, added []string) {
 
 // IsWellFormed reports whether a case that was read from a file can be run.
 func (c Case) IsWellFormed() bool {
-	if len(c.Steps) == 0 || c.Steps[0].Verb != scenario.Apply || c.Probe != nil && (len(c.Probe.Path) == 0 || field.Decode(c.Probe.Marked) == nil) {
+	if len(c.Steps) == 0 || c.Steps[0].Verb != scenario.Apply || c.Start != nil && field.Decode(c.Start) == nil ||
+		c.Probe != nil && (len(c.Probe.Path) == 0 || field.Decode(c.Probe.Marked) == nil) {
 		return false
 	}
 	return !slices.ContainsFunc(c.Steps, func(step scenario.Step) bool {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -19,6 +20,10 @@ type Subject struct {
 	Ref    scenario.Ref
 	Sample field.Object
 	Plan   *plan.Plan
+	// Origin is the user's own sample, if Sample is a variant that the search has found.
+	Origin field.Object
+	// Inherited are the children of Origin, while the cases of a new shape are planned. Other cases have looked at those.
+	Inherited compare.State
 	// Controls are a few edits of any field, whatever the focus. They show what the operator can do at all.
 	Controls []plan.Edit
 	// Strategies are the other ways to roll out an edit that this sample, or another, can ask for.
@@ -94,7 +99,7 @@ func (s Subject) KnownEdits() []plan.Edit { return slices.Concat(s.Controls, s.P
 func (s Subject) OwnChildren(t *trace.Trace) compare.State {
 	own, ownersOf := compare.State{}, objects.Owners(t, s.Ref)
 	for key, child := range compare.StateOf(t) {
-		if this, other := ownersOf(child.Object()); (this || s.First && !other) && !strings.Contains(key.Name, "*") && !s.Noise.NamedAtRandom(key) {
+		if this, other := ownersOf(child.Object()); (this || s.First && !other) && s.Inherited[key] == nil && !strings.Contains(key.Name, "*") && !s.Noise.NamedAtRandom(key) {
 			own[key] = child
 		}
 	}
@@ -121,10 +126,26 @@ func (s Subject) CarriedOut(t *trace.Trace) bool {
 
 // FieldAt is the field of the plan that holds a path, so that no finding is named after a key that seatrial made up.
 func (s Subject) FieldAt(path field.Path) string {
-	for end := len(path); end > 0; end-- {
-		if name := path[:end].String(); slices.ContainsFunc(s.Plan.Fields, func(f plan.Field) bool { return f.Name == name }) {
-			return name
+	leadsOn := func(name string) bool {
+		return slices.ContainsFunc(s.Plan.Fields, func(f plan.Field) bool {
+			rest, found := strings.CutPrefix(f.Name, name)
+			return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
+		})
+	}
+	var name, deepest string
+	for _, segment := range path {
+		member := strings.TrimPrefix(name+"."+segment.Key, ".")
+		switch {
+		case segment.IsIndex:
+			name += "[]"
+		case leadsOn(member):
+			name = member
+		default:
+			name += ".*"
+		}
+		if slices.ContainsFunc(s.Plan.Fields, func(f plan.Field) bool { return f.Name == name }) {
+			deepest = name
 		}
 	}
-	return path.String()
+	return cmp.Or(deepest, path.String())
 }

@@ -20,13 +20,14 @@ import (
 	"github.com/seatrial/seatrial/internal/checks/update"
 	"github.com/seatrial/seatrial/internal/checks/upgrade"
 	"github.com/seatrial/seatrial/internal/checks/value"
+	"github.com/seatrial/seatrial/internal/checks/wiring"
 )
 
 // All returns every check. Where two meet one bug, the earlier reports it, so a new check goes last.
 func All() []*check.Check {
 	return []*check.Check{
 		update.Check, value.Check, ready.Check, upgrade.Check, panics.Check, drift.Check, foreign.Check,
-		churn.Check, deletion.Check, restart.Check, rollback.Check, rbac.Check, isolation.Check,
+		churn.Check, deletion.Check, restart.Check, rollback.Check, rbac.Check, isolation.Check, wiring.Check,
 	}
 }
 

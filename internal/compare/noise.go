@@ -54,6 +54,16 @@ func (n Noise) With(states ...State) Noise {
 	return learned
 }
 
+// And returns the noise with all that another has learned.
+func (n Noise) And(other Noise) Noise {
+	both := n.With()
+	maps.Copy(both.fixed, other.fixed)
+	maps.Copy(both.values, other.values)
+	maps.Copy(both.unstable, other.unstable)
+	both.prefixes = append(both.prefixes, other.prefixes...)
+	return both
+}
+
 func (n *Noise) learnLeaves(key Key, a, b Leaves) {
 	for path, leaf := range a {
 		if counterpart, found := b[path]; !found {

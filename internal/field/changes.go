@@ -62,3 +62,42 @@ func segments(from, to any) Path {
 	}
 	return nil
 }
+
+// Carry returns a copy of onto with the changes that lead from one object to another.
+func Carry(from, to, onto Object) Object {
+	changes := Outermost(from, to)
+	for _, path := range slices.Backward(changes) {
+		if _, kept := Get(to, path); !kept {
+			onto = Without(onto, path)
+		}
+	}
+	for _, path := range Changes(from, to) {
+		value, found := Get(to, path)
+		// An empty object that is new asks only that there be one.
+		existing, _ := Get(onto, path)
+		_, wasThere := Get(from, path)
+		if found && (!isEmpty(value) || existing == nil || wasThere) {
+			onto = With(onto, path, value)
+		}
+	}
+	return onto
+}
+
+func isEmpty(value any) bool {
+	object, isObject := value.(Object)
+	return isObject && len(object) == 0
+}
+
+// Outermost is [Changes] with one path for all that lies in a map or a list which only one side has.
+func Outermost(from, to Object) (paths []Path) {
+	for _, path := range Changes(from, to) {
+		for end := 1; end < len(path); end++ {
+			_, inFrom := Get(from, path[:end])
+			if _, inTo := Get(to, path[:end]); inFrom != inTo {
+				path = path[:end]
+			}
+		}
+		paths = append(paths, path)
+	}
+	return slices.CompactFunc(paths, slices.Equal)
+}

@@ -28,6 +28,14 @@ func Without(obj Object, p Path) Object {
 	return edited
 }
 
+// As returns a deep copy of obj that has at p what model has there, be that nothing.
+func As(model, obj Object, p Path) Object {
+	if value, found := Get(model, p); found {
+		return With(obj, p, value)
+	}
+	return Without(obj, p)
+}
+
 func step(parent any, segment Segment) (any, bool) {
 	if !segment.IsIndex {
 		obj, _ := parent.(Object)

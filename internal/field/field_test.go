@@ -93,3 +93,15 @@ func TestChangesAreWhereObjectsDiffer(t *testing.T) {
 		}
 	})
 }
+
+func TestChangesThatAreCarriedOntoTheirOwnStartLeadToTheirEnd(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		from, to := objects(2).Draw(t, "from"), objects(2).Draw(t, "to")
+		if got := Carry(from, to, from); !reflect.DeepEqual(got, to) {
+			t.Fatalf("got %v", got)
+		}
+		if got := Carry(from, from, to); !reflect.DeepEqual(got, to) {
+			t.Fatalf("no change gives %v", got)
+		}
+	})
+}

@@ -3,6 +3,7 @@ package field
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -58,3 +59,6 @@ func (p Path) String() string {
 	}
 	return b.String()
 }
+
+// Holds reports whether other is p, or lies under it.
+func (p Path) Holds(other Path) bool { return len(other) >= len(p) && slices.Equal(other[:len(p)], p) }

@@ -14,8 +14,8 @@ import (
 	"github.com/seatrial/seatrial/internal/secret"
 )
 
-// Version 2 added placeholders for secrets, and version 3 renamed keys. See migrate.go.
-const fileVersion = 3
+// Version 2 added placeholders for secrets, version 3 renamed keys, and version 4 added a case's start. See migrate.go.
+const fileVersion = 4
 
 // A File is a finding file: what `seatrial replay` needs for one symptom.
 // Secret values and the sample's prerequisites are not in it: they are read from the project again.

@@ -23,6 +23,7 @@ func Merge(parts []Part) *Report {
 		r.Checks = join(r.Checks, part.Checks, func(c Check) string { return c.Name }, joinChecks)
 		r.Coverage = join(r.Coverage, part.Coverage, func(c Coverage) [2]string { return [2]string{c.Kind, c.Field} }, moreTelling)
 		r.Waived, r.results = union(r.Waived, part.Waived), append(r.results, part.Shard.Results...)
+		r.Code = join(r.Code, part.Code, func(file CodeFile) string { return file.Path }, joinCode)
 		r.addCases(part.Cases)
 	}
 	r.sortLists()
@@ -94,6 +95,7 @@ func (s *Summary) add(other Summary) {
 		s.FirstFindingSeconds = min(cmp.Or(s.FirstFindingSeconds, math.Inf(1)), other.FirstFindingSeconds)
 	}
 	s.Stopped, s.Interrupted = cmp.Or(s.Stopped, other.Stopped), s.Interrupted || other.Interrupted
+	s.Selected = s.Selected || other.Selected
 	s.Lost, s.FromRecording = cmp.Or(s.Lost, other.Lost), s.FromRecording || other.FromRecording
 }
 
@@ -121,6 +123,9 @@ func joinChecks(a, b Check) Check {
 	}
 	if a.Reason == "" || a.Reason == OtherShard {
 		a.Reason = b.Reason
+	}
+	if a.Reason == OtherShard && len(reasons) > 0 { // that shard has said why
+		a.Reason = ""
 	}
 	a.Judged, a.OfMetadata, a.NotApplicable, a.Named = a.Judged+b.Judged, a.OfMetadata+b.OfMetadata, reasons, a.Named || b.Named
 	a.Cases, a.Refused, a.Inconclusive = a.Cases+b.Cases, a.Refused+b.Refused, a.Inconclusive+b.Inconclusive

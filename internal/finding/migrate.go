@@ -43,7 +43,7 @@ func (stored storedFile) migrated() File {
 		f.Case = old.Case
 		f.Case.Steps = each(old.Steps, oldStep.migrated)
 	}
-	if f.Version < fileVersion && f.Run == (RunOptions{}) { // the first files had none
+	if f.Version < 3 && f.Run == (RunOptions{}) { // the first files had none
 		f.Run.Seed = plan.DefaultSeed
 	}
 	f.Version, f.Granted = fileVersion, append(f.Granted, stored.Lent...)

@@ -79,6 +79,9 @@ func mapValues(c check.Case, convert func(at field.Path, leaf any, inPatch bool)
 			step.Patches[j].Patch = mapDocument(patch.Patch, ofPatch)
 		}
 	}
+	if c.Start != nil {
+		c.Start = mapDocument(c.Start, ofObject)
+	}
 	if c.Probe != nil {
 		c.Probe = new(*c.Probe)
 		c.Probe.Marked = mapDocument(c.Probe.Marked, ofObject)

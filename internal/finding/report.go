@@ -27,6 +27,8 @@ type Report struct {
 	Blocked  []Blocked  `json:"blocked"`
 	Checks   []Check    `json:"checks"`
 	Coverage []Coverage `json:"coverage"`
+	// Code is set if seatrial built the operator.
+	Code     []CodeFile `json:"code,omitempty"`
 	Findings []Finding  `json:"findings"`
 	Accepted []Accepted `json:"accepted"`
 	Flaky    []Flaky    `json:"flaky"`
@@ -62,6 +64,8 @@ type Summary struct {
 	// Stopped says why not every case was run.
 	Stopped     string `json:"stopped,omitempty"`
 	Interrupted bool   `json:"interrupted,omitempty"`
+	// Selected is set if --since has left cases out.
+	Selected bool `json:"selected,omitempty"`
 	// Lost is the trouble of seatrial's own that left a case or a confirmation without a verdict.
 	Lost string `json:"lost,omitempty"`
 	// FromRecording is set if `seatrial judge` made the report. The workers and times are those of the recorded run.
@@ -114,9 +118,10 @@ func NewReport(result *Result, run Run) *Report {
 			Workers: run.Workers, WallSeconds: seconds(run.Wall), BusySeconds: seconds(result.Busy), Seed: run.Cases.Seed,
 			SettlingSeconds: seconds(result.Settling), ConfirmingSeconds: seconds(result.Confirming),
 			StartingSeconds: seconds(run.Starting), OperatorCPUSeconds: seconds(result.OperatorCPU), FirstFindingSeconds: seconds(run.FirstFinding),
-			Focus: run.Cases.Focus, Deep: run.Cases.Deep, Interrupted: result.Interrupted, Lost: result.Lost, FromRecording: run.FromRecording,
+			Focus: run.Cases.Focus, Deep: run.Cases.Deep, Interrupted: result.Interrupted, Selected: result.Selected, Lost: result.Lost, FromRecording: run.FromRecording,
 		},
 		Shard:    run.Shard,
+		Code:     result.Code,
 		results:  result.Results,
 		Notes:    append(append([]string{}, result.Notes...), run.Notes...),
 		Flaky:    append([]Flaky{}, result.Flaky...),

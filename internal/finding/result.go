@@ -11,6 +11,7 @@ type Result struct {
 	Waived   []Waived
 	Flaky    []Flaky
 	Coverage []Coverage
+	Code     []CodeFile
 	Skipped  []Skipped
 	Blocked  []Blocked
 	Notes    []string
@@ -24,6 +25,8 @@ type Result struct {
 	// Stopped says why not every case was run.
 	Stopped     string
 	Interrupted bool
+	// Selected is set if --since has left cases out.
+	Selected bool
 	Spent
 }
 

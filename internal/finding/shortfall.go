@@ -24,6 +24,8 @@ func (r *Report) Shortfall() error {
 		return fmt.Errorf("a case was lost in each of several tries, since %s; %s", r.Summary.Lost, LostAdvice)
 	case r.Shard != nil: // only the merge can tell
 		return nil
+	case r.Summary.Selected: // the change may reach no edit, and no case of some check
+		return r.nothingConclusive()
 	}
 	return cmp.Or(r.noFieldJudged(), r.idleCheck(), r.nothingConclusive(), r.belowFloor())
 }

@@ -28,6 +28,8 @@ type Symptom struct {
 	NewFields []string `json:"newFields,omitempty"`
 	// Location is where the first of the fields is declared, or else the kind.
 	Location source.Location `json:"location,omitzero"`
+	// Code is where the operator goes another way for the edit than for a create, the likeliest place first.
+	Code []CodePoint `json:"code,omitempty"`
 	// Steps are those of one case, in words. Objects, Log, LastError, Status and Timeline are from that same case.
 	Steps   []string `json:"steps"`
 	Objects []Object `json:"objects"`

@@ -71,8 +71,13 @@ func (g *generator) planValues(s *schemaNode, candidates []any) fieldPlan {
 	default:
 		moves = wholeMoves(t)
 	}
-	for _, tier := range moves {
+	for _, tier := range append(g.documentMoves(t), moves...) {
 		t.add(g.edits(t.setup, tier))
+	}
+	// An operator that made its child with no such map may write into a nil one.
+	if besideParent := t.setup; s.keys != nil && besideParent.addedParent != nil && len(t.values) > 0 {
+		besideParent.addedParent = nil
+		t.add(g.edits(besideParent, []move{change(nil, t.values[0])}))
 	}
 	// A choice may be valid only beside a sibling that the others do not need.
 	if s.isChoice() {

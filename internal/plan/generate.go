@@ -14,25 +14,11 @@ import (
 // is the version's whole openAPIV3Schema. It fails if the sample is invalid, or
 // if a focus names no field.
 func Generate(schema *apiextensionsv1.JSONSchemaProps, sample field.Object, opts Options) (*Plan, error) {
-	v, err := newValidator(schema)
+	g, top, in, err := newGenerator(schema, sample, opts)
 	if err != nil {
 		return nil, err
 	}
-	if err := v.validate(sample); err != nil {
-		return nil, fmt.Errorf("the sample is invalid: %w", err)
-	}
-	top := newTree(v.schema, sample, opts.OtherSamples...)
 	nodes := top.descendants()
-	in, err := newFocus(opts.Focus, nodes)
-	if err != nil {
-		return nil, err
-	}
-	g := &generator{
-		validator: v, sample: sample, seed: opts.Seed,
-		references: map[string]bool{}, knownValues: map[*schemaNode][]any{},
-		validity: map[string]bool{}, nodeValidators: map[*schemaNode]func(any) bool{},
-	}
-
 	plan := &Plan{Sparse: g.sparse(top, in)}
 	var fieldPlans []fieldPlan
 	var fieldIndexes []int // of each of those in plan.Fields
@@ -45,6 +31,7 @@ func Generate(schema *apiextensionsv1.JSONSchemaProps, sample field.Object, opts
 			fieldPlans, fieldIndexes = append(fieldPlans, g.planField(s)), append(fieldIndexes, len(plan.Fields)-1)
 		}
 	}
+	plan.Switches, plan.Mistakes, plan.PodSettings = g.switches(top, fieldPlans, opts.Examples, in), g.mistakes(fieldPlans), g.podSettings(fieldPlans)
 	if !opts.Deep && len(opts.Focus) == 0 {
 		fieldPlans = g.bounded(fieldPlans, nodes, maxEdits)
 	}
@@ -59,6 +46,24 @@ func Generate(schema *apiextensionsv1.JSONSchemaProps, sample field.Object, opts
 	}
 	plan.Edits = g.breadthFirst(fieldPlans)
 	return plan, nil
+}
+
+// newGenerator also returns the node of the whole resource, and the focus.
+func newGenerator(schema *apiextensionsv1.JSONSchemaProps, sample field.Object, opts Options) (*generator, *schemaNode, focus, error) {
+	v, err := newValidator(schema)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	if err := v.validate(sample); err != nil {
+		return nil, nil, nil, fmt.Errorf("the sample is invalid: %w", err)
+	}
+	top := newTree(v.schema, sample, opts.OtherSamples...)
+	in, err := newFocus(opts.Focus, top.descendants())
+	return &generator{
+		validator: v, sample: sample, seed: opts.Seed,
+		references: map[string]bool{}, knownValues: map[*schemaNode][]any{},
+		validity: map[string]bool{}, nodeValidators: map[*schemaNode]func(any) bool{},
+	}, top, in, err
 }
 
 type generator struct {

@@ -53,6 +53,7 @@ var stringHints = []hint{
 	oneOf(`\bpull policy$`, "IfNotPresent", "Always", "Never"),
 	oneOf(`\bservice( (spec|config|template|options))?[ /]type$`, serviceTypes...),
 	oneOf(`\btype$`, serviceTypes...).saying(`ClusterIP|NodePort`),
+	oneOf(`\b(kind|type|mode)$`, "Deployment", "StatefulSet").saying(`deployment.*statefulset|statefulset.*deployment`),
 	oneOf(`\btraffic policy$`, "Local", "Cluster"),
 	oneOf(`\bdns policy$`, "Default", "ClusterFirstWithHostNet", "ClusterFirst"),
 	oneOf(`\bip family policy$`, "PreferDualStack", "SingleStack"),

@@ -140,3 +140,6 @@ func itemKeys(source field.Object) (keys []string) {
 	}
 	return keys
 }
+
+// IsMadeUp reports whether a text is one of the markers, which no operator would come upon by itself.
+func IsMadeUp(text string) bool { return madeUp.MatchString(text) }

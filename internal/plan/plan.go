@@ -22,6 +22,8 @@ type Options struct {
 	Focus []string
 	// OtherSamples are of the sample's kind and version. Where the schema keeps unknown fields, their keys are edited too.
 	OtherSamples []field.Object `json:"-"`
+	// Examples are more of that kind and version, from which a search takes the parts that the sample lacks.
+	Examples []field.Object `json:"-"`
 }
 
 // Plan is everything to try on one sample. Its resources may share memory, so
@@ -33,6 +35,10 @@ type Plan struct {
 	Edits   []Edit
 	Sparse  []Sparse
 	Scalars []Scalar
+	// Mistakes lead from a good value to one that a user gets wrong, and that the schema lets through.
+	Mistakes    []Edit       `json:",omitempty"`
+	PodSettings []PodSetting `json:",omitempty"`
+	Switches    []Switch     `json:",omitempty"`
 }
 
 // Field is a scalar, map, list or embedded Kubernetes type. An object that only

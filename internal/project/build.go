@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/gocover"
 	"github.com/seatrial/seatrial/internal/janitor"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
@@ -18,7 +19,9 @@ import (
 // While a build lasts, it calls progress now and then with a line to show.
 func (p *Project) Build(ctx context.Context, cleanup *janitor.Janitor, progress func(string)) (err error) {
 	current := p.Config.ReleaseConfig
-	p.Current.Program, err = program(ctx, cleanup, current, "current", progress)
+	if !p.buildCounted(ctx, cleanup, progress) {
+		p.Current.Program, err = program(ctx, cleanup, current, "current", progress)
+	}
 	if err != nil || p.Previous == nil {
 		return err
 	}
@@ -30,6 +33,29 @@ func (p *Project) Build(ctx context.Context, cleanup *janitor.Janitor, progress 
 		return fmt.Errorf("in the previous release: %w", err)
 	}
 	return nil
+}
+
+// buildCounted builds a Go package with counters, and reports whether it could. A plain build then says what is wrong, if anything.
+func (p *Project) buildCounted(ctx context.Context, cleanup *janitor.Janitor, progress func(string)) bool {
+	release, dir := p.Config.ReleaseConfig, p.Config.Operator
+	if strings.HasSuffix(dir, ".go") {
+		dir = filepath.Dir(dir)
+	}
+	isTaken := func(flag string) bool { return strings.HasPrefix(strings.TrimLeft(flag, "-"), "overlay") }
+	if release.Ref != "" || len(release.Command) > 0 || !hasGoFiles(dir) || slices.ContainsFunc(release.BuildFlags, isTaken) {
+		return false
+	}
+	overlay, code, err := gocover.Instrument(ctx, dir, release.BuildFlags, cleanup.Dir)
+	if err == nil {
+		release.BuildFlags = append(slices.Clone(release.BuildFlags), "-overlay="+overlay)
+		p.Current.Program, err = program(ctx, cleanup, release, "current", progress)
+	}
+	if err != nil {
+		p.note("The operator does not build with counters, so the report does not say which of its code ran.")
+		return false
+	}
+	p.Code, p.Current.Blocks = code, len(code.Blocks)
+	return true
 }
 
 func program(ctx context.Context, cleanup *janitor.Janitor, release ReleaseConfig, name string, progress func(string)) (program protocol.Program, err error) {

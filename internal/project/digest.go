@@ -11,15 +11,21 @@ import (
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
+// OperatorInput is the name of the digest of the operator's code.
+const OperatorInput = "the operator"
+
 // Digests returns a hash of each part of the project, so that a caller can say where two projects differ.
 // No path goes into them, since each machine has its own checkout.
 func (p *Project) Digests() map[string]string {
 	var samples []any
 	for _, sample := range p.Samples {
 		samples = append(samples, withoutSecrets(sample.Before), sample.Object, withoutSecrets(sample.After))
+		if len(sample.Examples) > 0 {
+			samples = append(samples, sample.Examples)
+		}
 	}
 	digests := map[string]string{
-		"the operator": programDigest(p.Config.ReleaseConfig), "the manifests, args or env": releaseDigest(p.Current),
+		OperatorInput: programDigest(p.Config.ReleaseConfig), "the manifests, args or env": releaseDigest(p.Current),
 		"the samples": Digest(samples), "the version of Kubernetes": Digest(p.Emulated),
 	}
 	if p.Previous != nil {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/gocover"
 	"github.com/seatrial/seatrial/internal/render"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/secret"
@@ -24,6 +25,8 @@ type Project struct {
 	Current  protocol.Release
 	Previous *protocol.Release
 	Samples  []Sample
+	// Code is set once the operator has been built with counters.
+	Code *gocover.Map
 	// Emulated is the older Kubernetes to test on, such as 1.35, or empty.
 	Emulated string
 	// Notes are things about the input that the user should know.
@@ -44,6 +47,8 @@ type Sample struct {
 	Schema   *apiextensionsv1.JSONSchemaProps
 	// Before and After are the other objects of the sample files, in their order.
 	Before, After []json.RawMessage
+	// Examples are other resources of its kind and version in the project. They are never applied as they are.
+	Examples []field.Object
 }
 
 // Load reads and checks everything that the config names. [Project.Build] then builds the operator.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -44,6 +45,21 @@ func (p *Project) loadSamples(crds []apiextensionsv1.CustomResourceDefinition) e
 	p.madeSamples = true
 	p.Samples, err = samplesOf(made, crds, tested)
 	return err
+}
+
+// AddExamples gives each sample the resources of its kind in these files. What cannot be read is no example.
+func (p *Project) AddExamples(paths []string) {
+	for _, path := range paths {
+		manifests, _ := readPlain(path)
+		for _, m := range manifests {
+			for i, sample := range p.Samples {
+				if ref := m.ref(); ref.APIVersion == sample.Ref.APIVersion && ref.Kind == sample.Ref.Kind && !reflect.DeepEqual(m.Object["spec"], sample.Object["spec"]) {
+					p.Samples[i].Examples = append(sample.Examples, m.Object)
+					p.Secrets().AddCredentials(m.Object)
+				}
+			}
+		}
+	}
 }
 
 // Tested returns the CRDs with these names, or all if none is named.

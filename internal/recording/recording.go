@@ -18,6 +18,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/finding"
+	"github.com/seatrial/seatrial/internal/gocover"
 	"github.com/seatrial/seatrial/internal/plan"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -42,6 +43,8 @@ type Index struct {
 	// Dealt has the shard of each field and check whose shard does not follow from its hash.
 	Dealt   map[string]int `json:"dealt,omitempty"`
 	Samples []Sample       `json:"samples"`
+	// Code says what the blocks are that the traces have reached, if seatrial built the operator.
+	Code *gocover.Map `json:"code,omitempty"`
 	// Granted are the permissions that the operator had beyond its role.
 	Granted []string      `json:"granted,omitempty"`
 	Spent   finding.Spent `json:"spent"`
@@ -67,6 +70,7 @@ type Sample struct {
 	Plan         *plan.Plan      `json:"plan"`
 	Controls     []plan.Edit     `json:"controls"`
 	Strategies   []plan.Strategy `json:"strategies,omitempty"`
+	Variants     []plan.Variant  `json:"variants,omitempty"`
 	HasPrevious  bool            `json:"hasPrevious,omitempty"`
 	Unrestricted bool            `json:"unrestricted,omitempty"`
 	// SecretValues are those of its values that are or hold a pseudonym.
@@ -146,7 +150,8 @@ func sortKeys(steps scenario.Scenario) {
 func (index Index) isWhole() bool {
 	return index.Version > 0 && len(index.Checks) > 0 && len(index.Samples) > 0 &&
 		!slices.ContainsFunc(index.Samples, func(s Sample) bool {
-			return s.Plan == nil || s.Object == nil || slices.ContainsFunc(s.Outages, func(o check.Outage) bool { return len(o.Steps) == 0 })
+			return s.Plan == nil || s.Object == nil || slices.ContainsFunc(s.Variants, func(v plan.Variant) bool { return v.Plan == nil }) ||
+				slices.ContainsFunc(s.Outages, func(o check.Outage) bool { return len(o.Steps) == 0 })
 		}) &&
 		!slices.ContainsFunc(index.Traces, func(e Entry) bool {
 			return len(e.Steps) == 0 || slices.ContainsFunc(slices.Concat(e.Serves, e.Reviewed), func(n int) bool { return n < 1 || n > len(e.Steps) })

@@ -27,6 +27,7 @@ type page struct {
 	*finding.Report
 	Style                          template.CSS
 	Mood, Verdict, Figures, Extent string
+	CodeExtent                     string
 	Caveats                        []string
 	Listed                         []listed
 	AllNotes                       []string
@@ -42,7 +43,7 @@ func (r view) html(out string) ([]byte, error) {
 	// The template escapes markup. Control characters, such as those that turn text around, are left to plain.
 	layout, err := template.New(htmlName).Funcs(template.FuncMap{
 		"plain": Plain, "sideBySide": sideBySide, "extent": extent, "blocked": blockedInWords, "flaky": flakyInWords, "tone": tone,
-		"verdicts": verdictsInWords, "waiverDoc": waiverDoc,
+		"verdicts": verdictsInWords, "waiverDoc": waiverDoc, "point": pointInWords, "lines": finding.LinesInWords, "listing": listing,
 		"requests": func(s finding.TimedStep) string { return count(len(s.Requests)+s.Omitted, "request") },
 		"replay":   func(id string) string { return "seatrial replay " + oneLine(shell.Path(finding.FilePath(out, id))) },
 		"percent": func(part, whole int64) string {
@@ -54,7 +55,7 @@ func (r view) html(out string) ([]byte, error) {
 	}
 	p := page{
 		Report: r.Report, Style: template.CSS(pageStyle), Mood: "good", Verdict: r.verdict(), Figures: r.figures(), Extent: r.CoverageInWords(),
-		Caveats: r.caveats(), Listed: r.listed(), Schemas: r.schemas(), Legend: sharesOf(r.Coverage),
+		CodeExtent: codeInWords(r.Code), Caveats: r.caveats(), Listed: r.listed(), Schemas: r.schemas(), Legend: sharesOf(r.Coverage),
 		AllNotes: r.notes(), FlakyIntro: flakyIntro, ByWaiver: r.byWaiver(), ByCheck: groupBy(r.Cases, func(c finding.CaseResult) string { return c.Check }),
 	}
 	if err := r.Shortfall(); err != nil {

@@ -96,7 +96,11 @@ func (r view) sarif() ([]byte, error) {
 }
 
 func sarifResultOf(s listed) sarifResult {
-	file := s.Location.File
+	place := s.Location
+	if len(s.Code) > 0 {
+		place = s.Code[0].Location
+	}
+	file := place.File
 	if file == "" { // code scanning turns down the whole log for one result without a place
 		file = finding.FilePath("", s.ID)
 	}
@@ -105,7 +109,7 @@ func sarifResultOf(s listed) sarifResult {
 		uri.Scheme = "file"
 	}
 	var location sarifLocation
-	location.Physical.Artifact.URI, location.Physical.Region.Line = uri.String(), max(1, s.Location.Line)
+	location.Physical.Artifact.URI, location.Physical.Region.Line = uri.String(), max(1, place.Line)
 	result := sarifResult{
 		Rule: s.Check, Level: s.Severity, Locations: []sarifLocation{location},
 		// GitHub reads only the second. Its own is a hash of the line, which the findings of one field share.

@@ -43,6 +43,7 @@ func (p *Printer) Report(report *finding.Report, out string) {
 	}
 	p.waived(r.waivedBriefly())
 	p.coverage(r.Coverage)
+	p.code(r.Code)
 	p.checks(r.Checks)
 	p.summary(r, out)
 }
@@ -121,6 +122,9 @@ func (p *Printer) symptoms(f finding.Finding) {
 func (p *Printer) evidence(s finding.Symptom) {
 	for i, step := range s.Steps {
 		p.paragraph(fmt.Sprintf("  step %d  ", i+1), step)
+	}
+	for _, point := range s.Code {
+		p.printf("%s%s\n", p.styled(faint, "  code    "), oneLine(pointInWords(point)))
 	}
 	const most = 6
 	for _, o := range s.Objects[:min(most, len(s.Objects))] {

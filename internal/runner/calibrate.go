@@ -165,13 +165,7 @@ func (c calibration) moreNoise() compare.Noise {
 	if c.Baseline.Last().End != trace.Settled {
 		return c.Noise
 	}
-	states := []compare.State{c.Children}
-	for _, t := range c.runAll(c.screening, slices.Repeat([]scenario.Scenario{scenario.Create(c.Sample)}, creates)...) {
-		if state := compare.StateOf(t); t.Broken == "" && len(state) == len(c.Children) {
-			states = append(states, state)
-		}
-	}
-	return c.Noise.With(states...)
+	return withNoiseOf(c.Noise, c.Children, c.runAll(c.screening, slices.Repeat([]scenario.Scenario{scenario.Create(c.Sample)}, creates)...)...)
 }
 
 // cheapestTrigger returns the first to which the operator reacts twice with a request, or else

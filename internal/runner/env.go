@@ -64,7 +64,8 @@ func (r *Runner) session(of *subject, p pass, owner string) *session {
 	return &session{runner: r, of: of, pass: p, owner: owner, shared: map[digest]func() *trace.Trace{}, asks: map[digest]int{}}
 }
 
-func (s *session) env(ctx context.Context) check.Env {
+// env is for the sample, or for the variant of it that is given as the start.
+func (s *session) env(ctx context.Context, start json.RawMessage) check.Env {
 	explore := func(all ...scenario.Scenario) []*trace.Trace { return s.sharedTraces(ctx, false, all) }
 	runAll := func(all ...scenario.Scenario) (traces []*trace.Trace) {
 		if s.pass == confirmation {
@@ -80,11 +81,7 @@ func (s *session) env(ctx context.Context) check.Env {
 		return traces
 	}
 	isBroken, isLost := func(t *trace.Trace) bool { return t.Broken != "" }, func(t *trace.Trace) bool { return t.Lost }
-	env := check.Env{Subject: s.of.Subject, RunAll: s.noting(runAll, isBroken), ExploreAll: s.noting(explore, isBroken), Survey: s.noting(explore, isLost)}
-	if s.pass > screening {
-		env.Noise = s.of.moreNoise()
-	}
-	return env
+	return check.Env{Subject: s.subjectFor(ctx, start), RunAll: s.noting(runAll, isBroken), ExploreAll: s.noting(explore, isBroken), Survey: s.noting(explore, isLost)}
 }
 
 func (s *session) noting(tracer check.Tracer, counts func(*trace.Trace) bool) check.Tracer {
@@ -173,6 +170,7 @@ func (s *session) note(ctx context.Context, t *trace.Trace) *trace.Trace {
 	if t.Lost && !s.dispensable && ctx.Err() == nil {
 		s.runner.lost.CompareAndSwap(nil, &t.Broken)
 	}
+	s.runner.code.add(t)
 	for _, group := range t.MissingGroups {
 		s.runner.missingGroups.Store(group, true)
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -60,14 +62,29 @@ func simplestFirst[T any](items []T, rank func(T) string) (sorted []T) {
 
 // rank orders scenarios by how hard they are to follow, and to repeat. The id breaks ties, since pseudonyms do not change it.
 func (s *subject) rank(steps scenario.Scenario) string {
-	const disturbance = 10
-	var effort int
+	const disturbance = 20
+	// Every shard runs the create of a switch, so that comes before its like.
+	effort := 1
+	if len(steps) == 1 && s.switchCreates().Has(digestOf(steps)) {
+		effort = 0
+	}
 	for _, step := range steps {
-		if effort++; step.Fault != nil || step.Verb == scenario.Upgrade {
+		if effort += 2; step.Fault != nil || step.Verb == scenario.Upgrade {
 			effort += disturbance
 		}
 	}
 	return fmt.Sprintf("%06d %s", effort, s.caseID(check.Case{Steps: steps}))
+}
+
+// switchCreates has the sample's own too.
+func (s *subject) switchCreates() sets.Set[digest] {
+	s.switchesListed.Do(func() {
+		s.switches = sets.New(digestOf(scenario.Create(s.Sample)))
+		for _, each := range s.Plan.Switches {
+			s.switches.Insert(digestOf(scenario.Create(each.Resource)))
+		}
+	})
+	return s.switches
 }
 
 // A pastOrder is what it takes to blame an order for a hang that shows only in the next.

@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/since"
 	"github.com/seatrial/seatrial/internal/trace/logs"
 	"github.com/seatrial/seatrial/internal/trace/status"
 	"github.com/seatrial/seatrial/internal/waiver"
@@ -36,6 +37,8 @@ type judgement struct {
 	neededTrigger bool
 	// vanished is the judgement of an earlier pass that had a violation, if this one has none.
 	vanished *judgement
+	// reached are the functions of the operator that ran in its traces.
+	reached since.Functions
 	// proof is set if a confirmation of this very case showed the violation.
 	proof *proof
 }
@@ -53,6 +56,7 @@ type proof struct {
 	timeline  []finding.TimedStep
 	lastError string
 	status    []string
+	code      []finding.CodePoint
 }
 
 func (j judgement) isJudged() bool { return j.outcome == check.Pass || j.outcome == check.Violated }
@@ -84,7 +88,7 @@ func (r *Runner) judge(ctx context.Context, t *task, c check.Case, p pass, round
 }
 
 func (s *session) judge(ctx context.Context, chk *check.Check, c check.Case) judgement {
-	env := s.env(ctx)
+	env := s.env(ctx, c.Start)
 	written := []json.RawMessage{field.Encode(s.of.Sample)}
 	for _, step := range c.Steps {
 		written = append(written, step.Objects...)
@@ -94,6 +98,9 @@ func (s *session) judge(ctx context.Context, chk *check.Check, c check.Case) jud
 	j := afterWaivers(env, c, chk.Judge(env, c), affordable[s.pass])
 	if broken := s.broken; broken != nil && (broken.Lost || j.outcome != check.Inconclusive && (j.violation == nil || !j.violation.Witnessed)) {
 		return judgement{outcome: check.Inconclusive, reason: broken.Broken, lost: broken.Lost}
+	}
+	for _, r := range s.runs {
+		j.reached = j.reached.Union(s.runner.code.functionsIn(r.trace.Steps...))
 	}
 	if j.neededTrigger = slices.ContainsFunc(s.runs, run.worksInOptionalStep); j.violation != nil {
 		if s.pass == confirmation {
@@ -160,6 +167,7 @@ func (s *session) prove(env check.Env, chk *check.Check, c check.Case, v check.V
 			p.status = append(p.status, said.Text)
 		}
 	}
+	p.code = s.runner.code.pointsOf(env, c, v.Attempt)
 	if chk.Diagnose != nil {
 		if cause, found := chk.Diagnose(env, c, v); found && s.broken == nil {
 			p.cause = cause

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/since"
 )
 
 // A task is one check's part in a case.
@@ -16,6 +17,8 @@ type task struct {
 	toRecheck, toConfirm *ticket
 	judgement
 	decided bool
+	// functions are those of the operator that its screening reached.
+	functions since.Functions
 }
 
 func (r *Runner) screen(ctx context.Context, t *task) judgement {
@@ -32,7 +35,7 @@ func urgently(ctx context.Context) context.Context { return context.WithValue(ct
 
 // settle takes a screened case through the passes that it still needs.
 func (r *Runner) settle(ctx context.Context, t *task, j judgement) {
-	ctx = urgently(ctx)
+	ctx, t.functions = urgently(ctx), j.reached
 	of, chk := t.plan.subject, t.plan.check
 	if t.c.Seen == nil {
 		j = t.toRecheck.take(t, j, func() {}, func(bool) judgement { return r.judge(ctx, t, t.c, recheck, 0) })

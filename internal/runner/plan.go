@@ -51,8 +51,8 @@ func (p *checkPlan) fill(s *session, env check.Env) {
 	}
 }
 
-// plan returns once the plans that need no trace are in the queue, where
-// several checks can share a case. Each of the others joins when it is ready.
+// plan returns once the plans that need no trace are in the queue, where several checks
+// can share a case. Each of the others joins when it is ready, and so do the cases of the variants.
 func (r *Runner) plan(ctx context.Context, q *queue) {
 	for _, s := range r.subjects {
 		for _, chk := range r.options.Checks {
@@ -60,12 +60,12 @@ func (r *Runner) plan(ctx context.Context, q *queue) {
 		}
 	}
 	explores := make([]bool, len(r.plans))
-	var sorted sync.WaitGroup
+	var sorted, scheduled sync.WaitGroup
 	begun := make(chan struct{})
-	q.planning = len(r.plans)
+	q.planning = len(r.plans) + len(r.subjects)
 	for i, p := range r.plans {
 		sorted.Add(1)
-		go func() {
+		scheduled.Go(func() {
 			defer q.change(func() { q.planning-- })
 			r.fill(ctx, p, sync.OnceFunc(func() {
 				explores[i] = true
@@ -73,11 +73,11 @@ func (r *Runner) plan(ctx context.Context, q *queue) {
 				<-begun
 			}))
 			if explores[i] {
-				r.schedule(q, p)
+				r.schedule(q, whole(p)...)
 			} else {
 				sorted.Done()
 			}
-		}()
+		})
 	}
 	sorted.Wait()
 	var ready []*checkPlan
@@ -86,15 +86,29 @@ func (r *Runner) plan(ctx context.Context, q *queue) {
 			ready = append(ready, p)
 		}
 	}
-	r.schedule(q, ready...)
+	r.schedule(q, whole(ready...)...)
 	close(begun)
+	for _, of := range r.subjects {
+		go func() {
+			defer q.change(func() { q.planning-- })
+			r.searchVariants(ctx, of)
+			additions := r.planVariants(ctx, of, slices.DeleteFunc(slices.Clone(r.plans), func(p *checkPlan) bool { return p.subject != of }))
+			scheduled.Wait() // their cases join the groups of the sample's, and must do so after those
+			for _, a := range additions {
+				if a.plan.cases = append(a.plan.cases, a.cases...); len(a.cases) > 0 {
+					a.plan.notApplicable = ""
+				}
+			}
+			r.schedule(q, additions...)
+		}()
+	}
 }
 
 // fill calls beforeTrace before the check gets any trace.
 func (r *Runner) fill(ctx context.Context, p *checkPlan, beforeTrace func()) {
 	var explored atomic.Bool
 	s := r.session(p.subject, screening, "")
-	env := s.env(ctx)
+	env := s.env(ctx, nil)
 	for _, tracer := range []*check.Tracer{&env.RunAll, &env.ExploreAll, &env.Survey} {
 		inner := *tracer
 		*tracer = func(all ...scenario.Scenario) []*trace.Trace {
@@ -105,7 +119,7 @@ func (r *Runner) fill(ctx context.Context, p *checkPlan, beforeTrace func()) {
 	}
 	if p.fill(s, env); explored.Load() && p.notApplicable != "" { // a step that ended too soon may have hidden what it looked for
 		s, p.confirmsPasses = r.session(p.subject, confirmation, p.check.Name+" plan"), true
-		env = s.env(ctx)
+		env = s.env(ctx, nil)
 		env.ExploreAll, env.Survey = env.RunAll, env.RunAll
 		p.fill(s, env)
 	}
@@ -127,12 +141,12 @@ func (r *Runner) review(ctx context.Context, q *queue) {
 			if chk.Review != nil {
 				p := &checkPlan{subject: s, check: chk, isReview: true}
 				r.reviews = append(r.reviews, p)
-				reviewing.Go(func() { p.cases = chk.Review(r.session(s, screening, "").env(ctx), histories[s]) })
+				reviewing.Go(func() { p.cases = chk.Review(r.session(s, screening, "").env(ctx, nil), histories[s]) })
 			}
 		}
 	}
 	reviewing.Wait()
-	r.schedule(q, r.reviews...)
+	r.schedule(q, whole(r.reviews...)...)
 }
 
 // A job is one case, and the tasks of the checks that judge it.
@@ -147,25 +161,45 @@ type job struct {
 // pass, and a run that began one of them last would end with idle cores.
 const shortPlan = 40
 
-// placeOf puts the cases of a plan with long waits earlier still.
-func (p *checkPlan) placeOf(i int) float64 {
-	place := float64(i) / float64(max(len(p.cases), shortPlan))
-	if slices.ContainsFunc(p.cases[0].Steps, func(step scenario.Step) bool { return step.Long }) {
+// An addition is cases of a plan that are scheduled together.
+type addition struct {
+	plan  *checkPlan
+	cases []check.Case
+}
+
+func whole(plans ...*checkPlan) (additions []addition) {
+	for _, p := range plans {
+		additions = append(additions, addition{p, p.cases})
+	}
+	return additions
+}
+
+// placeOf puts the cases of a plan with long waits earlier still, and the edits of a variant after those of the sample.
+func (a addition) placeOf(i int) float64 {
+	place := float64(i) / float64(max(len(a.cases), shortPlan))
+	switch {
+	case slices.ContainsFunc(a.cases[0].Steps, func(step scenario.Step) bool { return step.Long }):
 		return place / 4
+	case a.cases[i].Start != nil && a.cases[i].IsEdit():
+		return 1 + place
 	}
 	return place
 }
 
 // schedule makes one job of the cases that several checks have in common.
-func (r *Runner) schedule(q *queue, plans ...*checkPlan) {
+func (r *Runner) schedule(q *queue, additions ...addition) {
 	var jobs []*job
 	byCase := map[digest]*job{}
-	for _, p := range plans {
-		for i, c := range p.cases {
+	for _, a := range additions {
+		p := a.plan
+		for i, c := range a.cases {
 			key := digestOf(p.subject.Ref, c.Field, c.Steps, c.Aspect, c.About, c.Probe)
 			j := byCase[key]
 			if j == nil {
-				j = &job{id: p.subject.caseID(c), place: p.placeOf(i)}
+				j = &job{id: p.subject.caseID(c), place: a.placeOf(i)}
+				if r.options.Since != nil && r.options.Since.Names(c.Field) {
+					j.place -= 2
+				}
 				if p.isReview {
 					j.id = p.subject.reviewedID(c.Steps)
 				}
@@ -177,7 +211,7 @@ func (r *Runner) schedule(q *queue, plans ...*checkPlan) {
 		}
 	}
 	jobs = slices.DeleteFunc(jobs, func(j *job) bool {
-		return !j.tasks[0].plan.isReview && !r.owns(j.tasks[0].plan, j.tasks[0].c)
+		return !j.tasks[0].plan.isReview && (!r.owns(j.tasks[0].plan, j.tasks[0].c) || r.isUnaffected(j))
 	})
 	for _, j := range jobs {
 		if first := j.tasks[0]; first.c.Seen == nil {

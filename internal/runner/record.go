@@ -16,7 +16,7 @@ func (r *Runner) SaveRecording(dir string) error {
 	s, pseudonyms := r.source.(*store), r.secrets.Pseudonyms()
 	index := recording.Index{
 		Cases: r.options.Cases, Quiet: r.options.Quiet, Patience: r.options.Patience, Shard: r.options.Shard.Index, Shards: r.options.Shard.Count, Dealt: r.dealt,
-		Granted: s.granted(), Spent: s.spent(), Stopped: r.stopped, Interrupted: r.interrupted,
+		Code: r.code.Map, Granted: s.granted(), Spent: s.spent(), Stopped: r.stopped, Interrupted: r.interrupted,
 	}
 	for _, chk := range r.options.Checks {
 		index.Checks = append(index.Checks, chk.Name)
@@ -30,7 +30,7 @@ func (r *Runner) SaveRecording(dir string) error {
 		secretValues := slices.DeleteFunc(r.secrets.in(of.Sample), func(value string) bool { return pseudonyms.Text(value) == value })
 		index.Samples = append(index.Samples, recording.Sample{
 			Ref: of.Ref, Object: of.Sample, Plan: of.Plan, Controls: of.Controls, Strategies: of.Strategies,
-			HasPrevious: of.HasPrevious, Unrestricted: of.Unrestricted, SecretValues: secretValues, CaseIDs: ids, Outages: s.reviewed[of],
+			HasPrevious: of.HasPrevious, Unrestricted: of.Unrestricted, SecretValues: secretValues, CaseIDs: ids, Variants: of.variants, Outages: s.reviewed[of],
 		})
 	}
 	for _, t := range r.tasks() {

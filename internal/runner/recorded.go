@@ -24,7 +24,7 @@ func FromRecording(rec *recording.Recording, checks []*check.Check) *Runner {
 		secrets: secrets{Set: secret.NewSet(), given: map[string]bool{}}, interrupted: rec.Interrupted, dealt: rec.Dealt,
 	}
 	for i, sample := range rec.Samples {
-		s := &subject{liveIDs: sample.CaseIDs, Subject: check.Subject{
+		s := &subject{liveIDs: sample.CaseIDs, variants: sample.Variants, Subject: check.Subject{
 			Ref: sample.Ref, Sample: sample.Object, Plan: sample.Plan, Controls: sample.Controls, Strategies: sample.Strategies,
 			First: i == 0, HasPrevious: sample.HasPrevious, Unrestricted: sample.Unrestricted,
 		}}
@@ -34,6 +34,7 @@ func FromRecording(rec *recording.Recording, checks []*check.Check) *Runner {
 		r.secrets.spareFields(s)
 		r.subjects = append(r.subjects, s)
 	}
+	r.SetCode(rec.Code)
 	r.source = newRecorded(r, rec)
 	return r
 }

@@ -20,7 +20,7 @@ func (r *Runner) result() *finding.Result {
 	result := &finding.Result{
 		Symptoms: r.symptoms(), Waived: r.waived(), Flaky: r.flaky(), Skipped: r.skipped(),
 		Tallies: r.tallies(jobs), Coverage: r.coverage(jobs), Results: r.caseResults(jobs),
-		Stopped: r.stopped, Interrupted: r.interrupted, Spent: r.source.spent(),
+		Code: r.codeFiles(), Selected: r.unaffected.Load() > 0, Stopped: r.stopped, Interrupted: r.interrupted, Spent: r.source.spent(),
 	}
 	for _, t := range result.Tallies {
 		result.Cases, result.Refused, result.Inconclusive = result.Cases+t.Cases, result.Refused+t.Refused, result.Inconclusive+t.Inconclusive

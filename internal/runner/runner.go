@@ -20,6 +20,7 @@ import (
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/recording"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/since"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
 )
@@ -39,6 +40,10 @@ type Options struct {
 	Shard  Shard
 	// Granted are permissions that the operator gets beyond its role from the start.
 	Granted []string
+	// NoSearch keeps to the plan that the schema and the sample give.
+	NoSearch bool
+	// Since, if set, leaves out the cases that reach no changed code.
+	Since *since.Selection
 	// Record keeps the traces of confirmations too, for [Runner.SaveRecording].
 	Record bool
 }
@@ -94,6 +99,9 @@ type Runner struct {
 	plans, reviews []*checkPlan
 	// lost is why the first trace was lost that anything asked for.
 	lost atomic.Pointer[string]
+	code reach
+	// unaffected counts the cases that [Options.Since] has left out.
+	unaffected atomic.Int64
 	// missingGroups has those of every trace as its keys.
 	missingGroups sync.Map
 	// stopped says why not every case was run.
@@ -172,6 +180,7 @@ func (r *Runner) run(ctx context.Context, observer Observer, stop func(*job) str
 		observer.Stage("running the cases")
 		r.plan(ctx, q)
 		r.stopped = r.work(ctx, q, stop)
+		r.stopped = cmp.Or(r.stopped, r.leftOutBySince())
 	}
 	if ctx.Err() == nil {
 		// What a review follows up has been seen already, so nothing stops it.

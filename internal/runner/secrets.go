@@ -29,6 +29,9 @@ func secretsOf(p *project.Project) secrets {
 	}
 	for _, sample := range p.Samples {
 		s.addSample(sample.Ref, sample.Object)
+		for _, example := range sample.Examples {
+			s.addSample(sample.Ref, example)
+		}
 		for _, value := range valuesIn(slices.Concat(sample.Before, sample.After)) {
 			s.given[value] = true
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/field"
@@ -18,16 +19,62 @@ func (r *Runner) shrink(ctx context.Context, t *task, shown judgement) (smallest
 	if shown.late { // it takes the optional steps to see that
 		p = recheck
 	}
-	smallest = t.c
-	candidates := smaller(of.Sample, chk, smallest)
-	for tries := 0; tries < mostTries && len(candidates) > 0; tries++ {
-		candidate, s := candidates[0], r.session(of, p, "")
+	stillShows := func(candidate check.Case) bool {
+		s := r.session(of, p, "")
 		s.dispensable = true
-		if candidates = candidates[1:]; t.hasSameID(s.judge(ctx, chk, candidate), shown) {
-			smallest, shrunk, candidates = candidate, true, smaller(of.Sample, chk, candidate)
+		return t.hasSameID(s.judge(ctx, chk, candidate), shown)
+	}
+	smallest = t.c
+	if t.c.Start != nil {
+		smallest = withoutIdleSwitches(of.Sample, t.c, stillShows)
+	}
+	candidates := smaller(of.Sample, chk, smallest)
+	for tried := map[digest]bool{}; len(tried) < mostTries && len(candidates) > 0; {
+		candidate, key := candidates[0], digestOf(candidates[0])
+		if candidates = candidates[1:]; tried[key] {
+			continue
+		}
+		if tried[key] = true; stillShows(candidate) {
+			smallest, candidates = candidate, smaller(of.Sample, chk, candidate)
 		}
 	}
-	return smallest, shrunk
+	return smallest, digestOf(smallest) != digestOf(t.c)
+}
+
+// withoutIdleSwitches shrinks a case of a variant, which has many switches on, of which few matter. It takes
+// out groups of them side by side, and splits each group that has to stay.
+func withoutIdleSwitches(sample field.Object, c check.Case, stillShows func(check.Case) bool) check.Case {
+	const split = 4
+	without := func(groups ...[]field.Path) check.Case {
+		smaller := c
+		for _, path := range slices.Backward(slices.Concat(groups...)) {
+			smaller = reverted(smaller, path, sample, 0)
+		}
+		return smaller
+	}
+	_, kept := editedAndKept(c)
+	groups := [][]field.Path{setupOf(sample, c.Steps.Resources()[0], kept)}
+	for len(groups) > 0 {
+		isIdle := make([]bool, len(groups))
+		var trying sync.WaitGroup
+		for i, group := range groups {
+			trying.Go(func() { isIdle[i] = len(group) > 0 && stillShows(without(group)) })
+		}
+		trying.Wait()
+		var idle, next [][]field.Path
+		for i, group := range groups {
+			if isIdle[i] {
+				idle = append(idle, group)
+			} else if len(group) > 1 {
+				next = slices.AppendSeq(next, slices.Chunk(group, (len(group)+split-1)/split))
+			}
+		}
+		if len(idle) > 1 && !stillShows(without(idle...)) { // either of two switches will do
+			idle, next = idle[:1], append(next, idle[1:]...)
+		}
+		c, groups = without(idle...), next
+	}
+	return c
 }
 
 // hasSameID keeps a smaller case from standing for a violation if it shows only a milder form.
@@ -51,20 +98,10 @@ func smaller(sample field.Object, chk *check.Check, c check.Case) (cases []check
 		cases = append(cases, with(scenario.Edit(sample, versions[0])))
 	}
 
-	underTest := []field.Path{field.Keys("metadata", "name")}
-	if c.Probe != nil {
-		underTest = append(underTest, c.Probe.Path)
-	}
-	if c.Whole != nil {
-		underTest = append(underTest, c.Whole)
-	}
-	var edited []field.Path
-	for i := 1; i < len(versions); i++ {
-		edited = append(edited, field.Changes(versions[i-1], versions[i])...)
-	}
+	edited, kept := editedAndKept(c)
 	// What the case sets up beside its edit, such as a switch or a sibling.
 	for _, path := range slices.Backward(field.Changes(sample, versions[0])) {
-		if !isUnderAny(path, underTest) && !isUnderAny(path, edited) {
+		if !isUnderAny(path, kept) {
 			cases = append(cases, reverted(c, path, sample, 0))
 		}
 	}
@@ -76,19 +113,45 @@ func smaller(sample field.Object, chk *check.Check, c check.Case) (cases []check
 	return cases
 }
 
+// editedAndKept returns the paths that a case edits, and those with the others that are under test.
+func editedAndKept(c check.Case) (edited, kept []field.Path) {
+	kept = []field.Path{field.Keys("metadata", "name")}
+	if c.Probe != nil {
+		kept = append(kept, c.Probe.Path)
+	}
+	if c.Whole != nil {
+		kept = append(kept, c.Whole)
+	}
+	versions := c.Steps.Resources()
+	for i := 1; i < len(versions); i++ {
+		edited = append(edited, field.Changes(versions[i-1], versions[i])...)
+	}
+	return edited, append(kept, edited...)
+}
+
+// setupOf returns the largest parts in which a resource differs from the sample, and that hold none of the kept paths.
+func setupOf(sample, resource field.Object, kept []field.Path) (parts []field.Path) {
+	outermost := field.Outermost(sample, resource)
+	for _, path := range field.Changes(sample, resource) {
+		end := len(outermost[slices.IndexFunc(outermost, func(outer field.Path) bool { return outer.Holds(path) })])
+		for end < len(path) && slices.ContainsFunc(kept, path[:end].Holds) {
+			end++
+		}
+		if !isUnderAny(path, kept) {
+			parts = append(parts, path[:end])
+		}
+	}
+	return slices.CompactFunc(parts, slices.Equal)
+}
+
 func isUnderAny(path field.Path, parents []field.Path) bool {
-	return slices.ContainsFunc(parents, func(parent field.Path) bool {
-		return len(path) >= len(parent) && slices.Equal(path[:len(parent)], parent)
-	})
+	return slices.ContainsFunc(parents, func(parent field.Path) bool { return parent.Holds(path) })
 }
 
 // reverted gives path the value that it has in model, in each version of the resource from the given one on.
 func reverted(c check.Case, path field.Path, model field.Object, from int) check.Case {
 	revert := func(document json.RawMessage) json.RawMessage {
-		if value, found := field.Get(model, path); found {
-			return field.Encode(field.With(field.Decode(document), path, value))
-		}
-		return field.Encode(field.Without(field.Decode(document), path))
+		return field.Encode(field.As(model, field.Decode(document), path))
 	}
 	c.Steps = slices.Clone(c.Steps)
 	version := 0
@@ -98,6 +161,11 @@ func reverted(c check.Case, path field.Path, model field.Object, from int) check
 		}
 		if version++; version > from {
 			c.Steps[i].Objects = []json.RawMessage{revert(step.Objects[0])}
+		}
+	}
+	if c.Start != nil && from == 0 {
+		if c.Start = revert(c.Start); reflect.DeepEqual(field.Decode(c.Start), model) {
+			c.Start = nil
 		}
 	}
 	if c.Probe != nil {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
@@ -21,6 +23,7 @@ import (
 type subject struct {
 	check.Subject
 	sample                project.Sample
+	planOptions           plan.Options
 	prerequisites         prerequisites
 	screening, confirming protocol.Pace
 	calibrated            bool
@@ -35,6 +38,12 @@ type subject struct {
 	waitingTried sync.Once
 	waitsInVain  bool
 	barePods     samplePods
+	// variants are known once the search has ended, and starts has a [start] for each resource that a case goes on from.
+	variants []plan.Variant
+	starts   sync.Map
+	// switches is known once switchesListed is done.
+	switchesListed sync.Once
+	switches       sets.Set[digest]
 	// secretValues are those of the sample that are known to be secret once it has been created.
 	secretValues []string
 	// identified has each [check.Case] that was given an id, by the id that it has with its secrets.
@@ -51,6 +60,8 @@ func newSubject(p *project.Project, sample project.Sample, run Options) (*subjec
 	s := &subject{sample: sample, prerequisites: prerequisitesOf(p, sample)}
 	generate, options := run.Generate, run.Cases
 	options.OtherSamples = s.otherSamples()
+	options.Examples = slices.Concat(options.OtherSamples, sample.Examples)
+	s.planOptions = options
 	if generate == nil {
 		generate = plan.Generate
 	}

@@ -74,7 +74,7 @@ func (r *Runner) symptomOf(t *task) finding.Symptom {
 	s := finding.Symptom{
 		ID: t.symptomID(), Check: t.plan.check.Name, Severity: v.Severity, Kind: of.Ref.Kind, Message: r.Mask(v.Message), Fix: r.Mask(v.Fix),
 		Fields: append([]string{}, setup...), Setup: setup, Steps: r.secrets.MaskAll(describe(of.Sample, p.of.Steps)), Objects: []finding.Object{},
-		Log: r.secrets.MaskAll(v.Log), LastError: r.Mask(p.lastError), Status: r.secrets.MaskAll(p.status), Cases: map[string]finding.CaseID{},
+		Code: p.code, Log: r.secrets.MaskAll(v.Log), LastError: r.Mask(p.lastError), Status: r.secrets.MaskAll(p.status), Cases: map[string]finding.CaseID{},
 		Replay: finding.Replay{
 			Sample: of.Ref, Case: p.of, Granted: r.source.granted(), Intermittent: v.Intermittent,
 			Run: finding.RunOptions{

@@ -185,7 +185,7 @@ func TestABrokenControlDoesNotMakeASharedChildALeak(t *testing.T) {
 }
 
 func TestAPlanDoesNotCallAFieldAbsentForALostTrace(t *testing.T) {
-	result := must(runnerOf(runner.Options{Checks: named("rollback")}, "image").Run(t.Context(), troubled(unpaced(script.Runs("Deployment app")),
+	result := must(runnerOf(runner.Options{Checks: named("rollback")}, "nodeSelector").Run(t.Context(), troubled(unpaced(script.Runs("Deployment app")),
 		func(order protocol.Order, got *trace.Trace) {
 			if order.Pace.Children > 0 {
 				lose(got)

@@ -15,6 +15,9 @@ func Applying(resource field.Object) Step {
 // Create is the scenario that only creates a resource.
 func Create(resource field.Object) Scenario { return Scenario{Applying(resource)} }
 
+// CreateAgain is a create that shares its trace with no other, to show what differs by chance.
+func CreateAgain(resource field.Object) Scenario { return Create(resource).Then(Step{Verb: Wait}) }
+
 // Edit is the scenario that creates a resource and then edits it.
 func Edit(before, after field.Object) Scenario { return Scenario{Applying(before), Applying(after)} }
 

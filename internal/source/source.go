@@ -78,6 +78,9 @@ func (t *Tree) Locate(sample scenario.Ref, field string) Location {
 	return found
 }
 
+// Top is the top of the git repository that holds a path, or else the nearest folder.
+func Top(path string) string { return cmp.Or(above(path, ".git"), above(path, ".")) }
+
 // above returns the nearest folder at or above path that holds name, or "".
 func above(path, name string) string {
 	if path == "" {

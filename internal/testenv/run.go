@@ -68,7 +68,11 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 			return result, err
 		}
 	}
+	if tc.used { // the clean-up is no part of any case
+		tc.counters.Take()
+	}
 	err := tc.ensureOperator(ctx)
+	atStart := tc.counters.Take()
 	if result.Secrets = tc.existingSecrets(); err != nil {
 		return result, err
 	}
@@ -81,6 +85,7 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 		if failure = err; err != nil {
 			break
 		}
+		record.ReachedAtStart, atStart = atStart, nil
 		result.Steps = append(result.Steps, record)
 		if record.End != trace.Settled {
 			break
@@ -176,7 +181,7 @@ func (r *run) runStep(ctx context.Context, step scenario.Step, first bool) (trac
 	record.Took = time.Since(began)
 	seen := r.interceptor.Take()
 	record.Versions, record.Requests, record.Denials = seen.Versions, seen.Requests, seen.Denials
-	record.Log, record.Dials = r.log.Take(), r.runtime.Dials()
+	record.Log, record.Dials, record.Reached = r.log.Take(), r.runtime.Dials(), r.counters.Take()
 	r.kinds.resolve(&record)
 	for _, version := range record.Versions {
 		if !trace.IsChatter(version.Ref.Kind) {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/restmapper"
 
+	"github.com/seatrial/seatrial/internal/gocover"
 	"github.com/seatrial/seatrial/internal/janitor"
 	"github.com/seatrial/seatrial/internal/testenv/container"
 	"github.com/seatrial/seatrial/internal/testenv/controlplane"
@@ -47,6 +48,8 @@ type testCluster struct {
 	serving atomic.Pointer[chan struct{}]
 	log     container.Log
 	keptLog maskedLog
+	// counters are those of the current release, if it has any.
+	counters gocover.Counters
 	// used is false until the first scenario, which needs no restart to get a new process.
 	used            bool
 	operatorStarted time.Time
@@ -91,6 +94,11 @@ func (tc *testCluster) start(ctx context.Context) (err error) {
 		if tc.setup.Unconfined {
 			tc.runtime = plain
 		} else if tc.runtime, err = container.Confine(plain); err != nil {
+			return err
+		}
+	}
+	if blocks := tc.setup.Current.Blocks; blocks > 0 {
+		if tc.counters, err = gocover.Share(filepath.Join(root, container.CountersFile), blocks); err != nil {
 			return err
 		}
 	}

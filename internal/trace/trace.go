@@ -64,6 +64,9 @@ type Step struct {
 	FaultInjected bool `json:"faultInjected,omitempty"`
 	// Dials are the addresses and host names that the operator failed to reach, each once.
 	Dials []string `json:"dials,omitempty"`
+	// Reached are the blocks of the operator's code that ran, if seatrial built it. A first step also has those of a new process's start.
+	Reached        []int `json:"reached,omitempty"`
+	ReachedAtStart []int `json:"reachedAtStart,omitempty"`
 	// Pause is the longest idle stretch after which something new still happened.
 	Pause time.Duration `json:"pause,omitempty"`
 	// Busy is the time to the last write that changed anything.

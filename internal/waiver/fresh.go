@@ -109,13 +109,7 @@ func (q question) isHalted() bool {
 		if edit.Root == q.of.Root {
 			continue
 		}
-		edited := resource
-		for _, path := range field.Changes(edit.Before, edit.After) {
-			edited = field.Without(edited, path)
-			if value, found := field.Get(edit.After, path); found {
-				edited = field.With(edited, path, value)
-			}
-		}
+		edited := field.Carry(edit.Before, edit.After, resource)
 		if t := q.env.Survey(scenario.Edit(resource, edited))[0]; check.IsUsable(t) {
 			if q.env.Noise.Affects(compare.StateOf(t.Until(1)), compare.StateOf(t)) {
 				return false

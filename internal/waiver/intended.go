@@ -54,11 +54,14 @@ func (q question) reloader() (evidence string, found bool) {
 
 var policy = &Waiver{
 	Name:    "policy",
-	Doc:     "The schema has a strategy field, and the edit does arrive under another value of it. Or it is a strategy for updates, and the edit arrives once the pod or the pool's member is deleted.",
+	Doc:     "The schema has a strategy field, and the edit does arrive under another value of it. Or it is a strategy for updates, and the edit arrives once the pod or the pool's member is deleted. Or the edit arrives without the switches that seatrial has turned on.",
 	Outcome: check.Pass,
 	Cost:    OwnRuns,
 	find: func(q question) (string, bool) {
 		const mostTries = 4
+		if evidence, found := q.needsSwitchesOff(); found {
+			return evidence, true
+		}
 		if len(q.env.Strategies) == 0 || !q.of.IsEdit() || q.Shortfall != check.NotDone || len(q.Rejected) > 0 || len(q.Differences) == 0 {
 			return "", false
 		}
@@ -75,6 +78,33 @@ var policy = &Waiver{
 		return fmt.Sprintf("the edit arrives once the %s is deleted, and %s may well ask for that", q.Differences[0].Ref.Kind, q.env.Strategies[i].Path),
 			q.isMendedBy(q.env.Survey(q.of.Steps.Then(deletion, q.env.Reconcile()))[0])
 	},
+}
+
+// needsSwitchesOff excuses a variant whose booleans and enums may well mean "leave that alone". The second
+// control keeps those that may be what makes the child.
+func (q question) needsSwitchesOff() (evidence string, found bool) {
+	if q.env.Origin == nil || !q.of.IsEdit() || len(q.Rejected) > 0 || len(q.Differences) == 0 || q.Shortfall != check.NotDone && q.Shortfall != check.StalePods {
+		return "", false
+	}
+	for _, keepsEnabled := range []bool{false, true} {
+		versions, names := q.of.Steps.Resources(), []string(nil)
+		for _, s := range q.env.Plan.Switches {
+			value, _ := field.Get(s.Resource, s.Path)
+			isOn := func(resource field.Object) bool { got, _ := field.Get(resource, s.Path); return got == value }
+			if s.Sort != plan.Choice || !isOn(versions[0]) || !isOn(versions[1]) || keepsEnabled && value == true && strings.HasPrefix(s.Path.LastKey(), "enable") {
+				continue
+			}
+			for i, version := range versions {
+				versions[i] = field.As(q.env.Origin, version, s.Path)
+			}
+			names = append(names, s.Field)
+		}
+		steps := scenario.Edit(versions[0], versions[1])
+		if len(names) > 0 && (q.Shortfall == check.NotDone && q.isMendedByEdit(steps) || q.Shortfall == check.StalePods && createsPods(q.env.Survey(steps)[0].From(1))) {
+			return "the edit arrives with the sample's own values of " + strings.Join(names, ", "), true
+		}
+	}
+	return "", false
 }
 
 // under is the edit with another strategy. That cannot be the very field which the edit changes.

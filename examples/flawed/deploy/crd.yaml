@@ -33,6 +33,7 @@ spec:
                   x-kubernetes-int-or-string: true
                 terminationGracePeriodSeconds: {type: integer, format: int64, minimum: 0}
                 automountServiceAccountToken: {type: boolean}
+                podLabels: {type: object, additionalProperties: {type: string}}
                 tolerations:
                   type: array
                   items:

@@ -69,7 +69,8 @@ func restAfter(env check.Env, edit plan.Edit) check.Case {
 func planCases(env check.Env) ([]check.Case, string) {
 	rest := thenRest(env, scenario.Create(env.Sample))
 	cases := []check.Case{{Aspect: atRest, Steps: rest}}
-	if env.Baseline.Last().End != trace.Settled {
+	// Every other case would show the same loop, and planning them would keep this one waiting.
+	if env.Baseline.Last().End != trace.Settled || slices.ContainsFunc(histories(env.Baseline, 0, 1), history.isLoop) {
 		return cases, ""
 	}
 	cases = append(cases, check.Case{Aspect: idleWrites, Steps: rest[:1+reconciles]})

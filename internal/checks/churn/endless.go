@@ -61,6 +61,12 @@ func contentOf(v trace.Version) field.Object {
 	return content
 }
 
+// isLoop reports whether one object was changed more often than any create needs. A series of generated names is no loop.
+func (h history) isLoop() bool {
+	const many = 30
+	return len(h.versions) >= many && h.versions[0].UID == h.versions[many-1].UID
+}
+
 // flips reports whether the object returns to what it was, and then goes on changing.
 func (h history) flips() bool {
 	const mostCompared = 12

@@ -64,7 +64,9 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 			}
 			cases = append(cases, check.Case{Aspect: aspect, Steps: steps.Then(create)})
 		}
-		add(whenReady, create)
+		if add(whenReady, create); env.Origin != nil { // a shape adds children, and no new way to be deleted
+			break
+		}
 		if len(firstWrites) > 0 {
 			add(whenHalfCreated, create.WithFault(firstWrites[i*len(firstWrites)/2].Fault, scenario.Stop))
 		}

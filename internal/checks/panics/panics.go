@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/checks/setup"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace/logs"
 )
@@ -18,7 +19,8 @@ var Check = &check.Check{
 	Name:    "panic",
 	Promise: "No input that the API server accepts makes the operator crash, hang or panic.",
 	Doc: `A resource is created and deleted with each optional object absent, and empty.
-Every edit of every field is watched too. A panic that the operator's library
+Every edit of every field is watched too, and common mistakes such as an image
+with no tag. A panic that the operator's library
 recovers from counts: that resource is never reconciled. So does a hang: a minute
 in which the operator does nothing, even for a new resource.
 
@@ -51,6 +53,14 @@ func planCases(env check.Env) ([]check.Case, string) {
 	}
 	for _, sparse := range env.Plan.Sparse {
 		cases = append(cases, check.Case{Field: sparse.Field, Root: sparse.Field, Steps: env.CreateAndDelete(sparse.Resource)})
+	}
+	for _, mistake := range env.Plan.Mistakes {
+		cases = append(cases, check.Case{Field: mistake.Field, Root: mistake.Root, Aspect: setup.Mistaken, Steps: setup.PutRight(mistake)})
+	}
+	if env.Origin != nil { // no other check keeps the pods of every variant from running
+		for _, breakage := range setup.Breakages(env) {
+			cases = append(cases, check.Case{Field: breakage.Field, Root: breakage.Root, Steps: env.CreateAndDelete(breakage.After)})
+		}
 	}
 	return append(cases, check.EditCases(env.Plan.Edits)...), ""
 }

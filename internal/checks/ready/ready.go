@@ -54,7 +54,9 @@ const editStep = 2
 func planCases(env check.Env) ([]check.Case, string) {
 	var kinds []string
 	for _, workload := range workloads(env, env.Baseline) {
-		kinds = append(kinds, workload.Ref.Kind)
+		if env.Inherited[compare.KeyOf(workload.Ref)] == nil {
+			kinds = append(kinds, workload.Ref.Kind)
+		}
 	}
 	if len(kinds) == 0 {
 		return nil, "it has no Deployment, StatefulSet, DaemonSet or ReplicaSet"

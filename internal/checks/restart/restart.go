@@ -57,9 +57,14 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 		all = append(all, scenario.Edit(edit.Before, edit.After))
 	}
 	for i, t := range env.ExploreAll(all...) {
-		if check.IsUsable(t) {
-			cases = append(cases, faultsInLastStep(all[i], setup.Writes(t.Last(), env.OwnChildren(t.Until(1))))...)
+		if !check.IsUsable(t) {
+			continue
 		}
+		writes := setup.Writes(t.Last(), env.OwnChildren(t.Until(1)))
+		if env.Origin != nil { // the sample's cases have the writes that are not to a new child
+			writes = slices.DeleteFunc(writes, func(w setup.Write) bool { return w.Name == "" })
+		}
+		cases = append(cases, faultsInLastStep(all[i], writes)...)
 	}
 	if len(cases) == 0 {
 		return nil, "the operator writes nothing of its own for it"

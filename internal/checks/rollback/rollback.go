@@ -21,7 +21,9 @@ var Check = &check.Check{
 	Name:    "rollback",
 	Promise: "After a spec that cannot run, putting the good spec back heals the resource.",
 	Doc: `A running resource gets an image that cannot be pulled, or a node selector that no
-node fits. Then the good spec is put back, and no pod may stay stuck.
+node fits. Then the good spec is put back, and no pod may stay stuck. The same
+goes for mistakes that the schema lets through, such as an image with no tag:
+once they are put right, the children must be as they were.
 
 The bug: the operator waits for one rollout to end before it begins another. The
 bad one never ends, so the edit that would cure it is never applied.
@@ -47,6 +49,9 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 		c.Aspect, c.Steps = rolledBack, c.Steps.Then(c.Steps[0])
 		cases = append(cases, c)
 	}
+	for _, mistake := range env.Plan.Mistakes {
+		cases = append(cases, check.Case{Field: mistake.Field, Root: mistake.Root, Aspect: setup.Mistaken, Steps: setup.PutRight(mistake)})
+	}
 	if len(cases) == 0 {
 		return nil, "no field was found that gives its pods an image or a node selector"
 	}
@@ -61,6 +66,9 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	t := env.Run(steps)
 	if verdict, unusable := check.Unusable(t); unusable {
 		return verdict
+	}
+	if c.Aspect == setup.Mistaken {
+		return judgeMistake(env, steps, t)
 	}
 	if len(setup.StuckPods(t.Until(badStep+1))) == 0 {
 		return check.CannotTell("the bad spec left no pod stuck")

@@ -37,3 +37,12 @@ func TestRollback(t *testing.T) {
 	s.Cases = cases
 	s.Test(t, "no good spec is put back", Runs("Deployment app"), "inconclusive")
 }
+
+func TestAMistakeThatIsPutRight(t *testing.T) {
+	s := checktest.Setup{Check: rollback.Check, Spec: "address: 'db.example.com:5432'"}
+	follows := func(c *Cluster) { c.Put("ConfigMap c", "data: {address: ?}", c.Spec("address")) }
+	s.Test(t, "it heals", follows, "passed")
+	s.Test(t, "it keeps failing on what it stored", When(func(c *Cluster) bool {
+		return c.Field("ConfigMap c", "data.address") != "db.example.com"
+	}, follows), "error: mistake stays ConfigMap", "got db.example.com")
+}

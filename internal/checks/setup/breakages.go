@@ -71,3 +71,11 @@ func StuckPods(t *trace.Trace) objects.List {
 		return o.Pod().Status.Phase == corev1.PodPending && strings.Contains(string(o.Object), scenario.Unobtainable)
 	})
 }
+
+// Mistaken is the aspect of a case whose steps are from [PutRight].
+const Mistaken check.Aspect = "mistaken"
+
+// PutRight is the scenario in which a user makes a mistake, and puts it right.
+func PutRight(mistake plan.Edit) scenario.Scenario {
+	return scenario.Edit(mistake.Before, mistake.After).Then(scenario.Applying(mistake.Before))
+}

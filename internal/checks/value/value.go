@@ -22,6 +22,7 @@ var Check = &check.Check{
 	Doc: `A marker value shows where each field lands in the children. Where Kubernetes
 tells absent from zero, both are tried. Large numbers and lists of two items
 must arrive whole. With an optional part left out, the children must be valid.
+A field that is plainly meant for pods, such as tolerations, must reach them.
 
 The bug: an optional number is read into a plain integer. A toleration with no
 tolerationSeconds means "for ever", and arrives as 0, "evict at once".
@@ -44,6 +45,7 @@ const (
 	large  check.Aspect = "large"
 	items  check.Aspect = "items"
 	madeUp check.Aspect = "made-up"
+	lost   check.Aspect = "lost"
 )
 
 func planCases(env check.Env) (cases []check.Case, _ string) {
@@ -76,6 +78,9 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 		}
 		add(s.Field, s.Root, absent, s.Path, s.Marked, s.Absent)
 		add(s.Field, s.Root, large, s.Path, s.Marked, s.Large)
+	}
+	for _, s := range env.Plan.PodSettings {
+		add(s.Field, s.Root, lost, s.Path, s.Resource, s.Resource)
 	}
 	tried := map[string]bool{}
 	for _, edit := range env.Plan.Edits {
@@ -111,6 +116,9 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	}
 	if c.Probe == nil {
 		return check.CannotTell("the case has no probe")
+	}
+	if c.Aspect == lost {
+		return judgeLost(env, c, steps)
 	}
 	marked := field.Decode(c.Probe.Marked)
 	marker, _ := field.Get(marked, c.Probe.Path)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"strings"
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/check"
@@ -126,4 +127,21 @@ func TestItPlansOnlyWhatTheSchemaAllows(t *testing.T) {
 	if want := (map[check.Aspect]int{"absent": 1, "items": 2, "made-up": 1}); !maps.Equal(asked, want) {
 		t.Errorf("got %v, want %v", asked, want)
 	}
+}
+
+func TestASettingForPodsThatNeverArrives(t *testing.T) {
+	const labels = "{type: object, additionalProperties: {type: string}}"
+	s := checktest.Setup{Check: value.Check, Spec: "tier: silver", Schema: "podLabels: " + labels + ", nodeSelector: " + labels + ", labelled: {type: boolean}"}
+	passesOn := func(labels, selector string) Operator {
+		return func(c *Cluster) {
+			c.Put("Deployment app", "spec: {template: {metadata: {labels: ?}, spec: {nodeSelector: ?}}}", c.Spec(labels), c.Spec(selector))
+		}
+	}
+	s.Test(t, "both arrive", passesOn("podLabels", "nodeSelector"), "passed")
+	s.Test(t, "one is lost", passesOn("nothing", "nodeSelector"), "warning: spec.podLabels lost", "nodeSelector beside it")
+	s.Test(t, "neither does, so the pods are not theirs", passesOn("nothing", "nothing"), "passed")
+	s.Test(t, "a switch governs it", All(passesOn("nothing", "nodeSelector"), When(Has("labelled", true), passesOn("podLabels", "nodeSelector"))), "passed")
+	s.Test(t, "more may be to come", All(passesOn("nothing", "nodeSelector"), Says("phase: Pending")), "inconclusive")
+	s.Schema = strings.Replace(s.Schema, "{type: object,", "{description: Deprecated., type: object,", 1)
+	s.Test(t, "its description says so", passesOn("nothing", "nodeSelector"), "passed")
 }

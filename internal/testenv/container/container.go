@@ -15,6 +15,7 @@ import (
 	"k8s.io/kubernetes/third_party/forked/golang/expansion"
 	"k8s.io/utils/ptr"
 
+	"github.com/seatrial/seatrial/internal/gocover"
 	"github.com/seatrial/seatrial/internal/testenv/container/sandbox"
 	"github.com/seatrial/seatrial/internal/testenv/container/supervisor"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
@@ -88,8 +89,14 @@ func (c *Container) Spec(ctx context.Context, release protocol.Release) (Spec, e
 	for _, mount := range c.container.VolumeMounts {
 		spec.Mounts = append(spec.Mounts, mount.MountPath)
 	}
+	if release.Blocks > 0 {
+		env[gocover.Env], spec.Mounts = CountersFile, append(spec.Mounts, CountersFile)
+	}
 	return spec, nil
 }
+
+// CountersFile is where an operator that was built with counters keeps them, under [Runtime.Root].
+const CountersFile = "/.seatrial-counters"
 
 // hostname is the pod's, as a kubelet gives it.
 func (c *Container) hostname() string {

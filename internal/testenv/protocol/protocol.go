@@ -53,6 +53,8 @@ type Program struct {
 	Words []string
 	// Files are the paths that it may read though isolated, besides its executable.
 	Files []string
+	// Blocks is how many counters it was built with.
+	Blocks int
 }
 
 // Setup is the first message to a worker.

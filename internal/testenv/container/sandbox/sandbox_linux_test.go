@@ -32,7 +32,11 @@ func onEachKernel(t *testing.T, test func(*fixture)) {
 	if err != nil {
 		t.Skip(err)
 	}
-	for _, version := range slices.Compact([]abi{1, min(4, newest), newest}) {
+	versions := slices.Compact([]abi{1, min(4, newest), newest})
+	if testing.Short() { // under the race detector each attempt takes a second to start
+		versions = []abi{newest}
+	}
+	for _, version := range versions {
 		t.Run(fmt.Sprint("ABI ", version), func(t *testing.T) {
 			sweeper := must(janitor.Start())
 			defer sweeper.Close()
