@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -120,6 +121,31 @@ func BenchmarkBeside(b *testing.B) {
 			}
 		}
 	}
+}
+
+// BenchmarkSearch sets the lines that a plain run reaches beside those of the fixed plan, which
+// gets as much time and goes on to every leaf. The operator must be a Go package.
+func BenchmarkSearch(b *testing.B) {
+	for b.Loop() {
+		_, searching := benchRun(b)
+		guided := searching.report()
+		_, planned := benchRun(b, "--no-search", "--deep", fmt.Sprintf("--budget=%.0fs", guided.Summary.WallSeconds))
+		fixed := planned.report()
+		if len(guided.Code) == 0 {
+			b.Fatal("seatrial has not built the operator")
+		}
+		b.Logf("guided: %s in %.0f s; fixed: %s in %.0f s",
+			finding.LinesInWords(guided.Code...), guided.Summary.WallSeconds, finding.LinesInWords(fixed.Code...), fixed.Summary.WallSeconds)
+		b.ReportMetric(linesReached(guided)/linesReached(fixed), "times-the-lines")
+		b.ReportMetric(guided.Summary.WallSeconds/fixed.Summary.WallSeconds, "times-the-s")
+	}
+}
+
+func linesReached(r finding.Report) (lines float64) {
+	for _, file := range r.Code {
+		lines += float64(file.Reached.Size())
+	}
+	return lines
 }
 
 // costOf has the figures of a run by their units.

@@ -39,6 +39,8 @@ type Plan struct {
 	Mistakes    []Edit       `json:",omitempty"`
 	PodSettings []PodSetting `json:",omitempty"`
 	Switches    []Switch     `json:",omitempty"`
+	// Unschedulable has an edit of each node selector after which no node fits. Only a variant has those.
+	Unschedulable []Edit `json:",omitempty"`
 }
 
 // Field is a scalar, map, list or embedded Kubernetes type. An object that only

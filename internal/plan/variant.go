@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // A Variant is the sample with several switches on, from which cases go on as they do from the sample.
@@ -48,11 +49,15 @@ func (v *Variant) PlanBeyond(schema *apiextensionsv1.JSONSchemaProps, sample fie
 	}
 
 	var set, near, far []fieldPlan
+	var unschedulable []Edit
 	for _, s := range top.descendants() {
 		if !s.isField() || s.inEmbeddedType() || whyNotTry(s, in) != "" || g.absentSection(s) != nil && !isNear(s) {
 			continue
 		}
 		t := g.planField(s)
+		if s.key == "nodeSelector" {
+			unschedulable = append(unschedulable, g.edits(t.setup, []move{change(t.setup.current(), field.Object{"example.com/pool": scenario.Unobtainable})})...)
+		}
 		switch {
 		case len(t.tiers) == 0:
 		case isUsers(s) && (isNear(s) || !v.IsShape):
@@ -80,7 +85,7 @@ func (v *Variant) PlanBeyond(schema *apiextensionsv1.JSONSchemaProps, sample fie
 	if v.IsShape { // few of the other fields reach its new children
 		room = min(room, most/3)
 	}
-	v.Plan = &Plan{Fields: known.Fields, Edits: append(edits, untried(far, room)...)}
+	v.Plan = &Plan{Fields: known.Fields, Edits: append(edits, untried(far, room)...), Unschedulable: unschedulable}
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // planned has the plan for a spec with these properties. Both are the inside of a YAML flow mapping.
@@ -126,5 +127,23 @@ func TestAVariantGetsOnlyNewEditsAndTheNearestFirst(t *testing.T) {
 				t.Errorf("this edit is known, or invalid: %v", edit)
 			}
 		}
+	}
+}
+
+func TestEachNodeSelectorOfAVariantIsMadeToFitNoNode(t *testing.T) {
+	const selector = "nodeSelector: {type: object, additionalProperties: {type: string}}"
+	schema, sample, known := planned(t, selector+", ordered: {type: boolean}, group: {type: object, properties: {"+selector+"}}", "group: {}")
+	v := Variant{Resource: field.With(sample, field.Keys("spec", "ordered"), true)}
+	if err := v.PlanBeyond(schema, sample, known, Options{}, 0); err != nil {
+		t.Fatal(err)
+	}
+	var stuck []string
+	for _, edit := range v.Plan.Unschedulable {
+		if textAt(edit.After, "ordered") == "true" && strings.Contains(string(field.Encode(edit.After)), scenario.Unobtainable) {
+			stuck = append(stuck, edit.Field)
+		}
+	}
+	if slices.Sort(stuck); !slices.Equal(stuck, []string{"spec.group.nodeSelector", "spec.nodeSelector"}) {
+		t.Errorf("it has %v", stuck)
 	}
 }

@@ -24,10 +24,7 @@ func (r *Runner) shrink(ctx context.Context, t *task, shown judgement) (smallest
 		s.dispensable = true
 		return t.hasSameID(s.judge(ctx, chk, candidate), shown)
 	}
-	smallest = t.c
-	if t.c.Start != nil {
-		smallest = withoutIdleSwitches(of.Sample, t.c, stillShows)
-	}
+	smallest = withoutIdleSwitches(of.Sample, t.c, stillShows)
 	candidates := smaller(of.Sample, chk, smallest)
 	for tried := map[digest]bool{}; len(tried) < mostTries && len(candidates) > 0; {
 		candidate, key := candidates[0], digestOf(candidates[0])
@@ -54,6 +51,10 @@ func withoutIdleSwitches(sample field.Object, c check.Case, stillShows func(chec
 	}
 	_, kept := editedAndKept(c)
 	groups := [][]field.Path{setupOf(sample, c.Steps.Resources()[0], kept)}
+	// The case of a review has no start, though it may come from a variant.
+	if c.Start == nil && len(groups[0]) <= split {
+		return c
+	}
 	for len(groups) > 0 {
 		isIdle := make([]bool, len(groups))
 		var trying sync.WaitGroup

@@ -161,16 +161,30 @@ var timer = &Waiver{
 		if q.Shortfall != check.Late {
 			return "", false
 		}
-		control := q.env.Run(TimerControl(*q.Attempt))
+		first, whole := TimerControl(*q.Attempt), waitingFor(*q.Attempt, func(ref scenario.Ref) scenario.Ref { return ref })
+		control := q.env.Run(first)
+		if !q.isMendedBy(control) && !reflect.DeepEqual(first, whole) {
+			control = q.env.Run(whole)
+		}
 		return fmt.Sprintf("the operator does it by itself, after about %s", max(time.Second, control.Last().Busy.Round(time.Second))), q.isMendedBy(control)
 	},
 }
 
 // TimerControl has the steps of an attempt up to the one that asked for the work, and then waits for that work.
+// An operator that takes the children of a kind in turn may do so in another order each time, so any of those will do.
 func TimerControl(late check.Attempt) scenario.Scenario {
+	return waitingFor(late, func(ref scenario.Ref) scenario.Ref {
+		if trace.AnyRequest(late.Trace.Steps[late.From:late.From+1], func(r trace.Request) bool { return r.Changed && r.Kind == ref.Kind && !ref.Names(r.Name) }) {
+			ref.Name = scenario.AnyEnding
+		}
+		return ref
+	})
+}
+
+func waitingFor(late check.Attempt, awaited func(scenario.Ref) scenario.Ref) scenario.Scenario {
 	wait := scenario.Step{Verb: scenario.Wait}
 	for _, d := range late.Differences {
-		if ref := inAnyRun(d.Key, d.Ref); !slices.Contains(wait.Until, ref) {
+		if ref := awaited(inAnyRun(d.Key, d.Ref)); !slices.Contains(wait.Until, ref) {
 			wait.Until = append(wait.Until, ref)
 		}
 	}

@@ -64,7 +64,13 @@ func timerRows() []row {
 	const waived = "waived: timer"
 	triggered := func(parts ...Operator) Operator { return On(scenario.Reconcile, parts...) }
 	ofDrift, once := checktest.Of(drift.Check), When(AtFirst, Serves)
+	sibling := When(Edited, Syncs("Service other", "spec: {type: NodePort}"))
+	// It is the turn of the Service web only after that of some other.
+	itsTurn := func(c *Cluster) bool { return slices.ContainsFunc(c.Step.Until, func(ref scenario.Ref) bool { return ref.Name == "web" }) }
+	anyTurn := func(c *Cluster) bool { return c.TimerFired() && !itsTurn(c) }
 	return []row{
+		{"children take turns in any order", ofTier, All(staleAnd(anyTurn, Follows), sibling, triggered(Follows)), waived, ""},
+		{"children take many turns", ofTier, All(staleAnd(itsTurn, Follows), sibling, triggered(Follows)), waived, ""},
 		{"an edit arrives on a timer", ofTier, All(staleAnd((*Cluster).TimerFired, Follows), triggered(Follows)), waived, "] passed: the operator does it by itself"},
 		{"a child is repaired on a timer", ofDrift, All(once, When((*Cluster).TimerFired, Serves), triggered(Serves)), waived, ""},
 		{"an edit needs a trigger", ofTier, All(Stale, triggered(Follows)), "warning: late", ""},

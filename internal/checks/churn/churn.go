@@ -101,12 +101,15 @@ func planCases(env check.Env) ([]check.Case, string) {
 
 // review follows up edits after which the operator changed one child many times, but for those that the plan has.
 func review(env check.Env, h check.History) (cases []check.Case) {
-	const many, most = 4, 6
+	const many, most, mostSetUp = 4, 6, 3
 	for steps, t := range h.Runs {
 		if len(cases) == most || len(steps) != 2 || !(check.Case{Steps: steps}).IsEdit() || len(t.Steps) != 2 {
 			continue
 		}
 		before, after := steps.Resources()[0], steps.LastResource()
+		if len(field.Outermost(env.Sample, before)) > mostSetUp { // a variant, whose switches are likelier causes than the edit
+			continue
+		}
 		changes := field.Changes(before, after)
 		if len(changes) > 0 && !crowdsAMap(changes) && slices.ContainsFunc(histories(t, 1, len(steps)), func(h history) bool { return len(h.versions) >= many }) {
 			name := env.FieldAt(changes[0])

@@ -57,10 +57,8 @@ func planCases(env check.Env) ([]check.Case, string) {
 	for _, mistake := range env.Plan.Mistakes {
 		cases = append(cases, check.Case{Field: mistake.Field, Root: mistake.Root, Aspect: setup.Mistaken, Steps: setup.PutRight(mistake)})
 	}
-	if env.Origin != nil { // no other check keeps the pods of every variant from running
-		for _, breakage := range setup.Breakages(env) {
-			cases = append(cases, check.Case{Field: breakage.Field, Root: breakage.Root, Steps: env.CreateAndDelete(breakage.After)})
-		}
+	for _, edit := range env.Plan.Unschedulable {
+		cases = append(cases, check.Case{Field: edit.Field, Root: edit.Root, Steps: slices.Insert(env.CreateAndDelete(edit.After), 1, env.Reconcile())})
 	}
 	return append(cases, check.EditCases(env.Plan.Edits)...), ""
 }

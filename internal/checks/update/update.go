@@ -60,7 +60,10 @@ func judge(env check.Env, c check.Case) check.Verdict {
 
 	violations := neverArrives(env, c, attempt, edit)
 	if len(violations) == 0 {
-		violations = slices.Concat(arrivesLate(env, attempt, edit), stalePods(env, attempt, edit))
+		violations = stalePods(env, attempt, edit)
+		if env.Origin == nil { // it takes a minute to confirm, and has to do with what the operator watches, not with a switch
+			violations = append(arrivesLate(env, attempt, edit), violations...)
+		}
 	}
 	verdict := check.Violates(violations...)
 	if verdict.Effect = env.Noise.Affects(edit.Before, edit.Fresh[0]); !verdict.Effect {
