@@ -46,13 +46,16 @@ func (q question) followsFrom(rejected trace.Request) bool {
 
 var halfBuilt = &Waiver{
 	Name:    "half built",
-	Doc:     "The operator does not finish a fresh resource with that spec, so there is nothing to compare with. Or its pods cannot run, and another workload may be waiting for them.",
+	Doc:     "The operator does not finish a fresh resource with that spec, so there is nothing to compare with. Or its pods cannot run, and another workload may be waiting for them. Or the sample never gets ready, and most edits do not reach its workload.",
 	Outcome: check.Inconclusive,
 	find: func(q question) (string, bool) {
 		if evidence, fails := q.freshFails(); fails {
 			return evidence, true
 		}
-		return q.waitsItsTurn()
+		if evidence, waits := q.waitsItsTurn(); waits {
+			return evidence, true
+		}
+		return q.holdsBackWorkload()
 	},
 }
 

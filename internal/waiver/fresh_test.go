@@ -1,6 +1,8 @@
 package waiver_test
 
 import (
+	"slices"
+
 	"github.com/seatrial/seatrial/internal/checks/checktest"
 	. "github.com/seatrial/seatrial/internal/checks/checktest/script"
 	"github.com/seatrial/seatrial/internal/checks/update"
@@ -44,7 +46,29 @@ func halfBuiltRows() []row {
 		}
 	}
 	const secondIsStale = "error: StatefulSet spec.template.spec.serviceAccountName"
+	const all = "tier: silver, a: a, b: b, c: c"
+	ofFour := checktest.Of(update.Check, checktest.Edit("spec.tier", all, "tier: gold, a: a, b: b, c: c"), checktest.Edit("spec.a", all, "tier: silver, a: x, b: b, c: c"),
+		checktest.Edit("spec.b", all, "tier: silver, a: a, b: x, c: c"), checktest.Edit("spec.c", all, "tier: silver, a: a, b: b, c: x"))
+	// updating has all four fields in its workload, and follows the edits of some.
+	updating := func(phase string, followed ...string) Operator {
+		return All(Says("phase: "+phase), func(c *Cluster) {
+			var values []any
+			for _, name := range []string{"tier", "a", "b", "c"} {
+				value := c.Field("StatefulSet db", "spec.template.spec.nodeSelector."+name)
+				if value == nil || slices.Contains(followed, name) {
+					value = c.Spec(name)
+				}
+				values = append(values, value)
+			}
+			c.Sync("StatefulSet db", "spec: {template: {spec: {nodeSelector: {tier: ?, a: ?, b: ?, c: ?}}}}", values...)
+		})
+	}
+	const selectorIsStale = "error: StatefulSet spec.template.spec.nodeSelector"
 	return []row{
+		{"it waits for its application without a dial", ofFour, updating("Pending"), waived, "holds back most edits of the StatefulSet"},
+		{"meanwhile it lets an urgent edit through", ofFour, updating("Pending", "c"), waived, ""},
+		{"meanwhile it lets most edits through", ofFour, updating("Pending", "a", "b", "c"), selectorIsStale, ""},
+		{"it says that it is done", ofFour, updating("Running", "c"), selectorIsStale, ""},
 		{"a workload waits behind one whose pods cannot run", ofTier, inTurn(Not(gold)), waived, "the pods of the StatefulSet first cannot run"},
 		{"the first one's pods do run", ofTier, inTurn(func(*Cluster) bool { return true }), secondIsStale, ""},
 		{"the sample's pods do not run either", ofTier, inTurn(func(*Cluster) bool { return false }), secondIsStale, ""},

@@ -66,7 +66,9 @@ func timerRows() []row {
 	ofDrift, once := checktest.Of(drift.Check), When(AtFirst, Serves)
 	sibling := When(Edited, Syncs("Service other", "spec: {type: NodePort}"))
 	// It is the turn of the Service web only after that of some other.
-	itsTurn := func(c *Cluster) bool { return slices.ContainsFunc(c.Step.Until, func(ref scenario.Ref) bool { return ref.Name == "web" }) }
+	itsTurn := func(c *Cluster) bool {
+		return slices.ContainsFunc(c.Step.Until, func(ref scenario.Ref) bool { return ref.Name == "web" })
+	}
 	anyTurn := func(c *Cluster) bool { return c.TimerFired() && !itsTurn(c) }
 	return []row{
 		{"children take turns in any order", ofTier, All(staleAnd(anyTurn, Follows), sibling, triggered(Follows)), waived, ""},
