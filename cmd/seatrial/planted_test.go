@@ -42,7 +42,7 @@ var planted = []struct {
 	{args: "--bug=nil-backup-on-delete", check: "panic", field: "spec.backup", says: "panics in main.(*reconciler).finalize, when the resource is deleted"},
 	{args: "--bug=hang", check: "panic", field: "spec.logLevel", says: "The operator hangs"},
 	{args: "--bug=untagged-image", check: "panic", field: "spec.image", says: "panics in main.(*reconciler).servers: runtime error: index out of range"},
-	{args: "--bug=external-labels", check: "panic", says: "field spec.podLabels, spec.service.external step"},
+	{args: "--bug=external-labels", check: "panic", says: "field spec.podLabels, spec.service.external source"},
 
 	{args: "--bug=absent-seconds-zero", check: "value", field: "spec.tolerations", object: "StatefulSet spec.template.spec.tolerations", says: "explicit zero"},
 	{args: "--bug=zero-grace-dropped", check: "value", field: "spec.terminationGracePeriodSeconds", object: "StatefulSet spec.template.spec.terminationGracePeriodSeconds"},

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -76,6 +77,7 @@ func run() error {
 		For(&Depot{}, builder.WithPredicates(filters...)).
 		Owns(&corev1.Secret{}).Owns(&corev1.ConfigMap{}).Owns(&corev1.Service{}, builder.WithPredicates(services)).
 		Owns(&appsv1.StatefulSet{}).Owns(r.emptyAgent()).Owns(&batchv1.CronJob{}).
+		Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(r.usersOfScripts)).
 		WithOptions(controller.Options{RecoverPanic: ptr.To(r.bug != nilService)}).
 		Complete(&r)
 	if err != nil {

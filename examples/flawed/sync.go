@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
@@ -164,10 +165,24 @@ func (r *reconciler) syncBackup(ctx context.Context, depot *Depot) error {
 	return client.IgnoreNotFound(r.Delete(ctx, unwanted))
 }
 
+const sharedScripts = "backup-scripts"
+
+// usersOfScripts stands in for the owner that the shared scripts have not got.
+func (r *reconciler) usersOfScripts(ctx context.Context, changed client.Object) (requests []ctrl.Request) {
+	var depots DepotList
+	if changed.GetName() != sharedScripts || r.List(ctx, &depots) != nil {
+		return nil
+	}
+	for i := range depots.Items {
+		requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&depots.Items[i])})
+	}
+	return requests
+}
+
 // shareScripts is an oddity: a child for all backups of a namespace, which lasts as long as the namespace's own ConfigMap.
 func (r *reconciler) shareScripts(ctx context.Context, depot *Depot) error {
 	namespace := metaOf(depot, "").Namespace
-	anchor, scripts := &corev1.ConfigMap{}, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "backup-scripts"}}
+	anchor, scripts := &corev1.ConfigMap{}, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: sharedScripts}}
 	if err := r.Get(ctx, client.ObjectKeyFromObject(scripts), anchor); !apierrors.IsNotFound(err) {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -114,9 +115,12 @@ func TestNoRunPassesWithALostTrace(t *testing.T) {
 	forEachCheck(t, func(t *testing.T, s checktest.Setup) {
 		const tries = 5
 		var asked, nth int
-		s.Spoil = func(_ protocol.Order, t *trace.Trace) {
-			if asked++; asked == nth {
-				*t = trace.Trace{Broken: "the worker died", Lost: true}
+		var lost scenario.Scenario
+		s.Spoil = func(o protocol.Order, t *trace.Trace) {
+			// If only its first steps were needed, they are run again by themselves.
+			isSecondTry := nth > 0 && asked >= nth && len(o.Scenario) < len(lost) && reflect.DeepEqual(o.Scenario, lost[:len(o.Scenario)])
+			if asked++; asked == nth || isSecondTry {
+				lost, *t = o.Scenario, trace.Trace{Broken: "the worker died", Lost: true}
 			}
 		}
 		s.Run(t, correct)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/plan"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/secret"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
@@ -47,7 +48,7 @@ func TestTheHistoryIsTheSameWhicheverScenarioCameFirst(t *testing.T) {
 		"the edit serves the create": {[]scenario.Scenario{edit, create}, 1},
 	} {
 		s, runs := countingStore()
-		of := &subject{}
+		of := &subject{Subject: check.Subject{Plan: &plan.Plan{}}}
 		for _, steps := range test.asks {
 			s.shared(t.Context(), of, steps)
 		}
