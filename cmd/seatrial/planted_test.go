@@ -174,7 +174,7 @@ func TestWhatIsDoneOnPurposeIsNoFinding(t *testing.T) {
 
 func TestAResizeThatWaitsForTheApplicationIsNoFinding(t *testing.T) {
 	t.Parallel()
-	config := quirkyConfig(t, "--ledger-only")
+	config := quirkyConfig(t, "--only=ledger")
 	r := seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.ledger,metadata.labels", "--fail-on", "warning").
 		expect(exitCouldNotTest, "no field of the spec was judged").report()
 	if got := coverageOf(r, "spec.ledger"); got.Outcome != finding.Inconclusive || len(r.Findings) > 0 || !strings.Contains(got.Reason, "corner.default.svc") {
@@ -187,7 +187,7 @@ func TestAResizeThatWaitsForTheApplicationIsNoFinding(t *testing.T) {
 
 func TestAStrategyThatWaitsForADeletionIsNoFinding(t *testing.T) {
 	t.Parallel()
-	r := seatrial(t, projectDir(t, quirkyConfig(t, "--courier-only")), "run", "--checks", "update", "--focus", "spec.route,spec.size", "--fail-on", "warning").
+	r := seatrial(t, projectDir(t, quirkyConfig(t, "--only=courier")), "run", "--checks", "update", "--focus", "spec.route,spec.size", "--fail-on", "warning").
 		expect(exitPassed).report()
 	if len(r.Waived) == 0 || slices.ContainsFunc(r.Waived, func(w finding.Waived) bool { return w.Waiver != "policy" || w.Field != "spec.route" }) {
 		t.Errorf("waived %+v, want only spec.route, by policy", r.Waived)
@@ -199,7 +199,7 @@ func TestAStrategyThatWaitsForADeletionIsNoFinding(t *testing.T) {
 
 func TestARolloutInTurnAndAListThatFillsInAreNoFindings(t *testing.T) {
 	t.Parallel()
-	r := seatrial(t, projectDir(t, quirkyConfig(t, "--shifts-only")), "run", "--checks", "update", "--focus", "spec.site,spec.size", "--fail-on", "warning", "--workers", "2").
+	r := seatrial(t, projectDir(t, quirkyConfig(t, "--only=shifts")), "run", "--checks", "update", "--focus", "spec.site,spec.size", "--fail-on", "warning", "--workers", "2").
 		expect(exitPassed).report()
 	if !slices.ContainsFunc(r.Waived, func(w finding.Waived) bool {
 		return w.Field == "spec.site" && strings.Contains(w.Evidence, "cannot run")
@@ -213,7 +213,7 @@ func TestARolloutInTurnAndAListThatFillsInAreNoFindings(t *testing.T) {
 
 func TestAWarningAfterTenTriesIsARefusal(t *testing.T) {
 	t.Parallel()
-	r := seatrial(t, projectDir(t, quirkyConfig(t, "--sign-only")), "run", "--checks", "isolation", "--fail-on", "warning", "--workers", "2").expect(exitPassed).report()
+	r := seatrial(t, projectDir(t, quirkyConfig(t, "--only=sign")), "run", "--checks", "isolation", "--fail-on", "warning", "--workers", "2").expect(exitPassed).report()
 	if !slices.ContainsFunc(r.Waived, func(w finding.Waived) bool { return w.Waiver == "refused" && strings.Contains(w.Evidence, "GaveUp") }) {
 		t.Errorf("waived %+v, want the long name", r.Waived)
 	}
@@ -221,10 +221,28 @@ func TestAWarningAfterTenTriesIsARefusal(t *testing.T) {
 
 func TestASetUpInStagesIsNoProofThatEditsGetPastADial(t *testing.T) {
 	t.Parallel()
-	r := seatrial(t, projectDir(t, quirkyConfig(t, "--opening-only")), "run", "--checks", "update", "--focus", "spec.route", "--fail-on", "warning", "--workers", "2").
+	r := seatrial(t, projectDir(t, quirkyConfig(t, "--only=opening")), "run", "--checks", "update", "--focus", "spec.route", "--fail-on", "warning", "--workers", "2").
 		expect(exitCouldNotTest).report()
 	if got := coverageOf(r, "spec.route"); got.Outcome != finding.Inconclusive || len(r.Findings) > 0 || !strings.Contains(got.Reason, "corner.default.svc") {
 		t.Errorf("spec.route is %+v, with the findings %+v", got, r.Findings)
+	}
+}
+
+func TestAWorkloadThatIsHeldBackUntilTheApplicationSpeaksIsNoFinding(t *testing.T) {
+	t.Parallel()
+	r := seatrial(t, projectDir(t, quirkyConfig(t, "--only=stocktake")), "run", "--checks", "update", "--focus", "spec.route", "--fail-on", "warning", "--workers", "2").
+		expect(exitCouldNotTest).report()
+	if got := coverageOf(r, "spec.route"); got.Outcome != finding.Inconclusive || len(r.Findings) > 0 || !strings.Contains(got.Reason, "holds back") {
+		t.Errorf("spec.route is %+v, with the findings %+v", got, r.Findings)
+	}
+}
+
+func TestAnOperatorThatTakesUpEachEventLateIsTested(t *testing.T) {
+	t.Parallel()
+	r := seatrial(t, projectDir(t, quirkyConfig(t, "--only=sleeper")), "run", "--checks", "update", "--focus", "spec.route", "--no-search", "--fail-on", "warning").
+		expect(exitPassed).report()
+	if got := coverageOf(r, "spec.route"); got.Outcome != finding.Effect {
+		t.Errorf("spec.route is %+v", got)
 	}
 }
 

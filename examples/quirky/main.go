@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"flag"
+	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,30 +21,26 @@ import (
 const name = "quirky"
 
 var (
-	api         = schema.GroupVersion{Group: "quirky.example.com", Version: "v1"}
-	ledgerOnly  = flag.Bool("ledger-only", false, "keep only a claim, whose size waits for the application; see ledger.go")
-	courierOnly = flag.Bool("courier-only", false, "keep only a bare pod, which an edit does not replace; see courier.go")
-	shiftsOnly  = flag.Bool("shifts-only", false, "keep only two Deployments, which are updated in turn; see shifts.go")
-	signOnly    = flag.Bool("sign-only", false, "keep only a Service, and warn of a failure after ten tries; see sign.go")
-	openingOnly = flag.Bool("opening-only", false, "keep only a StatefulSet, which is set up in stages and then waits for the application; see opening.go")
+	api  = schema.GroupVersion{Group: "quirky.example.com", Version: "v1"}
+	only = flag.String("only", "", "run one of the small controllers in place of the usual one; each has a file of its name")
 )
+
+var smallControllers = map[string]func(ctrl.Manager) error{
+	"ledger": setupLedger, "courier": setupCourier, "shifts": setupShifts, "sign": setupSign,
+	"opening": setupOpening, "stocktake": setupStocktake, "sleeper": setupSleeper,
+}
 
 func main() {
 	operator.Operator{Name: name, API: api, Types: []runtime.Object{&Kiosk{}, &KioskList{}}, Setup: setup}.Main()
 }
 
 func setup(ctx context.Context, mgr ctrl.Manager) error {
-	switch {
-	case *ledgerOnly:
-		return setupLedger(mgr)
-	case *courierOnly:
-		return setupCourier(mgr)
-	case *shiftsOnly:
-		return setupShifts(mgr)
-	case *signOnly:
-		return setupSign(mgr)
-	case *openingOnly:
-		return setupOpening(mgr)
+	if *only != "" {
+		setupSmall, found := smallControllers[*only]
+		if !found {
+			return fmt.Errorf("--only: there is no controller %q", *only)
+		}
+		return setupSmall(mgr)
 	}
 	syncer, err := child.New(ctx, mgr, child.Options{
 		Name:  name,

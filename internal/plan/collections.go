@@ -82,6 +82,11 @@ func (g *generator) entryValues(s *schemaNode) []any {
 		model = g.minimal(s)
 	}
 	identity := s.identity()
+	for _, member := range s.members { // such a name is often that of a child, which two entries cannot share
+		if inSample && member.isRequired() && member.schema.Type == "string" && strings.HasSuffix(member.key, "Name") && !slices.Contains(identity, member) {
+			identity = append(slices.Clip(identity), member)
+		}
+	}
 	if inSample && !s.parent.isList() {
 		return []any{model}
 	}

@@ -1,8 +1,8 @@
 # Kubernetes types that authors embed, by the names of their Go types.
 #
-#   signature  properties that a schema must have to be this type
+#   signature  properties that a schema must have to be this type; with none, it must be opaque
 #   named      what the field must be called, where shape is not enough
-#   opaque     names that mean this type when the schema has no properties
+#   opaque     names that mean this type when the schema has no properties; statefulSet.spec counts as statefulSetSpec
 #   inList     whether those are the names of lists
 #   examples   values that Kubernetes accepts and that leave pods schedulable.
 #              In a list the second is added to the first, and the third is the
@@ -15,8 +15,8 @@ Toleration:
   opaque: (?i)tolerations$
   inList: true
   examples:
-    - {key: example.com/dedicated, operator: Equal, value: MARK, effect: NoExecute, tolerationSeconds: 347}
-    - {key: example.com/spot, operator: Exists, effect: NoSchedule}
+    - &tolerated {key: example.com/dedicated, operator: Equal, value: MARK, effect: NoExecute, tolerationSeconds: 347}
+    - &alsoTolerated {key: example.com/dedicated, operator: Exists, effect: NoSchedule} # a merge by key loses one of the two
     - {key: example.com/dedicated, operator: Equal, value: old-MARK, effect: NoExecute}
 NodeSelector:
   signature: [nodeSelectorTerms]
@@ -209,6 +209,14 @@ PodSpec:
 PodTemplateSpec:
   signature: [spec.containers]
   examples: [{metadata: *meta, spec: *pod}, {spec: *otherPod}]
+StatefulSetSpec:
+  opaque: (?i)statefulSetSpec$
+  examples: &overrides
+    - {template: {metadata: *meta, spec: {tolerations: [*tolerated]}}}
+    - {template: {metadata: *meta, spec: {tolerations: [*tolerated, *alsoTolerated]}}}
+DeploymentSpec:
+  opaque: (?i)deploymentSpec$
+  examples: *overrides
 DeploymentStrategy:
   signature: [type, rollingUpdate.maxSurge]
   examples: [{type: RollingUpdate, rollingUpdate: {maxSurge: 2, maxUnavailable: 1}}, {type: Recreate, rollingUpdate: null}]

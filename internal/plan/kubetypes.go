@@ -32,7 +32,7 @@ var embeddable = []any{
 	corev1.PersistentVolumeClaim{}, corev1.PersistentVolumeClaimSpec{},
 	corev1.LocalObjectReference{}, corev1.SecretKeySelector{}, metav1.LabelSelector{}, metav1.ObjectMeta{},
 	corev1.HostAlias{}, corev1.PodDNSConfig{}, corev1.PodSpec{}, corev1.PodTemplateSpec{},
-	appsv1.DeploymentStrategy{}, appsv1.StatefulSetUpdateStrategy{}, appsv1.DaemonSetUpdateStrategy{},
+	appsv1.StatefulSetSpec{}, appsv1.DeploymentSpec{}, appsv1.DeploymentStrategy{}, appsv1.StatefulSetUpdateStrategy{}, appsv1.DaemonSetUpdateStrategy{},
 	networkingv1.IngressTLS{},
 }
 
@@ -108,10 +108,8 @@ func similarity(key string, schema *structural.Structural, t reflect.Type) int {
 		}
 		return 0
 	}
-	for _, path := range known.Signature {
-		if !shares(schema, t, strings.Split(path, ".")) {
-			return 0
-		}
+	if len(known.Signature) == 0 || !all(known.Signature, func(path string) bool { return shares(schema, t, strings.Split(path, ".")) }) {
+		return 0
 	}
 	shared := 0
 	for name := range schema.Properties {

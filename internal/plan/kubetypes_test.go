@@ -24,7 +24,11 @@ func TestEachEmbeddableTypeIsRecognisedAndWalked(t *testing.T) {
 			if keys[key] != "" {
 				key = keys[key]
 			}
-			schema := resourceSchema(props{Type: "object", Properties: properties{key: schemaOf(goType)}})
+			embedded := schemaOf(goType)
+			if len(examplesByType[goType.Name()].Signature) == 0 {
+				embedded = props{Type: "object", XPreserveUnknownFields: new(true)}
+			}
+			schema := resourceSchema(props{Type: "object", Properties: properties{key: embedded}})
 			v, err := newValidator(schema)
 			if err != nil {
 				t.Fatal(err)

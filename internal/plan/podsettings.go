@@ -13,7 +13,7 @@ type PodSetting struct {
 	Path        field.Path
 	// Resource has a value there.
 	Resource field.Object
-	// Siblings are other such fields of the same object, and Switches the booleans and enums that may govern this one.
+	// Siblings are other such fields of the same object, and Switches the fields that may govern this one.
 	Siblings, Switches []Setting
 }
 
@@ -64,8 +64,9 @@ func (g *generator) podSettings(fieldPlans []fieldPlan) (settings []PodSetting) 
 }
 
 // switchesAround are the other values of the booleans and enums beside s and its parents, the nearest first.
+// Then come the strings beside s: with the name of a ServiceAccount, a setting may go there.
 func (g *generator) switchesAround(s *schemaNode) (settings []Setting) {
-	const most = 16
+	const mostChoices, mostStrings = 16, 8
 	for _, at := range slices.Backward(s.ancestry()) {
 		for _, sibling := range at.siblings() {
 			if sibling.schema.Type != "boolean" && (!sibling.isScalar() || !sibling.isChoice()) {
@@ -76,5 +77,11 @@ func (g *generator) switchesAround(s *schemaNode) (settings []Setting) {
 			}
 		}
 	}
-	return settings[:min(most, len(settings))]
+	var texts []Setting
+	for _, sibling := range s.siblings() {
+		if values := except(g.values(sibling), sibling.in(g.sample)); sibling.schema.Type == "string" && !sibling.isChoice() && len(values) > 0 {
+			texts = append(texts, Setting{sibling.path, values[0]})
+		}
+	}
+	return slices.Concat(settings[:min(mostChoices, len(settings))], texts[:min(mostStrings, len(texts))])
 }

@@ -85,7 +85,11 @@ func (s *schemaNode) addChildren(sample field.Object) {
 		s.schema = &schema
 	}
 	if s.kubeType == nil && len(s.path) > 0 && s.name != "spec" && s.name != "metadata" {
-		if t := recognise(s.key, s.schema); t != nil && (listsProperties(s.schema) || s.samplesFit(t)) {
+		name := s.key
+		if name == "spec" {
+			name = s.parent.key + "Spec"
+		}
+		if t := recognise(name, s.schema); t != nil && (listsProperties(s.schema) || s.samplesFit(t)) {
 			s.embed(t)
 		}
 	}
@@ -247,4 +251,28 @@ func (s *schemaNode) limits() *structural.ValueValidation {
 func (s *schemaNode) in(resource field.Object) any {
 	value, _ := field.Get(resource, s.path)
 	return value
+}
+
+// places returns the path of s in each entry of the lists and maps around it, where the resource has its parent.
+func (s *schemaNode) places(resource field.Object) (paths []field.Path) {
+	if s.parent == nil {
+		return []field.Path{nil}
+	}
+	for _, path := range s.parent.places(resource) {
+		switch parent, _ := field.Get(resource, path); parent := parent.(type) {
+		case []any:
+			for i := range parent {
+				paths = append(paths, path.Index(i))
+			}
+		case field.Object:
+			keys := []string{s.key}
+			if s.isEntry() {
+				keys = slices.Sorted(maps.Keys(parent))
+			}
+			for _, key := range keys {
+				paths = append(paths, path.Key(key))
+			}
+		}
+	}
+	return paths
 }

@@ -56,7 +56,7 @@ func (v *Variant) PlanBeyond(schema *apiextensionsv1.JSONSchemaProps, sample fie
 		}
 		t := g.planField(s)
 		if s.key == "nodeSelector" {
-			unschedulable = append(unschedulable, g.edits(t.setup, []move{change(t.setup.current(), field.Object{"example.com/pool": scenario.Unobtainable})})...)
+			unschedulable = append(unschedulable, g.unschedulable(s)...)
 		}
 		switch {
 		case len(t.tiers) == 0:
@@ -87,6 +87,17 @@ func (v *Variant) PlanBeyond(schema *apiextensionsv1.JSONSchemaProps, sample fie
 	}
 	v.Plan = &Plan{Fields: known.Fields, Edits: append(edits, untried(far, room)...), Unschedulable: unschedulable}
 	return nil
+}
+
+// unschedulable spoils a node selector in each entry that has its place, one by one. An operator
+// that goes through its pools of nodes in turn may never get past the first that is stuck.
+func (g *generator) unschedulable(s *schemaNode) (edits []Edit) {
+	for _, path := range s.places(g.sample) {
+		if stuck := field.With(g.sample, path, field.Object{"example.com/pool": scenario.Unobtainable}); g.valid(stuck) {
+			edits = append(edits, Edit{Field: s.name, Root: s.rootName(), Before: g.sample, After: stuck})
+		}
+	}
+	return edits
 }
 
 // withinValue changes the first item of an embedded type, and takes out one by one what the resource sets in it.

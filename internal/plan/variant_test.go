@@ -132,7 +132,7 @@ func TestAVariantGetsOnlyNewEditsAndTheNearestFirst(t *testing.T) {
 
 func TestEachNodeSelectorOfAVariantIsMadeToFitNoNode(t *testing.T) {
 	const selector = "nodeSelector: {type: object, additionalProperties: {type: string}}"
-	schema, sample, known := planned(t, selector+", ordered: {type: boolean}, group: {type: object, properties: {"+selector+"}}", "group: {}")
+	schema, sample, known := planned(t, selector+", ordered: {type: boolean}, groups: {type: object, additionalProperties: {type: object, properties: {"+selector+"}}}", "groups: {a: {}, b: {}}")
 	v := Variant{Resource: field.With(sample, field.Keys("spec", "ordered"), true)}
 	if err := v.PlanBeyond(schema, sample, known, Options{}, 0); err != nil {
 		t.Fatal(err)
@@ -140,10 +140,39 @@ func TestEachNodeSelectorOfAVariantIsMadeToFitNoNode(t *testing.T) {
 	var stuck []string
 	for _, edit := range v.Plan.Unschedulable {
 		if textAt(edit.After, "ordered") == "true" && strings.Contains(string(field.Encode(edit.After)), scenario.Unobtainable) {
-			stuck = append(stuck, edit.Field)
+			stuck = append(stuck, strings.Split(field.Changes(edit.Before, edit.After)[0].String(), "[")[0])
 		}
 	}
-	if slices.Sort(stuck); !slices.Equal(stuck, []string{"spec.group.nodeSelector", "spec.nodeSelector"}) {
+	if slices.Sort(stuck); !slices.Equal(stuck, []string{"spec.groups.a.nodeSelector", "spec.groups.b.nodeSelector", "spec.nodeSelector"}) {
 		t.Errorf("it has %v", stuck)
+	}
+}
+
+func TestASecondEntryAsksForNoNameOfTheFirst(t *testing.T) {
+	const text = "{type: string}"
+	_, _, p := planned(t, "users: {type: array, items: {type: object, required: [name, secretName], properties: {name: "+text+", secretName: "+text+", db: "+text+"}}}",
+		"users: [{name: ann, secretName: ann-login, db: shop}]")
+	i := slices.IndexFunc(p.Switches, func(s Switch) bool { return s.Sort == Twin })
+	if got := textAt(p.Switches[i].Resource, "users"); strings.Count(got, "secretName:") != 2 || strings.Count(got, "ann-login") != 1 || strings.Count(got, "db:shop") != 2 {
+		t.Errorf("the users are %s", got)
+	}
+}
+
+func TestAnOverrideWithNoSchemaGetsTwoTolerationsOfOneKey(t *testing.T) {
+	for _, workload := range []string{"statefulSet", "deployment"} {
+		_, _, p := planned(t, workload+": {type: object, properties: {spec: {type: object, x-kubernetes-preserve-unknown-fields: true}}}", "")
+		if !slices.ContainsFunc(p.Edits, func(e Edit) bool {
+			return strings.Count(textAt(e.After, workload, "spec", "template", "spec", "tolerations"), "key:example.com/dedicated") == 2
+		}) {
+			t.Errorf("the edits of %s are %v", workload, p.Edits)
+		}
+	}
+}
+
+func TestAStringBesideASettingForPodsMayGovernIt(t *testing.T) {
+	const labels = "{type: object, additionalProperties: {type: string}}"
+	_, _, p := planned(t, "podLabels: "+labels+", nodeSelector: "+labels+", serviceAccountName: {type: string}", "")
+	if switches := p.PodSettings[0].Switches; len(switches) != 1 || switches[0].Path.LastKey() != "serviceAccountName" {
+		t.Errorf("the switches are %v", switches)
 	}
 }

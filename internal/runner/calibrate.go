@@ -24,7 +24,7 @@ import (
 const (
 	// leastQuiet outlasts the 50 ms for which a client of 20 requests a second sleeps.
 	leastQuiet = 70 * time.Millisecond
-	// firstQuiet is the wait of the first create, and longQuiet that of a second if the resource says it is not done.
+	// firstQuiet is the wait of the first create, and longQuiet that of a second if nothing came of it, or the resource says it is not done.
 	firstQuiet = 2500 * time.Millisecond
 	longQuiet  = 12 * time.Second
 	// leastPatience is the shortest wait of a confirmation.
@@ -79,7 +79,8 @@ func (c calibration) learn() error {
 	c.Baseline = c.create(protocol.Pace{Quiet: max(firstQuiet, c.options.Quiet), NewProcess: true})
 	probing.Wait()
 	c.dials = logs.Dials(slices.Concat(c.Baseline.Steps, triggered.Steps)...)
-	if c.isUnfinished(c.Baseline) && c.isUnfinished(triggered) && len(c.dials) == 0 && c.options.Quiet < longQuiet {
+	moreMayCome := isIgnored(c.Baseline.Last()) || c.isUnfinished(c.Baseline) && c.isUnfinished(triggered) && len(c.dials) == 0
+	if moreMayCome && c.options.Quiet < longQuiet {
 		c.Baseline = c.create(protocol.Pace{Quiet: longQuiet, NewProcess: true})
 	}
 	if err := c.whyUntestable(); err != nil {
@@ -236,8 +237,12 @@ func (c calibration) whyUntestable() error {
 		return fmt.Errorf("the API server rejects the sample: %s", step.Reason)
 	case step.End == trace.Unsettled && !slices.ContainsFunc(c.options.Checks, func(chk *check.Check) bool { return chk.JudgesUnsettled }):
 		return fmt.Errorf("the operator never converges after %s is created. %s", c.Ref, log)
-	case step.End == trace.Settled && !slices.ContainsFunc(step.Requests, func(r trace.Request) bool { return r.Changed && !r.KeepsLead() }):
+	case isIgnored(step):
 		return fmt.Errorf("the operator changes nothing when %s is created. Is its role enough, and does it watch that namespace? %s", c.Ref, log)
 	}
 	return nil
+}
+
+func isIgnored(step trace.Step) bool {
+	return step.End == trace.Settled && !slices.ContainsFunc(step.Requests, func(r trace.Request) bool { return r.Changed && !r.KeepsLead() })
 }

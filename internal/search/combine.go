@@ -116,8 +116,8 @@ func (c *combiner) worksTogether(all combination) bool {
 type flaws int
 
 const (
-	// restless is a child that a reconcile changes, as when two parts of the spec ask for one name.
-	restless flaws = 1 << iota
+	// changesAtRest is a child that a reconcile changes, as when two parts of the spec ask for one name.
+	changesAtRest flaws = 1 << iota
 	editFails
 	editIgnored
 )
@@ -129,7 +129,7 @@ func (c *combiner) try(resource field.Object) (found flaws, created *trace.Trace
 	}
 	traces := c.run(scenarios...)
 	if slices.ContainsFunc(objects.Updates(traces[0], 1), func(u objects.Update) bool { return u.OfContent && !u.Is(c.env.Ref) }) {
-		found |= restless
+		found |= changesAtRest
 	}
 	for _, edited := range traces[1:] {
 		if !works(c.env, edited) {

@@ -54,9 +54,7 @@ func planCases(env check.Env) ([]check.Case, string) {
 	for _, sparse := range env.Plan.Sparse {
 		cases = append(cases, check.Case{Field: sparse.Field, Root: sparse.Field, Steps: env.CreateAndDelete(sparse.Resource)})
 	}
-	for _, mistake := range env.Plan.Mistakes {
-		cases = append(cases, check.Case{Field: mistake.Field, Root: mistake.Root, Aspect: setup.Mistaken, Steps: setup.PutRight(mistake)})
-	}
+	cases = append(cases, setup.MistakeCases(env)...)
 	for _, edit := range env.Plan.Unschedulable {
 		cases = append(cases, check.Case{Field: edit.Field, Root: edit.Root, Steps: slices.Insert(env.CreateAndDelete(edit.After), 1, env.Reconcile())})
 	}

@@ -49,9 +49,7 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 		c.Aspect, c.Steps = rolledBack, c.Steps.Then(c.Steps[0])
 		cases = append(cases, c)
 	}
-	for _, mistake := range env.Plan.Mistakes {
-		cases = append(cases, check.Case{Field: mistake.Field, Root: mistake.Root, Aspect: setup.Mistaken, Steps: setup.PutRight(mistake)})
-	}
+	cases = append(cases, setup.MistakeCases(env)...)
 	if len(cases) == 0 {
 		return nil, "no field was found that gives its pods an image or a node selector"
 	}

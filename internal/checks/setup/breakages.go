@@ -72,10 +72,14 @@ func StuckPods(t *trace.Trace) objects.List {
 	})
 }
 
-// Mistaken is the aspect of a case whose steps are from [PutRight].
+// Mistaken is the aspect of the [MistakeCases].
 const Mistaken check.Aspect = "mistaken"
 
-// PutRight is the scenario in which a user makes a mistake, and puts it right.
-func PutRight(mistake plan.Edit) scenario.Scenario {
-	return scenario.Edit(mistake.Before, mistake.After).Then(scenario.Applying(mistake.Before))
+// MistakeCases are those in which a user makes a mistake, and puts it right.
+func MistakeCases(env check.Env) (cases []check.Case) {
+	for _, mistake := range env.Plan.Mistakes {
+		steps := scenario.Edit(mistake.Before, mistake.After).Then(scenario.Applying(mistake.Before))
+		cases = append(cases, check.Case{Field: mistake.Field, Root: mistake.Root, Aspect: Mistaken, Steps: steps})
+	}
+	return cases
 }
