@@ -144,7 +144,7 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 		return errors.New(r.Mask(err.Error()))
 	}
 	if err == nil {
-		unsaved = errors.Join(unsaved, f.saveCodeMap(p, r))
+		unsaved = errors.Join(unsaved, f.saveCodeMap(cmd.Context(), p, r))
 	}
 	unsaved = errors.Join(unsaved, report.WriteFindingFiles(f.out, finding.OriginOf(p).Files(result.Symptoms...)...))
 	whole := finding.NewReport(result, run)

@@ -25,7 +25,7 @@ func (r *Report) Shortfall() error {
 	case r.Shard != nil: // only the merge can tell
 		return nil
 	case r.Summary.Selected: // the change may reach no edit, and no case of some check
-		return r.nothingConclusive()
+		return cmp.Or(r.nothingConclusive(), r.belowFloor())
 	}
 	return cmp.Or(r.noFieldJudged(), r.idleCheck(), r.nothingConclusive(), r.belowFloor())
 }
@@ -97,7 +97,7 @@ func (r *Report) nothingConclusive() error {
 
 func (r *Report) belowFloor() error {
 	if floor := r.Gate.MinCoverage; floor != nil {
-		if r.percentCovered() >= *floor {
+		if r.percentCovered() >= *floor || r.Summary.Selected && len(r.specFields()) == 0 {
 			return nil
 		}
 		return fmt.Errorf("%s had a judged edit, and --min-coverage asks for %d%%; the coverage says why the rest had none", r.CoverageInWords(), *floor)
@@ -122,7 +122,7 @@ func (c Coverage) judged() bool {
 
 // specFields are those that count as coverage.
 func (r *Report) specFields() []Coverage {
-	return where(r.Coverage, func(c Coverage) bool { return !IsMetadata(c.Field) })
+	return where(r.Coverage, func(c Coverage) bool { return !IsMetadata(c.Field) && (c.Outcome != Untried || !r.Summary.Selected) })
 }
 
 func (r *Report) covered() int { return len(where(r.specFields(), Coverage.judged)) }

@@ -46,6 +46,12 @@ func TestAPassIsEarned(t *testing.T) {
 		{"a floor of one's own", "eii", floor(0), ""},
 		{"at the floor", "meu", floor(50), ""},
 		{"below the floor", "meu", floor(51), "1 of 2 fields (50%)"},
+		{"--since has selected no edit", "uu", func(r *Report) {
+			r.Summary.Selected, r.Checks = true, []Check{{Name: "drift", Judged: 2}}
+			floor(50)(r)
+		}, ""},
+		{"most of what it has selected is inconclusive", "eiiu", func(r *Report) { r.Summary.Selected = true }, "2 of the 3 fields tried"},
+		{"what it has selected is below the floor", "eruu", func(r *Report) { r.Summary.Selected = true; floor(51)(r) }, "1 of 2 fields (50%)"},
 		{"a named check is idle", "e", with(Check{Name: "ready", Named: true, NotApplicable: map[string]string{"Store": "no pods"}}), "--checks names ready, which judged nothing: no pods"},
 		{"a check of a plain run is idle", "e", with(Check{Name: "ready"}), ""},
 		{"a case is lost", "e", func(r *Report) { r.Summary.Lost = "the worker died" }, "the worker died; run it again"},

@@ -41,9 +41,9 @@ func Instrument(ctx context.Context, dir string, buildFlags []string, scratch st
 	in := instrumenter{tool: strings.TrimSpace(string(tool)), importPath: module.Path + "/" + sharingPackage, files: map[string][]byte{}}
 	in.Root = source.Top(module.Dir)
 	for _, p := range packages {
-		for i, name := range p.GoFiles {
+		for _, name := range p.GoFiles {
 			if p.Module.Dir == module.Dir {
-				err = errors.Join(err, in.add(ctx, filepath.Join(p.Dir, name), fmt.Sprint("seatrialCounters", i)))
+				err = errors.Join(err, in.add(ctx, filepath.Join(p.Dir, name)))
 			}
 		}
 	}
@@ -90,7 +90,7 @@ type instrumenter struct {
 // position is a block's first line and last, in the table with which the tool ends a file.
 var position = regexp.MustCompile(`(?m)^\t\t(\d+), (\d+), 0x[0-9a-f]+, //`)
 
-func (in *instrumenter) add(ctx context.Context, path, variable string) error {
+func (in *instrumenter) add(ctx context.Context, path string) error {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -100,11 +100,11 @@ func (in *instrumenter) add(ctx context.Context, path, variable string) error {
 	if err != nil || ast.IsGenerated(file) {
 		return err
 	}
-	covered, err := output(ctx, "", in.tool, "-mode=set", "-var="+variable, path)
+	covered, err := output(ctx, "", in.tool, "-mode=set", "-var="+sharingPackage, path)
 	if err != nil {
 		return err
 	}
-	code, table, _ := bytes.Cut(covered, []byte("\nvar "+variable+" = struct {"))
+	code, table, _ := bytes.Cut(covered, []byte("\nvar "+sharingPackage+" = struct {"))
 	blocks, first := position.FindAllSubmatch(table, -1), len(in.Blocks)
 	if len(blocks) == 0 {
 		return nil
@@ -112,14 +112,15 @@ func (in *instrumenter) add(ctx context.Context, path, variable string) error {
 	relative, _ := filepath.Rel(in.Root, path) // it lies there
 	in.addBlocks(filepath.ToSlash(relative), strings.Split(string(text), "\n"), positions, file, blocks)
 
+	// The counters are not the package's own, since a method may run before those are initialised.
+	code = bytes.ReplaceAll(code, []byte(sharingPackage+".Count["), fmt.Appendf(nil, "%s.All[%d+", sharingPackage, first))
 	// The import goes on the line of the package clause, so that no line moves.
 	clause, err := parser.ParseFile(token.NewFileSet(), path, code, parser.PackageClauseOnly)
 	if err != nil {
 		return err
 	}
 	end := int(clause.Name.End() - clause.FileStart)
-	in.files[path] = fmt.Appendf(nil, "%s; import %s %q%s\nvar %s = struct{ Count []byte }{%[2]s.All[%[6]d:]}\n",
-		code[:end], sharingPackage, in.importPath, code[end:], variable, first)
+	in.files[path] = fmt.Appendf(nil, "%s; import %s %q%s\n", code[:end], sharingPackage, in.importPath, code[end:])
 	return nil
 }
 

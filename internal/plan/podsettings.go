@@ -63,25 +63,26 @@ func (g *generator) podSettings(fieldPlans []fieldPlan) (settings []PodSetting) 
 	return settings
 }
 
-// switchesAround are the other values of the booleans and enums beside s and its parents, the nearest first.
-// Then come the strings beside s: with the name of a ServiceAccount, a setting may go there.
-func (g *generator) switchesAround(s *schemaNode) (settings []Setting) {
-	const mostChoices, mostStrings = 16, 8
+// switchesAround are other values of the booleans and enums beside s and its parents, the nearest first. Then come the integers there,
+// and the strings beside s: a setting may be only for several replicas, or go to a ServiceAccount that has a name.
+func (g *generator) switchesAround(s *schemaNode) []Setting {
+	const mostChoices, mostOthers = 16, 12
+	var choices, others []Setting
 	for _, at := range slices.Backward(s.ancestry()) {
 		for _, sibling := range at.siblings() {
-			if sibling.schema.Type != "boolean" && (!sibling.isScalar() || !sibling.isChoice()) {
+			if !sibling.isScalar() {
 				continue
 			}
-			for _, value := range except(except(g.values(sibling), sibling.in(g.sample)), sibling.schema.Default.Object) {
-				settings = append(settings, Setting{sibling.path, value})
+			values := except(except(g.values(sibling), sibling.in(g.sample)), sibling.schema.Default.Object)
+			switch kind := sibling.schema.Type; {
+			case kind == "boolean" || sibling.isChoice():
+				for _, value := range values {
+					choices = append(choices, Setting{sibling.path, value})
+				}
+			case len(values) > 0 && (kind == "integer" || kind == "string" && at == s):
+				others = append(others, Setting{sibling.path, values[0]})
 			}
 		}
 	}
-	var texts []Setting
-	for _, sibling := range s.siblings() {
-		if values := except(g.values(sibling), sibling.in(g.sample)); sibling.schema.Type == "string" && !sibling.isChoice() && len(values) > 0 {
-			texts = append(texts, Setting{sibling.path, values[0]})
-		}
-	}
-	return slices.Concat(settings[:min(mostChoices, len(settings))], texts[:min(mostStrings, len(texts))])
+	return slices.Concat(choices[:min(mostChoices, len(choices))], others[:min(mostOthers, len(others))])
 }

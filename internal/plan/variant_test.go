@@ -169,10 +169,10 @@ func TestAnOverrideWithNoSchemaGetsTwoTolerationsOfOneKey(t *testing.T) {
 	}
 }
 
-func TestAStringBesideASettingForPodsMayGovernIt(t *testing.T) {
+func TestAStringOrANumberBesideASettingForPodsMayGovernIt(t *testing.T) {
 	const labels = "{type: object, additionalProperties: {type: string}}"
-	_, _, p := planned(t, "podLabels: "+labels+", nodeSelector: "+labels+", serviceAccountName: {type: string}", "")
-	if switches := p.PodSettings[0].Switches; len(switches) != 1 || switches[0].Path.LastKey() != "serviceAccountName" {
-		t.Errorf("the switches are %v", switches)
+	_, _, p := planned(t, "podLabels: "+labels+", nodeSelector: "+labels+", replicas: {type: integer}, serviceAccountName: {type: string}", "replicas: 1")
+	if s := p.PodSettings[0].Switches; len(s) != 2 || s[0].Path.LastKey() != "replicas" || s[0].Value.(int64) < 2 || s[1].Path.LastKey() != "serviceAccountName" {
+		t.Errorf("the switches are %v", s)
 	}
 }

@@ -52,6 +52,8 @@ type Index struct {
 	Stopped     string   `json:"stopped,omitempty"`
 	Interrupted bool     `json:"interrupted,omitempty"`
 	Judged      []Judged `json:"judged,omitempty"`
+	// Unaffected is the number of cases that --since left out.
+	Unaffected int64 `json:"unaffected,omitempty"`
 	// Traces describes the files under traces/, which are numbered from 0.
 	Traces []Entry `json:"traces"`
 }

@@ -17,7 +17,7 @@ type task struct {
 	toRecheck, toConfirm *ticket
 	judgement
 	decided bool
-	// functions are those of the operator that its screening reached.
+	// functions are those of the operator that its first and its last pass reached.
 	functions since.Functions
 }
 
@@ -52,6 +52,7 @@ func (r *Runner) settle(ctx context.Context, t *task, j judgement) {
 		forget()
 	}
 	if ctx.Err() == nil {
+		t.functions = t.functions.Union(j.reached)
 		t.judgement, t.decided = of.earned(chk, t.c, j), true
 		r.announce(t)
 	}

@@ -16,7 +16,7 @@ func (r *Runner) SaveRecording(dir string) error {
 	s, pseudonyms := r.source.(*store), r.secrets.Pseudonyms()
 	index := recording.Index{
 		Cases: r.options.Cases, Quiet: r.options.Quiet, Patience: r.options.Patience, Shard: r.options.Shard.Index, Shards: r.options.Shard.Count, Dealt: r.dealt,
-		Code: r.code.Map, Granted: s.granted(), Spent: s.spent(), Stopped: r.stopped, Interrupted: r.interrupted,
+		Code: r.code.Map, Granted: s.granted(), Spent: s.spent(), Stopped: r.stopped, Interrupted: r.interrupted, Unaffected: r.unaffected.Load(),
 	}
 	for _, chk := range r.options.Checks {
 		index.Checks = append(index.Checks, chk.Name)

@@ -35,6 +35,7 @@ func FromRecording(rec *recording.Recording, checks []*check.Check) *Runner {
 		r.subjects = append(r.subjects, s)
 	}
 	r.SetCode(rec.Code)
+	r.unaffected.Store(rec.Unaffected)
 	r.source = newRecorded(r, rec)
 	return r
 }

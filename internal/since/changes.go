@@ -1,19 +1,17 @@
 package since
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"go/ast"
 	"go/format"
 	"go/parser"
 	"go/token"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,7 +23,8 @@ import (
 
 // Changes are those of a work tree since a commit.
 type Changes struct {
-	functions []changedFunction
+	repository repository
+	functions  []changedFunction
 	// unplaced tells of a change that is in no function, and so may reach any case.
 	unplaced string
 }
@@ -34,46 +33,38 @@ type changedFunction struct {
 	gocover.Function
 	// text is all of it, as it is or else as it was, and lines only what differs.
 	text, lines string
+	isNew       bool
 }
 
 // ChangesSince compares the repository that holds a path with one of its commits.
 func ChangesSince(ctx context.Context, within, ref string) (*Changes, error) {
-	top := source.Top(within)
-	git := func(args ...string) (string, error) {
-		var stderr bytes.Buffer
-		cmd := exec.CommandContext(ctx, "git", args...)
-		cmd.Dir, cmd.Stderr = top, &stderr
-		output, err := cmd.Output()
-		if err != nil && stderr.Len() > 0 {
-			err = errors.New(strings.TrimSpace(stderr.String()))
-		}
-		return string(output), err
+	changes := &Changes{repository: repository(source.Top(within))}
+	return changes, changes.addSince(ctx, ref)
+}
+
+func (c *Changes) addSince(ctx context.Context, ref string) error {
+	commit, err := c.repository.commit(ctx, ref)
+	if err != nil {
+		return err
 	}
-	if _, err := git("rev-parse", "--git-dir"); err != nil {
-		return nil, fmt.Errorf("it needs git, and the operator's source in a repository: %w", err)
-	}
-	commit, err := git("rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
-	if commit = strings.TrimSpace(commit); err != nil {
-		return nil, fmt.Errorf("the repository %s has no branch, tag or commit %q; a shallow clone needs git fetch", top, ref)
-	}
-	tracked, err := git("diff", "--name-only", "--no-renames", "-z", commit, "--")
-	untracked, failed := git("ls-files", "--others", "--exclude-standard", "-z")
+	tracked, err := c.repository.git(ctx, "diff", "--name-only", "--no-renames", "-z", commit, "--")
+	untracked, failed := c.repository.git(ctx, "ls-files", "--others", "--exclude-standard", "-z")
 	if err := errors.Join(err, failed); err != nil {
-		return nil, err
+		return err
 	}
-	changes := &Changes{}
+	top := string(c.repository)
 	for name := range strings.FieldsFuncSeq(tracked+untracked, func(r rune) bool { return r == 0 }) {
 		switch {
 		case strings.HasSuffix(name, "_test.go"):
 		case strings.HasSuffix(name, ".go"):
-			then, _ := git("show", commit+":"+name)                             // a new file had nothing
+			then, _ := c.repository.git(ctx, "show", commit+":"+name)           // a new file had nothing
 			now, _ := os.ReadFile(filepath.Join(top, filepath.FromSlash(name))) // nor has a deleted one
-			changes.addFile(name, then, string(now))
+			c.addFile(name, then, string(now))
 		case slices.Contains([]string{"go.mod", "go.sum", "go.work"}, path.Base(name)) || mayBeEmbedded(top, name):
-			changes.unplaced = name + " has changed"
+			c.unplaced = name + " has changed"
 		}
 	}
-	return changes, nil
+	return nil
 }
 
 // mayBeEmbedded reports whether a package above a file has an embed directive that names the way to it.
@@ -102,17 +93,22 @@ func (c *Changes) addFile(name, then, now string) {
 	for _, function := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
 		switch a, b := before[function], after[function]; {
 		case a == b:
-		case function == "":
+		case strings.HasPrefix(function, importMark) && (a == "" || b == ""): // its users have changed too
+		case function == "" || strings.HasPrefix(function, importMark):
 			c.unplaced = "something outside a function has changed in " + name
 		default:
 			lines := sets.New(strings.Split(a, "\n")...).SymmetricDifference(sets.New(strings.Split(b, "\n")...))
-			c.functions = append(c.functions, changedFunction{gocover.Function{File: name, Name: function}, cmp.Or(b, a), strings.Join(sets.List(lines), "\n")})
+			c.functions = append(c.functions, changedFunction{gocover.Function{File: name, Name: function}, cmp.Or(b, a), strings.Join(sets.List(lines), "\n"), a == ""})
 		}
 	}
 }
 
-// declarations has the text of each function by its name, with no comments. All the rest but the imports stands under "".
-// So does the whole of a file that is generated or does not parse, since it has no counters.
+const importMark = "import "
+
+var directive = regexp.MustCompile(`(?m)^\s*//go:(embed|build|linkname|debug) .*\n`)
+
+// declarations has the text of each function by its name, with no comments, and the path of each import by its name. All the rest
+// stands under "". So does the whole of a file that is generated or does not parse, since it has no counters.
 func declarations(text string) map[string]string {
 	positions := token.NewFileSet()
 	header, _ := parser.ParseFile(positions, "", text, parser.PackageClauseOnly|parser.ParseComments)
@@ -120,7 +116,18 @@ func declarations(text string) map[string]string {
 	if err != nil || ast.IsGenerated(header) {
 		return map[string]string{"": text}
 	}
-	texts := map[string]string{}
+	texts := map[string]string{"": strings.Join(directive.FindAllString(text, -1), "")}
+	for _, imported := range file.Imports {
+		key := importMark + path.Base(strings.Trim(imported.Path.Value, "\"`"))
+		switch name := imported.Name; {
+		case name == nil:
+		case name.Name == "_" || name.Name == ".":
+			key = ""
+		default:
+			key = importMark + name.Name
+		}
+		texts[key] += imported.Path.Value
+	}
 	for _, declaration := range file.Decls {
 		var name string
 		switch d := declaration.(type) {
@@ -138,8 +145,25 @@ func declarations(text string) map[string]string {
 	return texts
 }
 
-// isCalledByAnother is true of a new function that a changed one names. Then the cases of that one reach it.
-func (c *Changes) isCalledByAnother(f changedFunction) bool {
-	name := f.Name[strings.LastIndex(f.Name, ".")+1:]
-	return slices.ContainsFunc(c.functions, func(other changedFunction) bool { return other != f && strings.Contains(other.text, name) })
+// unreached returns the changed functions to which no case is known to lead. A case that
+// reaches a changed function of the map leads to the new ones which that names, and so on.
+func (c *Changes) unreached(m *Map) []changedFunction {
+	var reached, rest []changedFunction
+	for _, f := range c.functions {
+		if slices.Contains(m.Functions, f.Key()) {
+			reached = append(reached, f)
+		} else {
+			rest = append(rest, f)
+		}
+	}
+	for i := 0; i < len(reached); i++ {
+		rest = slices.DeleteFunc(rest, func(f changedFunction) bool {
+			isCalled := f.isNew && strings.Contains(reached[i].text, f.Name[strings.LastIndex(f.Name, ".")+1:])
+			if isCalled {
+				reached = append(reached, f)
+			}
+			return isCalled
+		})
+	}
+	return rest
 }

@@ -22,6 +22,8 @@ const mapVersion = 1
 // A Map has the functions that each case of a whole run reached.
 type Map struct {
 	Version int `json:"seatrialCodeMap"`
+	// Commit is that of the work tree in which it was made.
+	Commit string `json:"commit"`
 	// Inputs has a digest of all but the code that decides what a case reaches, by its name.
 	Inputs map[string]string `json:"inputs"`
 	// Functions have a [gocover.Function.Key] each.
@@ -70,8 +72,12 @@ func NewMap(code *gocover.Map, atStart Functions) *Map {
 	return m
 }
 
-// Add notes more that a case has reached.
-func (m *Map) Add(id string, reached Functions) { m.Cases[id] = m.Cases[id].Union(reached) }
+// Add notes more that a case has reached. One that is not known to reach anything stays out, and so is always run.
+func (m *Map) Add(id string, reached Functions) {
+	if reached.bits.Sign() != 0 {
+		m.Cases[id] = m.Cases[id].Union(reached)
+	}
+}
 
 // Save writes the map into an output folder, unless a file of the user's has its name.
 func (m *Map) Save(out string) error {

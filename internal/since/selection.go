@@ -1,6 +1,7 @@
 package since
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,7 +19,7 @@ type Selection struct {
 }
 
 // Select reads the map in an output folder. Its error says why every case must run.
-func Select(out string, inputs map[string]string, changes *Changes) (*Selection, error) {
+func Select(ctx context.Context, out string, inputs map[string]string, changes *Changes) (*Selection, error) {
 	m, err := readMap(out)
 	if err != nil {
 		return nil, err
@@ -28,8 +29,15 @@ func Select(out string, inputs map[string]string, changes *Changes) (*Selection,
 			return nil, fmt.Errorf("the run that left the map differs in %s", name)
 		}
 	}
+	// What has changed since the map was made may have changed what its cases reach.
+	if changes.addSince(ctx, m.Commit) != nil {
+		return nil, errors.New("the map is from a commit that this repository has not got")
+	}
 	if changes.unplaced != "" {
 		return nil, errors.New(changes.unplaced)
+	}
+	if unreached := changes.unreached(m); len(unreached) > 0 {
+		return nil, fmt.Errorf("%s is not in the map, and no other change shows who calls it", unreached[0].Name)
 	}
 	s := &Selection{unaffected: map[string]bool{}}
 	var changed []int
@@ -39,11 +47,10 @@ func Select(out string, inputs map[string]string, changes *Changes) (*Selection,
 			return nil, fmt.Errorf("%s has changed, which runs when the operator starts", c.Name)
 		case i >= 0:
 			changed = append(changed, i)
-		case !changes.isCalledByAnother(c):
-			return nil, fmt.Errorf("%s is not in the map, and no other change shows who calls it", c.Name)
 		}
 		s.Functions, s.changedText = append(s.Functions, c.Name), s.changedText+strings.ToLower(c.lines)
 	}
+	s.Functions = slices.Compact(slices.Sorted(slices.Values(s.Functions)))
 	for id, reached := range m.Cases {
 		if !slices.ContainsFunc(changed, reached.Has) {
 			s.unaffected[id] = true

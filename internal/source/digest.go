@@ -55,6 +55,14 @@ func CommandDigest(dir string, command []string) string {
 	return digestOf(dir, files)
 }
 
+// FilesDigest covers the content of files and folders.
+func FilesDigest(paths []string) (digests string) {
+	for _, path := range paths {
+		digests += digestOf(path, filesUnder(path))
+	}
+	return digests
+}
+
 // filesUnder leaves out what running and building leave behind, and seatrial's own output.
 func filesUnder(root string) (files []string) {
 	if info, err := os.Stat(root); err == nil && info.IsDir() {

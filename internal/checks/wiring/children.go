@@ -22,6 +22,8 @@ type children struct {
 	pods []podSource
 	// complete is false if the operator may be waiting for something, and so have more to make.
 	complete bool
+	// dials is set if it is its application that the operator may be waiting for.
+	dials bool
 }
 
 // A podSource is a child from which pods come.
@@ -36,8 +38,8 @@ type podSource struct {
 
 func readChildren(env check.Env, t *trace.Trace) children {
 	_, fails := logs.LastingError(t.Steps, &trace.Trace{})
-	c := children{all: objects.AtEnd(t)}
-	c.complete = !fails && len(logs.Dials(slices.Concat(t.Steps, env.Baseline.Steps)...)) == 0 && !status.IsUnfinished(t.Stored(env.Ref))
+	c := children{all: objects.AtEnd(t), dials: len(logs.Dials(slices.Concat(t.Steps, env.Baseline.Steps)...)) > 0}
+	c.complete = !fails && !c.dials && !status.IsUnfinished(t.Stored(env.Ref))
 	for _, o := range c.all {
 		if source, found := podSourceOf(o); found && o.Creator == trace.Operator {
 			for _, pod := range c.all.Pods() {
@@ -98,11 +100,27 @@ func (c children) find(kind, namespace, name string) *objects.Object {
 
 func (c children) has(kind, namespace, name string) bool { return c.find(kind, namespace, name) != nil }
 
+func (c children) hasAny(refs ...scenario.Ref) bool {
+	return slices.ContainsFunc(refs, func(ref scenario.Ref) bool { return c.has(ref.Kind, ref.Namespace, ref.Name) })
+}
+
+// matches returns the source if a selector matches its template, or else those of its pods that it does.
+func (s podSource) matches(selector labels.Selector) (refs []scenario.Ref) {
+	if selector.Matches(labels.Set(s.Labels)) {
+		return []scenario.Ref{s.ref}
+	}
+	for _, pod := range s.running {
+		if selector.Matches(labels.Set(pod.Labels)) {
+			refs = append(refs, scenario.Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name})
+		}
+	}
+	return refs
+}
+
 // selected are the sources whose template, or one of whose pods, a selector matches.
 func (c children) selected(namespace string, selector labels.Selector) []podSource {
 	return slices.DeleteFunc(slices.Clone(c.pods), func(source podSource) bool {
-		return source.ref.Namespace != namespace || !selector.Matches(labels.Set(source.Labels)) &&
-			!slices.ContainsFunc(source.running, func(pod corev1.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) })
+		return source.ref.Namespace != namespace || len(source.matches(selector)) == 0
 	})
 }
 

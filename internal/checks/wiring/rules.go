@@ -55,8 +55,12 @@ func selectorWire(c children, r rule, from *objects.Object, selector map[string]
 	if len(selector) == 0 || len(c.pods) == 0 {
 		return nil
 	}
-	w := r.wire(from.Ref, "spec.selector", len(c.selected(from.Ref.Namespace, labels.SelectorFromSet(selector))) > 0)
+	selected := c.selected(from.Ref.Namespace, labels.SelectorFromSet(selector))
+	w := r.wire(from.Ref, "spec.selector", len(selected) > 0)
 	w.got = labels.Set(selector).String()
+	for _, source := range selected {
+		w.selects = append(w.selects, source.matches(labels.SelectorFromSet(selector))...)
+	}
 	for _, key := range slices.Sorted(maps.Keys(selector)) {
 		// Only a label that no pod has can be the user's mistake.
 		if len(c.selected(from.Ref.Namespace, labels.SelectorFromSet(labels.Set{key: selector[key]}))) == 0 {
@@ -120,7 +124,8 @@ func probeWires(source podSource) (wires []wire) {
 
 func ingressWires(c children) (wires []wire) {
 	for _, o := range c.made("Ingress") {
-		spec := decode[networkingv1.Ingress](o).Spec
+		ingress := decode[networkingv1.Ingress](o)
+		spec := ingress.Spec
 		backends := []*networkingv1.IngressBackend{spec.DefaultBackend}
 		for _, r := range spec.Rules {
 			for _, path := range ptr.Deref(r.HTTP, networkingv1.HTTPIngressRuleValue{}).Paths {
@@ -132,17 +137,26 @@ func ingressWires(c children) (wires []wire) {
 				continue
 			}
 			name, port := backend.Service.Name, backend.Service.Port
+			if isAction(ingress, name) {
+				continue
+			}
 			service := c.find("Service", o.Ref.Namespace, name)
 			if wires = append(wires, backendService.wireTo(o.Ref, "backend.service.name", "Service", name, service != nil)); service == nil {
 				continue
 			}
-			isServed := slices.ContainsFunc(decode[corev1.Service](service).Spec.Ports, func(p corev1.ServicePort) bool {
+			serves := decode[corev1.Service](service).Spec
+			isServed := serves.Type == corev1.ServiceTypeExternalName || slices.ContainsFunc(serves.Ports, func(p corev1.ServicePort) bool {
 				return p.Port == port.Number || port.Name != "" && p.Name == port.Name
 			})
 			wires = append(wires, backendPort.wire(o.Ref, "backend.service.port", isServed, cmp.Or(port.Name, fmt.Sprint(port.Number))))
 		}
 	}
 	return wires
+}
+
+// isAction reports whether an annotation says what a backend is, as with AWS's load balancer controller.
+func isAction(ingress networkingv1.Ingress, backend string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(ingress.Annotations)), func(key string) bool { return strings.HasSuffix(key, "."+backend) })
 }
 
 func workloadWires(c children) (wires []wire) {
@@ -176,17 +190,18 @@ func inputWires(c children, source podSource) (wires []wire) {
 	}
 	for _, ref := range references {
 		place, input := ref.Kind+" "+ref.Name, c.find(ref.Kind, source.ref.Namespace, ref.Name)
-		wires = append(wires, podInput.wireTo(source.ref, place, ref.Kind, ref.Name, ref.Optional || input != nil || !waitsFor(ref.Name)))
+		wires = append(wires, podInput.wireTo(source.ref, place, ref.Kind, ref.Name, ref.Optional || input != nil || c.dials || !waitsFor(ref.Name)))
 		for _, item := range ref.Items {
 			if input != nil && input.Creator == trace.Operator && c.complete {
-				keys := decode[struct{ Data, BinaryData map[string]string }](input)
-				wires = append(wires, podKey.wire(source.ref, place, ref.Optional || labels.Merge(keys.Data, keys.BinaryData).Has(item.Key), item.Key))
+				content := decode[struct{ Data, BinaryData map[string]string }](input)
+				keys := labels.Merge(content.Data, content.BinaryData) // one with none is there for another controller to fill
+				wires = append(wires, podKey.wire(source.ref, place, ref.Optional || len(keys) == 0 || keys.Has(item.Key), item.Key))
 			}
 		}
 	}
 	if name := source.Spec.ServiceAccountName; name != "" && name != "default" && objects.IsWorkload(source.ref.Kind) {
 		hasNoPods := len(source.running) == 0 && slices.Contains(c.all.Stalled(), source.ref) && source.Spec.PriorityClassName == "" && source.Spec.RuntimeClassName == nil
-		wires = append(wires, podAccount.wireTo(source.ref, "serviceAccountName", "ServiceAccount", name, !hasNoPods || c.has("ServiceAccount", source.ref.Namespace, name)))
+		wires = append(wires, podAccount.wireTo(source.ref, "serviceAccountName", "ServiceAccount", name, !hasNoPods || c.dials || c.has("ServiceAccount", source.ref.Namespace, name)))
 	}
 	return wires
 }
@@ -199,7 +214,7 @@ func budgetWires(c children) (wires []wire) {
 		}
 		if s := budget.Status; s.ExpectedPods > 0 && s.CurrentHealthy >= s.ExpectedPods {
 			w := blocksDrain.wire(o.Ref, "status.disruptionsAllowed", s.DesiredHealthy < s.CurrentHealthy)
-			w.got = "0"
+			w.got, w.pods = "0", s.ExpectedPods
 			wires = append(wires, w)
 		}
 	}

@@ -21,7 +21,11 @@ type wire struct {
 	names []string
 	// target is the object that it refers to, if it names one.
 	target scenario.Ref
-	holds  bool
+	// selects are the pods and workloads that it matches, if it is a selector.
+	selects []scenario.Ref
+	// pods is the number that it covers, if it is a budget.
+	pods  int32
+	holds bool
 }
 
 // A rule is a sort of wire.
@@ -57,21 +61,19 @@ func (w wire) isNamedBy(resource field.Object) bool {
 }
 
 // againstSample keeps those of the broken wires that a case answers for.
-func againstSample(broken []wire, c check.Case, sample children) []wire {
+func againstSample(broken []wire, c check.Case, now, sample children) []wire {
 	if c.About != "" {
 		return slices.DeleteFunc(broken, func(w wire) bool { return w.onlyIfUsual })
 	}
 	usual, replaces := wiresOf(sample), replacesDefaults(c)
 	return slices.DeleteFunc(broken, func(w wire) bool {
 		i := slices.IndexFunc(usual, func(u wire) bool { return u.sort == w.sort && u.from == w.from && u.place == w.place })
-		if w.rule == blocksDrain && i >= 0 { // too few replicas for any budget are the user's choice
-			return true
-		}
 		if i < 0 {
 			return w.onlyIfUsual || replaces
 		}
-		// A child that the spec has switched off is the user's to bring.
-		return !usual[i].holds || replaces || sample.has(w.target.Kind, w.target.Namespace, w.target.Name)
+		// A child that the spec has switched off is the user's to bring, and too few replicas for any budget are the user's choice.
+		switchedOff := sample.hasAny(w.target) || len(usual[i].selects) > 0 && !now.hasAny(usual[i].selects...)
+		return !usual[i].holds || replaces || switchedOff || w.pods < usual[i].pods
 	})
 }
 

@@ -62,14 +62,15 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	if !env.CarriedOut(t) {
 		return check.Verdict{}
 	}
-	wires := slices.DeleteFunc(wiresOf(readChildren(env, t)), func(w wire) bool { return c.About != "" && w.sort != c.About })
+	now := readChildren(env, t)
+	wires := slices.DeleteFunc(wiresOf(now), func(w wire) bool { return c.About != "" && w.sort != c.About })
 	if len(wires) == 0 {
 		return check.Verdict{}
 	}
 	var violations []check.Violation
 	broken := slices.DeleteFunc(wires, func(w wire) bool { return w.holds || w.isNamedBy(resource) })
 	if len(broken) > 0 {
-		broken = againstSample(broken, c, readChildren(env, env.Explore(scenario.Create(env.Sample))))
+		broken = againstSample(broken, c, now, readChildren(env, env.Explore(scenario.Create(env.Sample))))
 	}
 	slices.SortStableFunc(broken, func(a, b wire) int { return cmp.Compare(a.severity, b.severity) })
 	for _, w := range broken {

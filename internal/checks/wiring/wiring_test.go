@@ -23,6 +23,8 @@ func ingress(name, port string) Operator {
 var (
 	app = pods("ports: [{name: http, containerPort: 8080}]")
 	web = service("app: shop", "http")
+
+	isSilver = Has("tier", "silver")
 )
 
 func TestTheSample(t *testing.T) {
@@ -39,22 +41,31 @@ func TestTheSample(t *testing.T) {
 	s.Test(t, "a probe's port", pods("readinessProbe: {httpGet: {port: health}}"), "error: probe port name")
 	s.Test(t, "an Ingress's Service", All(app, web, ingress("other", "number: 80")), "warning: Ingress Service")
 	s.Test(t, "an Ingress's port", All(app, web, ingress("web", "number: 8080")), "error: Ingress port")
+	s.Test(t, "an ExternalName needs no ports", All(app, Syncs("Service web", "spec: {type: ExternalName}"), ingress("web", "number: 443")), "passed")
+	s.Test(t, "a backend that an annotation describes", All(app, web,
+		Syncs("Ingress web", "metadata: {annotations: {example.com/actions.redirect: x}}, spec: {defaultBackend: {service: {name: redirect}}}")), "passed")
 	s.Test(t, "a StatefulSet's Service", Syncs("StatefulSet db", "spec: {serviceName: db}"), "warning: StatefulSet Service")
 	s.Test(t, "an autoscaler's target", All(app, Syncs("HorizontalPodAutoscaler app", "spec: {scaleTargetRef: {kind: StatefulSet, name: app}}")), "error: autoscaler target")
 	s.Test(t, "a volume", pods("volumeMounts: [{name: data}]"), "error: pod volume")
 	s.Test(t, "a key", All(Syncs("ConfigMap c", "data: {a: b}"), pods("env: [{name: X, valueFrom: {configMapKeyRef: {name: c, key: x}}}]")), "error: pod key")
+	s.Test(t, "a key that another controller fills in", All(Syncs("ConfigMap c", ""), pods("env: [{name: X, valueFrom: {configMapKeyRef: {name: c, key: x}}}]")), "passed")
 	s.Test(t, "an optional key", All(Syncs("ConfigMap c", "data: {a: b}"), pods("env: [{name: X, valueFrom: {configMapKeyRef: {name: c, key: x, optional: true}}}]")), "passed")
-	s.Test(t, "a ServiceAccount", Syncs("Deployment app", "spec: {template: {spec: {serviceAccountName: app, containers: [{name: app}]}}}"), "warning: ServiceAccount")
+	needsAccount := Syncs("Deployment app", "spec: {template: {spec: {serviceAccountName: app, containers: [{name: app}]}}}")
+	s.Test(t, "a ServiceAccount", needsAccount, "warning: ServiceAccount")
+	s.Test(t, "one that may come once the application answers", All(needsAccount, Dials), "passed")
 	s.Test(t, "one that hides no other", All(app, service("app: shop", "https"), ingress("web", "name: other")), "error: Ingress port; warning: Service port name")
 }
 
 func TestADisruptionBudget(t *testing.T) {
-	budget := func(needed string) Operator {
-		return All(app, Syncs("PodDisruptionBudget app", "spec: {selector: {matchLabels: {app: shop}}}, status: {expectedPods: 3, currentHealthy: 3, desiredHealthy: "+needed+"}"))
+	budgetOf := func(pods, needed string) Operator {
+		return All(app, Syncs("PodDisruptionBudget app", "spec: {selector: {matchLabels: {app: shop}}}, status: {expectedPods: "+pods+", currentHealthy: "+pods+", desiredHealthy: "+needed+"}"))
 	}
+	budget := func(needed string) Operator { return budgetOf("3", needed) }
 	s := checktest.Of(wiring.Check)
 	s.Test(t, "one pod may go", budget("2"), "passed")
 	s.Test(t, "none may", budget("3"), "warning: budget", "cannot be drained")
+	s.Test(t, "none may after an edit", All(When(isSilver, budget("2")), When(Not(isSilver), budget("3"))), "warning: budget", "spec.tier")
+	s.Test(t, "the user asks for too few pods", All(When(isSilver, budget("2")), When(Not(isSilver), budgetOf("2", "2"))), "passed")
 	checktest.Of(wiring.Check, checktest.Edit("spec.tier", "minAvailable: 3, tier: a", "minAvailable: 3, tier: b")).Test(t, "the user chose that", budget("3"), "passed")
 }
 
@@ -73,5 +84,11 @@ func TestWhatAnEditBreaks(t *testing.T) {
 		c.Sync("Service silver", "")
 		c.Sync("StatefulSet db", "spec: {serviceName: ?}", c.Spec("tier"))
 	}, "passed")
-	tier.Test(t, "the user switches a child off", All(When(Has("tier", "silver"), Syncs("Service db", "")), Syncs("StatefulSet db", "spec: {serviceName: db}")), "passed")
+	reader := func(role string) Operator {
+		return Syncs("Deployment reader", "spec: {template: {metadata: {labels: {app: "+role+"}}, spec: {containers: [{name: app}]}}}")
+	}
+	reads := Syncs("Service reads", "spec: {selector: {app: reader}}")
+	tier.Test(t, "a Service outlasts the pods that the user has switched off", All(app, reads, When(isSilver, reader("reader"))), "passed")
+	tier.Test(t, "they are there, with another label", All(app, reads, When(isSilver, reader("reader")), When(Not(isSilver), reader("other"))), "warning: Service selector")
+	tier.Test(t, "the user switches a child off", All(When(isSilver, Syncs("Service db", "")), Syncs("StatefulSet db", "spec: {serviceName: db}")), "passed")
 }
