@@ -37,11 +37,15 @@ two, the first is done, and the second never happens.
 The fix: decide each write from the spec and from what is there now, never from
 what this reconcile did. Here: put a checksum of the configuration in the pod
 template. The kit's child.Syncer.Sync applies every child each time.`,
-	Plan:  planCases,
-	Judge: judge,
+	Plan:     planCases,
+	Judge:    judge,
+	Diagnose: diagnose,
 }
 
-const disturbed check.Aspect = "disturbed"
+const (
+	disturbed  check.Aspect = "disturbed"
+	decideAnew              = "Decide each write from the spec and from what is there now, not from what this reconcile has just done. The kit's child.Syncer.Sync does."
+)
 
 func planCases(env check.Env) (cases []check.Case, _ string) {
 	all := []scenario.Scenario{env.CreateAndDelete(env.Sample)}
@@ -156,7 +160,7 @@ func violation(differences []compare.Difference) check.Violation {
 	v := check.Violation{
 		Symptom: lead.Ref.Kind + " " + lead.Area, Severity: check.Error, AnyField: true, Objects: check.EvidenceOf(differences),
 		Message: fmt.Sprintf("%s of the %s never ends as it does undisturbed.", lead.Area, lead.Ref.Kind),
-		Fix:     "Decide each write from the spec and from what is there now, not from what this reconcile has just done. The kit's child.Syncer.Sync does.",
+		Fix:     decideAnew,
 	}
 	// A field that arrives undisturbed is not one that another check finds stale, even if they are neighbours.
 	if !slices.ContainsFunc(differences, func(d compare.Difference) bool { return d.Path != "" }) {

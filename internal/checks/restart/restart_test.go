@@ -52,6 +52,11 @@ func TestRestart(t *testing.T) {
 	s.Test(t, "a fault that meets no write is no pass", Serves, "skipped")
 }
 
+func TestFaultsAtOneSortOfWriteAreOneFinding(t *testing.T) {
+	inTurn := All(When(Lacks("ConfigMap a"), owns("ConfigMap a"), owns("Secret s")), When(Lacks("ConfigMap b"), owns("ConfigMap b"), owns("Service web")))
+	checktest.Of(restart.Check).Run(t, When(Exists, inTurn)).ExpectFindings(t, []string{"error: Secret absent; error: Service absent"}, "its create of configmaps")
+}
+
 func TestEveryWriteGetsAFault(t *testing.T) {
 	_, cases := checktest.Setup{Check: restart.Check}.Planned(t, When(Exists, Serves, Says("phase: Creating"), Says("phase: Ready"), Warns("Slow", "")))
 	var got []string

@@ -34,9 +34,11 @@ func namespaced(name, plural string, versions ...string) kind {
 // CertManager is the one group whose kinds do get a controller.
 const CertManager = "cert-manager.io"
 
+// groups have every kind of each, since an operator that finds a group takes all of its kinds for granted.
 var groups = []Group{
 	{CertManager, []kind{
 		namespaced("Certificate", "certificates", "v1"),
+		namespaced("CertificateRequest", "certificaterequests", "v1"),
 		namespaced("Issuer", "issuers", "v1"),
 		{"ClusterIssuer", "clusterissuers", []string{"v1"}, true},
 	}},
@@ -46,6 +48,11 @@ var groups = []Group{
 		namespaced("PrometheusRule", "prometheusrules", "v1"),
 		namespaced("Probe", "probes", "v1"),
 		namespaced("ScrapeConfig", "scrapeconfigs", "v1alpha1"),
+		namespaced("Prometheus", "prometheuses", "v1"),
+		namespaced("PrometheusAgent", "prometheusagents", "v1alpha1"),
+		namespaced("Alertmanager", "alertmanagers", "v1"),
+		namespaced("AlertmanagerConfig", "alertmanagerconfigs", "v1alpha1"),
+		namespaced("ThanosRuler", "thanosrulers", "v1"),
 	}},
 	{"gateway.networking.k8s.io", []kind{
 		namespaced("HTTPRoute", "httproutes", "v1", "v1beta1"),
@@ -56,6 +63,7 @@ var groups = []Group{
 		namespaced("ReferenceGrant", "referencegrants", "v1", "v1beta1"),
 		namespaced("BackendTLSPolicy", "backendtlspolicies", "v1", "v1alpha3"),
 		namespaced("Gateway", "gateways", "v1", "v1beta1"),
+		namespaced("ListenerSet", "listenersets", "v1"),
 		{"GatewayClass", "gatewayclasses", []string{"v1", "v1beta1"}, true},
 	}},
 }

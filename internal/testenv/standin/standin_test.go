@@ -12,7 +12,7 @@ import (
 )
 
 func TestAGroupIsThereOnlyIfTheOperatorMayUseIt(t *testing.T) {
-	const monitors, all = "{kind: Role, rules: [{apiGroups: [monitoring.coreos.com], resources: [podmonitors]}]}", "cert-manager.io/3 monitoring.coreos.com/5 gateway.networking.k8s.io/9"
+	const monitors, all = "{kind: Role, rules: [{apiGroups: [monitoring.coreos.com], resources: [podmonitors]}]}", "cert-manager.io/4 monitoring.coreos.com/10 gateway.networking.k8s.io/10"
 	for _, test := range []struct {
 		name      string
 		manifests []string
@@ -21,7 +21,8 @@ func TestAGroupIsThereOnlyIfTheOperatorMayUseIt(t *testing.T) {
 		{"a rule", []string{monitors}, "monitoring.coreos.com/1"},
 		{"a monitor of the operator's own metrics", []string{"{apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor}"}, ""},
 		{"the real CRD", []string{monitors, "{kind: CustomResourceDefinition, spec: {group: monitoring.coreos.com}}"}, ""},
-		{"a webhook's certificate", []string{"{apiVersion: cert-manager.io/v1, kind: Certificate}"}, "cert-manager.io/3"},
+		{"a webhook's certificate", []string{"{apiVersion: cert-manager.io/v1, kind: Certificate}"}, "cert-manager.io/4"},
+		{"a server beside its monitors", []string{strings.Replace(monitors, "podmonitors", "podmonitors, prometheuses", 1)}, "monitoring.coreos.com/2"},
 		{"a rule for everything", []string{"{kind: ClusterRole, rules: [{apiGroups: ['*'], resources: ['*']}]}"}, all},
 		{"a rule for one resource of any group", []string{"{kind: ClusterRole, rules: [{apiGroups: ['*'], resources: [pods]}]}"}, ""},
 		{"cluster-admin", []string{"{kind: ClusterRoleBinding, roleRef: {kind: ClusterRole, name: cluster-admin}}"}, all},
