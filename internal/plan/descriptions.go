@@ -67,6 +67,7 @@ var (
 	saysWholeIsFixed = regexp.MustCompile(`(?i)(^|\. )(immutable\b|(it |this( \w+)? )?` + fixedWords + `)`)
 	// This must be the whole first sentence: "Image to initialize the database with" may well be changed.
 	saysBootstraps = regexp.MustCompile(`(?i)^(\w+ ){1,2}to (bootstrap|initiali[sz]e) (this|the|a new) (cluster|database|instance)(\.|$)`)
+	saysInitial    = regexp.MustCompile(`(?i)^initial[^.]* (upon|on|at) creation\b`)
 )
 
 // isDescribedAsFixed reports whether a description says that s cannot be changed. It ignores Kubernetes'
@@ -74,7 +75,8 @@ var (
 func (s *schemaNode) isDescribedAsFixed() bool {
 	return slices.ContainsFunc(s.ancestry(), func(at *schemaNode) bool {
 		text := strings.ReplaceAll(strings.Join(strings.Fields(at.schema.Description), " "), "Cannot be updated.", "")
-		return at.name != "spec" && !at.inEmbeddedType() && (at == s && saysFixed.MatchString(text) || saysWholeIsFixed.MatchString(text) || saysBootstraps.MatchString(text))
+		return at.name != "spec" && !at.inEmbeddedType() && (at == s && saysFixed.MatchString(text) || saysWholeIsFixed.MatchString(text) ||
+			saysBootstraps.MatchString(text) || saysInitial.MatchString(text))
 	})
 }
 

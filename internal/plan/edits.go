@@ -166,6 +166,10 @@ func (g *generator) collectionMoves(t fieldPlan) [][]move {
 	if len(t.values) > 1 && !isWalked {
 		tiers = append(tiers, []move{change(t.values[1], first)})
 	}
+	// A loop that deletes from the list that it walks goes wrong only with two to delete.
+	if entries := g.entries(s); isWalked && s.isList() && current != nil && entries != nil {
+		tiers = append(tiers, []move{{Remove, s.extended(s.extended(current, entries[firstEntry]), entries[secondEntry]), current}})
+	}
 	return tiers
 }
 

@@ -44,7 +44,7 @@ func TestEditsOfCollections(t *testing.T) {
 		"spec.tolerations":  fromNothing,
 		"spec.peers":        "set 0>2, remove 2>0, change 2>2",
 		"spec.users":        "set 0>1, remove 1>0, set 1>2, remove 2>1",
-		"spec.zones":        "set 1>2, remove 2>1, remove 1>0, set 0>1",
+		"spec.zones":        "set 1>2, remove 2>1, remove 1>0, set 0>1, remove 3>1",
 	} {
 		length := func(obj field.Object) int {
 			if at(obj, name) == nil {

@@ -84,6 +84,7 @@ func TestADescriptionMaySayThatAFieldIsFixed(t *testing.T) {
 func TestOnlyAFieldThatIsThereToBootstrapIsFixed(t *testing.T) {
 	for description, want := range map[string]bool{
 		"Instructions to bootstrap this cluster":                       true,
+		"InitialHosts defines the hosts upon creation of the cluster.": true,
 		"The image that is used to initialize the database.":           false,
 		"Seconds to wait for the operator to initialize the instance.": false,
 		"Used to initialize the database connection pool.":             false,

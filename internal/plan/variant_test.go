@@ -176,3 +176,11 @@ func TestAStringOrANumberBesideASettingForPodsMayGovernIt(t *testing.T) {
 		t.Errorf("the switches are %v", s)
 	}
 }
+
+func TestTwoEntriesAreRemovedAtOnce(t *testing.T) {
+	_, _, p := planned(t, "pools: {type: array, items: {type: object, properties: {name: {type: string}}}}", "pools: [{name: first}]")
+	count := func(resource field.Object) int { return strings.Count(textAt(resource, "pools"), "name:") }
+	if !slices.ContainsFunc(p.Edits, func(e Edit) bool { return count(e.Before) == 3 && count(e.After) == 1 }) {
+		t.Errorf("the edits are %v", p.Edits)
+	}
+}

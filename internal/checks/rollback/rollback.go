@@ -66,7 +66,7 @@ func judge(env check.Env, c check.Case) check.Verdict {
 		return verdict
 	}
 	if c.Aspect == setup.Mistaken {
-		return judgeMistake(env, steps, t)
+		return judgeMistake(env, c.Field, steps, t)
 	}
 	if len(setup.StuckPods(t.Until(badStep+1))) == 0 {
 		return check.CannotTell("the bad spec left no pod stuck")

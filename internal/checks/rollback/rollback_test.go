@@ -42,6 +42,13 @@ func TestAMistakeThatIsPutRight(t *testing.T) {
 	s := checktest.Setup{Check: rollback.Check, Spec: "address: 'db.example.com:5432'"}
 	follows := func(c *Cluster) { c.Put("ConfigMap c", "data: {address: ?}", c.Spec("address")) }
 	s.Test(t, "it heals", follows, "passed")
+	s.Test(t, "each change leaves a mark", func(c *Cluster) {
+		if was := c.Field("ConfigMap c", "data.address"); was == nil {
+			follows(c)
+		} else if was != c.Spec("address") {
+			c.Put("ConfigMap c", "data: {address: ?, moved: often}", c.Spec("address"))
+		}
+	}, "passed")
 	s.Test(t, "it keeps failing on what it stored", When(func(c *Cluster) bool {
 		return c.Field("ConfigMap c", "data.address") != "db.example.com"
 	}, follows), "error: mistake stays ConfigMap", "got db.example.com")

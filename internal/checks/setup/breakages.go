@@ -78,8 +78,12 @@ const Mistaken check.Aspect = "mistaken"
 // MistakeCases are those in which a user makes a mistake, and puts it right.
 func MistakeCases(env check.Env) (cases []check.Case) {
 	for _, mistake := range env.Plan.Mistakes {
-		steps := scenario.Edit(mistake.Before, mistake.After).Then(scenario.Applying(mistake.Before))
-		cases = append(cases, check.Case{Field: mistake.Field, Root: mistake.Root, Aspect: Mistaken, Steps: steps})
+		cases = append(cases, check.Case{Field: mistake.Field, Root: mistake.Root, Aspect: Mistaken, Steps: ThereAndBack(mistake)})
 	}
 	return cases
+}
+
+// ThereAndBack makes an edit, and undoes it.
+func ThereAndBack(edit plan.Edit) scenario.Scenario {
+	return scenario.Edit(edit.Before, edit.After).Then(scenario.Applying(edit.Before))
 }

@@ -3,6 +3,7 @@ package wiring
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -22,8 +23,8 @@ type children struct {
 	pods []podSource
 	// complete is false if the operator may be waiting for something, and so have more to make.
 	complete bool
-	// dials is set if it is its application that the operator may be waiting for.
-	dials bool
+	// awaitsOthers is set if more may come from the application, or from a controller that the test cluster has not got.
+	awaitsOthers bool
 }
 
 // A podSource is a child from which pods come.
@@ -38,8 +39,12 @@ type podSource struct {
 
 func readChildren(env check.Env, t *trace.Trace) children {
 	_, fails := logs.LastingError(t.Steps, &trace.Trace{})
-	c := children{all: objects.AtEnd(t), dials: len(logs.Dials(slices.Concat(t.Steps, env.Baseline.Steps)...)) > 0}
-	c.complete = !fails && !c.dials && !status.IsUnfinished(t.Stored(env.Ref))
+	c := children{all: objects.AtEnd(t)}
+	c.awaitsOthers = len(logs.Dials(slices.Concat(t.Steps, env.Baseline.Steps)...)) > 0 || slices.ContainsFunc(c.all, func(o *objects.Object) bool {
+		group := o.Ref.GroupKind().Group
+		return o.Creator == trace.Operator && group != env.Ref.GroupKind().Group && strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	})
+	c.complete = !fails && !c.awaitsOthers && !status.IsUnfinished(t.Stored(env.Ref))
 	for _, o := range c.all {
 		if source, found := podSourceOf(o); found && o.Creator == trace.Operator {
 			for _, pod := range c.all.Pods() {

@@ -190,7 +190,7 @@ func inputWires(c children, source podSource) (wires []wire) {
 	}
 	for _, ref := range references {
 		place, input := ref.Kind+" "+ref.Name, c.find(ref.Kind, source.ref.Namespace, ref.Name)
-		wires = append(wires, podInput.wireTo(source.ref, place, ref.Kind, ref.Name, ref.Optional || input != nil || c.dials || !waitsFor(ref.Name)))
+		wires = append(wires, podInput.wireTo(source.ref, place, ref.Kind, ref.Name, ref.Optional || input != nil || c.awaitsOthers || !waitsFor(ref.Name)))
 		for _, item := range ref.Items {
 			if input != nil && input.Creator == trace.Operator && c.complete {
 				content := decode[struct{ Data, BinaryData map[string]string }](input)
@@ -201,7 +201,7 @@ func inputWires(c children, source podSource) (wires []wire) {
 	}
 	if name := source.Spec.ServiceAccountName; name != "" && name != "default" && objects.IsWorkload(source.ref.Kind) {
 		hasNoPods := len(source.running) == 0 && slices.Contains(c.all.Stalled(), source.ref) && source.Spec.PriorityClassName == "" && source.Spec.RuntimeClassName == nil
-		wires = append(wires, podAccount.wireTo(source.ref, "serviceAccountName", "ServiceAccount", name, !hasNoPods || c.dials || c.has("ServiceAccount", source.ref.Namespace, name)))
+		wires = append(wires, podAccount.wireTo(source.ref, "serviceAccountName", "ServiceAccount", name, !hasNoPods || c.awaitsOthers || c.has("ServiceAccount", source.ref.Namespace, name)))
 	}
 	return wires
 }

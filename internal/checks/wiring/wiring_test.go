@@ -40,6 +40,7 @@ func TestTheSample(t *testing.T) {
 	s.Test(t, "a port need not be declared", All(app, service("app: shop", "9090")), "passed")
 	s.Test(t, "a probe's port", pods("readinessProbe: {httpGet: {port: health}}"), "error: probe port name")
 	s.Test(t, "an Ingress's Service", All(app, web, ingress("other", "number: 80")), "warning: Ingress Service")
+	s.Test(t, "one that another project's controller may make", All(app, web, ingress("other", "number: 80"), Syncs("Prometheus p", "")), "passed")
 	s.Test(t, "an Ingress's port", All(app, web, ingress("web", "number: 8080")), "error: Ingress port")
 	s.Test(t, "an ExternalName needs no ports", All(app, Syncs("Service web", "spec: {type: ExternalName}"), ingress("web", "number: 443")), "passed")
 	s.Test(t, "a backend that an annotation describes", All(app, web,

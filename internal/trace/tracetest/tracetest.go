@@ -23,7 +23,7 @@ var Shop = scenario.Ref{APIVersion: "example.com/v1", Kind: "Store", Name: "shop
 
 var apiVersions = map[string]string{
 	"Store": Shop.APIVersion, "Template": Shop.APIVersion, "Ingress": "networking.k8s.io/v1", "Job": "batch/v1",
-	"Deployment": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1", "ReplicaSet": "apps/v1",
+	"Deployment": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1", "ReplicaSet": "apps/v1", "Prometheus": "monitoring.coreos.com/v1",
 }
 
 // Object makes the object "Kind name" or "Kind namespace/name" from the inside
