@@ -42,10 +42,9 @@ template. The kit's child.Syncer.Sync applies every child each time.`,
 	Diagnose: diagnose,
 }
 
-const (
-	disturbed  check.Aspect = "disturbed"
-	decideAnew              = "Decide each write from the spec and from what is there now, not from what this reconcile has just done. The kit's child.Syncer.Sync does."
-)
+const disturbed check.Aspect = "disturbed"
+
+const decideAnew = "Decide each write from the spec and from what is there now, not from what this reconcile has just done. The kit's child.Syncer.Sync does."
 
 func planCases(env check.Env) (cases []check.Case, _ string) {
 	all := []scenario.Scenario{env.CreateAndDelete(env.Sample)}
