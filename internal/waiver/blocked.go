@@ -133,17 +133,21 @@ func reachesLike(d compare.Difference) func(objects.Update) bool {
 // anyEditGetsPast looks for an edit that led to such an update of a child although a dial failed. A child that is
 // younger than the edit is no proof: an operator may well set it up in stages before its first dial.
 func (q question) anyEditGetsPast(isProof func(objects.Update) bool) bool {
-	getsPast := func(t *trace.Trace, from int) bool {
+	getsPast := func(t *trace.Trace, from int, ofSameField bool) bool {
 		return slices.ContainsFunc(objects.Updates(t, from), func(u objects.Update) bool {
-			return isProof(u) && !u.OfNewChild && !u.Is(q.Resource) && len(logs.Dials(t.Steps[u.Step])) > 0
+			first := u.Step
+			if ofSameField && u.Kind != "Pod" && !objects.IsWorkload(u.Kind) { // a health check on a timer need not come in that very step
+				first = 0
+			}
+			return isProof(u) && !u.OfNewChild && !u.Is(q.Resource) && len(logs.Dials(t.Steps[first:u.Step+1]...)) > 0
 		})
 	}
-	if getsPast(q.Trace, q.From) {
+	if getsPast(q.Trace, q.From, false) {
 		return true
 	}
 	ofSameField := slices.DeleteFunc(slices.Clone(q.env.Plan.Edits), func(edit plan.Edit) bool { return edit.Field != q.of.Field })
-	for _, t := range q.env.TryEdits(slices.Concat(ofSameField, q.env.Controls)) {
-		if getsPast(t, 1) {
+	for edit, t := range q.env.TryEdits(slices.Concat(ofSameField, q.env.Controls)) {
+		if getsPast(t, 1, edit.Field == q.of.Field) {
 			return true
 		}
 	}

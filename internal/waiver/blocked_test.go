@@ -66,6 +66,8 @@ func blockedRows() []row {
 		{"a last retry at the address that the edit moves", ofTier, All(Stale, other, func(c *Cluster) { c.Dial(fmt.Sprint(c.Spec("tier"), ":2181")) },
 			When(IsEdit, func(c *Cluster) { c.Dial("silver:2181") }, Logs("dial tcp silver:2181: connection refused"))), found, ""},
 		{"another edit of the field gets past it", checktest.Of(update.Check, set, remove), onlyAdds, "error: keys stay", ""},
+		{"that, between the dials of a timer", checktest.Of(update.Check, set, remove),
+			All(When(Lacks("Service web"), Syncs("Service web", "")), When(gold, Follows), When(Not(IsEdit), Dials)), "error: keys stay", ""},
 		{"another field of the spec gets past it", sizes, neverGrows("none", "tier"), staysSmall, ""},
 		{"that, beside a mark of the edit itself", sizes, neverGrows("size", "tier"), staysSmall, ""},
 		{"a rejected write", ofTier, staleAnd(Edited, invalid, Dials), rejected, ""},
