@@ -87,10 +87,15 @@ func (r *Runner) plan(ctx context.Context, q *queue) {
 		}
 	}
 	r.schedule(q, whole(ready...)...)
-	close(begun)
+	awaitLead := q.giveLead()
+	go func() {
+		awaitLead()
+		close(begun)
+	}()
 	for _, of := range r.subjects {
 		go func() {
 			defer q.change(func() { q.planning-- })
+			<-begun
 			r.searchVariants(ctx, of)
 			additions := r.planVariants(ctx, of, slices.DeleteFunc(slices.Clone(r.plans), func(p *checkPlan) bool { return p.subject != of }))
 			scheduled.Wait() // their cases join the groups of the sample's, and must do so after those
@@ -155,6 +160,8 @@ type job struct {
 	tasks []*task
 	// place is how far down its first check's plan it stands, from 0 to 1.
 	place float64
+	// isLikeliest is set if a changed line names its field.
+	isLikeliest bool
 }
 
 // A plan with fewer cases than shortPlan is done early. Its cases are the slow ones, with long waits in each
@@ -197,7 +204,7 @@ func (r *Runner) schedule(q *queue, additions ...addition) {
 			j := byCase[key]
 			if j == nil {
 				j = &job{id: p.subject.caseID(c), place: a.placeOf(i)}
-				if r.options.Since != nil && r.options.Since.Names(c.Field) {
+				if j.isLikeliest = r.options.Since != nil && r.options.Since.Names(c.Field); j.isLikeliest {
 					j.place -= 2
 				}
 				if p.isReview {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 )
 
 // A queue holds the jobs of a run, which may still be coming in while the first are screened.
@@ -17,6 +18,38 @@ type queue struct {
 	planning, screening int
 	// vacuous counts the done jobs that asked nothing, and so are no case.
 	total, done, vacuous int
+	// leading counts the jobs for which all others wait.
+	leading int
+}
+
+// longestLead keeps a job that waits for a timer from idling the cores.
+const longestLead = 10 * time.Second
+
+// giveLead holds back all other jobs until the likeliest are done, so that those have the cores to themselves.
+// The function that it returns waits for that.
+func (q *queue) giveLead() (await func()) {
+	q.change(func() {
+		for _, j := range q.waiting {
+			if j.isLikeliest {
+				q.leading++
+			}
+		}
+	})
+	limit := time.AfterFunc(longestLead, func() { q.change(func() { q.leading = 0 }) })
+	return func() {
+		defer limit.Stop()
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		for q.leading > 0 {
+			q.changed.Wait()
+		}
+	}
+}
+
+func (q *queue) finishLocked(j *job) {
+	if j.isLikeliest && q.leading > 0 {
+		q.leading--
+	}
 }
 
 func newQueue() *queue {
@@ -45,7 +78,7 @@ func (q *queue) next(most func() int) *job {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for len(q.waiting) > 0 || q.planning > 0 {
-		if len(q.waiting) > 0 && q.screening < most() {
+		if len(q.waiting) > 0 && q.screening < most() && (q.leading == 0 || q.waiting[0].isLikeliest) {
 			j := q.waiting[0]
 			q.waiting = q.waiting[1:]
 			q.screening++
@@ -70,7 +103,10 @@ func (r *Runner) work(ctx context.Context, q *queue, stop func(*job) string) (st
 		for _, t := range j.tasks {
 			t.skip()
 		}
-		q.change(func() { q.screening-- })
+		q.change(func() {
+			q.screening--
+			q.finishLocked(j)
+		})
 	}
 	running.Wait()
 	return stopped
@@ -85,6 +121,7 @@ func (r *Runner) do(ctx context.Context, q *queue, j *job) {
 	q.change(func() { q.screening-- })
 	settling.Wait()
 	q.change(func() {
+		q.finishLocked(j)
 		if q.done++; j.isVacuous() {
 			q.vacuous++
 		}
