@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/informers"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/scale"
@@ -84,8 +85,7 @@ func (c *ControlPlane) StartControllers(ctx context.Context, isBound func(*corev
 		c.Client("service-account-controller"), serviceaccount.DefaultServiceAccountsControllerOptions()))
 	add(rootcacertpublisher.NewPublisher(core.ConfigMaps(), core.Namespaces(), c.Client("root-ca-publisher"), c.Authority.PEM))
 	add(clusterroleaggregation.NewClusterRoleAggregation(c.Informers.Rbac().V1().ClusterRoles(), c.Client("role-aggregation-controller").RbacV1()), nil)
-	add(c.onceRead("endpointslices", endpointslice.NewController(ctx, pods, core.Services(), core.Nodes(), c.Informers.Discovery().V1().EndpointSlices(),
-		100, c.Client("endpointslice-controller"), 0)), nil)
+	add(c.onceRead("endpointslices", c.endpointSliceController(ctx)), nil)
 	add(c.onceRead("endpoints", endpoint.NewEndpointController(ctx, pods, core.Services(), core.Endpoints(), c.Client("endpoints-controller"), 0)), nil)
 	add(disruption.NewDisruptionController(ctx, pods, c.Informers.Policy().V1().PodDisruptionBudgets(), core.ReplicationControllers(),
 		apps.ReplicaSets(), apps.Deployments(), apps.StatefulSets(), c.Client(disruptionController), mapper, scales, discovery), nil)
@@ -106,6 +106,19 @@ func (c *ControlPlane) StartControllers(ctx context.Context, isBound func(*corev
 	c.run(ctx, controllers...)
 	c.startWhenNeeded(ctx)
 	return nil
+}
+
+// endpointSliceController gets its own informer of slices. Its constructor adds a handler before
+// it has what that needs, and the API server's informer would call it at once for the Service kubernetes.
+func (c *ControlPlane) endpointSliceController(ctx context.Context) controller {
+	const endpointsPerSlice = 100
+	client, core := c.Client("endpointslice-controller"), c.Informers.Core().V1()
+	own := informers.NewSharedInformerFactory(client, 0)
+	built := endpointslice.NewController(ctx, core.Pods(), core.Services(), core.Nodes(), own.Discovery().V1().EndpointSlices(), endpointsPerSlice, client, 0)
+	return runFunc(func(ctx context.Context) {
+		own.Start(ctx.Done())
+		built.Run(ctx, workersPerController)
+	})
 }
 
 func (c *ControlPlane) run(ctx context.Context, controllers ...controller) {
