@@ -37,11 +37,12 @@ func main() {
 // The controller has one worker, so the proxy is never synced twice at once.
 type reconciler struct {
 	client.Client
+	uncached    client.Reader
 	shared, own *child.Syncer
 }
 
 func setup(ctx context.Context, mgr ctrl.Manager) (err error) {
-	r := &reconciler{Client: mgr.GetClient()}
+	r := &reconciler{Client: mgr.GetClient(), uncached: mgr.GetAPIReader()}
 	r.shared, err = child.New(ctx, mgr, child.Options{
 		Name:           name,
 		Owner:          &appsv1.Deployment{},
@@ -85,7 +86,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{}, cmp.Or(client.IgnoreNotFound(err), proxyErr)
 	}
 	changes, err := r.own.Sync(ctx, source, environment(source))
-	return operator.Report(ctx, r, source, &source.Status.Conditions, append(changes, proxyChanges...), cmp.Or(proxyErr, err))
+	return operator.Report(ctx, r.own, source, &source.Status.Conditions, append(changes, proxyChanges...), cmp.Or(proxyErr, err))
 }
 
 // syncProxy keeps the proxy for as long as there is a FlagSource.
@@ -97,6 +98,11 @@ func (r *reconciler) syncProxy(ctx context.Context) (child.Changes, error) {
 	var sources api.FlagSourceList
 	if err := r.List(ctx, &sources, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
+	}
+	if len(sources.Items) == 0 { // Sync confirms only the owner before it deletes, and the cache may be behind
+		if err := r.uncached.List(ctx, &sources, client.Limit(1)); err != nil {
+			return nil, err
+		}
 	}
 	if len(sources.Items) == 0 {
 		return r.shared.Sync(ctx, self)

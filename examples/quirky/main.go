@@ -60,7 +60,7 @@ func setup(ctx context.Context, mgr ctrl.Manager) error {
 			return ctrl.Result{}, err
 		}
 		changes, err := syncer.Sync(ctx, k, service(k), wanted, runners(k))
-		return operator.Report(ctx, mgr.GetClient(), k, &k.Status.Conditions, changes, err)
+		return operator.Report(ctx, syncer, k, &k.Status.Conditions, changes, err)
 	}
 	return syncer.Watch(ctrl.NewControllerManagedBy(mgr).For(&Kiosk{})).Complete(operator.Reconciler(mgr.GetClient(), sync))
 }

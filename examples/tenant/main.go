@@ -39,7 +39,7 @@ func setup(ctx context.Context, mgr ctrl.Manager) error {
 	}
 	sync := func(ctx context.Context, t *Tenant) (ctrl.Result, error) {
 		changes, err := syncer.Sync(ctx, t, children(t)...)
-		return operator.Report(ctx, mgr.GetClient(), t, &t.Status.Conditions, changes, err)
+		return operator.Report(ctx, syncer, t, &t.Status.Conditions, changes, err)
 	}
 	return syncer.Watch(ctrl.NewControllerManagedBy(mgr).For(&Tenant{})).Complete(operator.Reconciler(mgr.GetClient(), sync))
 }

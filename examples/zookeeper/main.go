@@ -38,7 +38,7 @@ func setup(ctx context.Context, mgr ctrl.Manager) error {
 	}
 	sync := func(ctx context.Context, e *Ensemble) (ctrl.Result, error) {
 		changes, err := syncer.Sync(ctx, e, children(e)...)
-		return operator.Report(ctx, mgr.GetClient(), e, &e.Status.Conditions, changes, err)
+		return operator.Report(ctx, syncer, e, &e.Status.Conditions, changes, err)
 	}
 	return syncer.Watch(ctrl.NewControllerManagedBy(mgr).For(&Ensemble{})).Complete(operator.Reconciler(mgr.GetClient(), sync))
 }

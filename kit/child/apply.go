@@ -75,11 +75,22 @@ func (p *pass) attempt(ctx context.Context, w *wish) (Change, error) {
 	if err := p.confirmOwner(ctx, w.ref, live); err != nil {
 		return Change{}, err
 	}
+	if scalesDown(w, have) { // claims may go with the pods
+		if err := p.confirmSpec(ctx); err != nil {
+			return Change{}, err
+		}
+	}
 	change, err := p.update(ctx, w, live, have)
 	if _, immutable := errors.AsType[*ImmutableError](err); immutable && w.recreate {
 		return p.recreate(ctx, w, live, have, err)
 	}
 	return change, err
+}
+
+func scalesDown(w *wish, have map[string]any) bool {
+	wanted, isSet, _ := unstructured.NestedInt64(w.body.Object, "spec", "replicas")
+	running, _, _ := unstructured.NestedInt64(have, "spec", "replicas")
+	return isSet && wanted < running
 }
 
 func (p *pass) wait(w *wish) Change {
@@ -256,6 +267,9 @@ func (p *pass) recreate(ctx context.Context, w *wish, old client.Object, have ma
 
 // delete removes exactly the version that was judged.
 func (p *pass) delete(ctx context.Context, r ref, obj client.Object) error {
+	if err := p.confirmSpec(ctx); err != nil {
+		return err
+	}
 	err := client.IgnoreNotFound(p.cluster.GetClient().Delete(ctx, obj,
 		client.Preconditions{UID: new(obj.GetUID()), ResourceVersion: new(obj.GetResourceVersion())},
 		client.PropagationPolicy(metav1.DeletePropagationBackground))) // a Job would orphan its pods

@@ -34,6 +34,25 @@ type memory struct {
 	mu      sync.Mutex
 	notes   map[client.ObjectKey]map[ref]note // by owner
 	blocked map[client.ObjectKey][]ref        // by owner: the objects in its way
+	// statuses has, by owner, the version that its last status made.
+	statuses map[client.ObjectKey]string
+}
+
+func (m *memory) keepStatus(key client.ObjectKey, owner client.Object) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.statuses == nil {
+		m.statuses = map[client.ObjectKey]string{}
+	}
+	m.statuses[key] = owner.GetResourceVersion()
+}
+
+// isBeforeStatus is false if versions cannot be compared, or it might be true for ever.
+func (m *memory) isBeforeStatus(key client.ObjectKey, owner client.Object) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	order, err := resourceversion.CompareResourceVersion(owner.GetResourceVersion(), m.statuses[key])
+	return err == nil && order < 0
 }
 
 func (m *memory) recall(owner client.ObjectKey) map[ref]note {
@@ -62,6 +81,7 @@ func (m *memory) forget(owner client.ObjectKey) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.notes, owner)
+	delete(m.statuses, owner)
 	delete(m.blocked, owner)
 }
 

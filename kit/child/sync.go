@@ -30,7 +30,8 @@ import (
 // hold up the others, except a workload that restarts on it. Any other error ends the
 // call, so that pods are not rolled before the configuration listed ahead of them is in
 // place. Children that Sync made earlier and that are not given now are deleted, but
-// only once all others are right.
+// only once all others are right. Before it deletes a child or lowers its replicas, Sync
+// reads owner from the API server, and fails if that has another UID or a newer generation.
 // Claims, volumes, Namespaces and CRDs are kept unless [Options] says otherwise.
 // The error is a [reconcile.TerminalError] if only another spec can cure it.
 //
@@ -74,6 +75,8 @@ type pass struct {
 	notes     map[ref]note
 	blocked   []ref // in a child's way, and worth a retry
 	refused   []ref // a change to one of these wakes the owner too
+	// isConfirmed is set once the API server has shown the owner to be current.
+	isConfirmed bool
 }
 
 func (p *pass) run(ctx context.Context, wanted []*wish) (Changes, error) {
@@ -149,6 +152,24 @@ func (p *pass) confirmOwner(ctx context.Context, r ref, live client.Object) erro
 	case err != nil || owner.GetUID() != p.owner.GetUID() || owner.GetDeletionTimestamp() != nil:
 		return errStaleOwner
 	}
+	return nil
+}
+
+var errOutdatedOwner = errors.New("its owner has changed since it was read")
+
+// confirmSpec guards a write that cannot be taken back. After a restart, a cache may show any earlier state of the owner.
+func (p *pass) confirmSpec(ctx context.Context) error {
+	if p.isConfirmed {
+		return nil
+	}
+	owner := p.options.Owner.DeepCopyObject().(client.Object)
+	switch err := p.cluster.GetAPIReader().Get(ctx, client.ObjectKeyFromObject(p.owner), owner); {
+	case client.IgnoreNotFound(err) != nil:
+		return fmt.Errorf("reading its owner: %w", err)
+	case err == nil && (owner.GetUID() != p.owner.GetUID() || owner.GetGeneration() > p.owner.GetGeneration()):
+		return errOutdatedOwner
+	}
+	p.isConfirmed = true
 	return nil
 }
 
