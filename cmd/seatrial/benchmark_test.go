@@ -136,6 +136,7 @@ func BenchmarkSearch(b *testing.B) {
 		}
 		b.Logf("guided: %s in %.0f s; fixed: %s in %.0f s",
 			finding.LinesInWords(guided.Code...), guided.Summary.WallSeconds, finding.LinesInWords(fixed.Code...), fixed.Summary.WallSeconds)
+		b.Log("\n" + searching.output.String())
 		b.ReportMetric(linesReached(guided)/linesReached(fixed), "times-the-lines")
 		b.ReportMetric(guided.Summary.WallSeconds/fixed.Summary.WallSeconds, "times-the-s")
 	}
