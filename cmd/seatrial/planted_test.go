@@ -20,6 +20,8 @@ import (
 var planted = []struct {
 	args, check, field string
 	severity           check.Severity
+	// focus keeps a finding that names no field from needing a whole plan.
+	focus string
 	// object is the kind and path of one of the finding's objects, and says a part of its texts.
 	object, says string
 	// also is another check that the same cause trips.
@@ -37,6 +39,8 @@ var planted = []struct {
 	{args: "--bug=merges-template", check: "update", object: "StatefulSet spec.template.spec.", says: "merges the pod template", symptoms: 3},
 	{args: "--bug=never-prunes", check: "update", says: "never prunes", symptoms: 2},
 	{args: "--bug=stale-mount", check: "update", field: "spec.logLevel", severity: check.Warning, object: "StatefulSet spec.template", says: "not replaced"},
+	{args: "--bug=backup-once", check: "update", field: "spec.backup.enabled", object: "CronJob ", says: `After "off and on again"`, also: "drift"},
+	{args: "--bug=marks-latest-done", check: "update", field: "spec.image", severity: check.Warning, says: "in the middle of a reconcile"},
 
 	{args: "--bug=nil-service", check: "panic", field: "spec.service", says: "crashes in main.(*reconciler).service: runtime error: invalid memory"},
 	{args: "--bug=nil-backup-on-delete", check: "panic", field: "spec.backup", says: "panics in main.(*reconciler).finalize, when the resource is deleted"},
@@ -72,13 +76,29 @@ var planted = []struct {
 	{args: "--bug=idle-writes", check: "churn", severity: check.Warning, object: "ConfigMap ", says: "2 in each reconcile"},
 	{args: "--bug=finalizer-needs-servers", check: "deletion", object: "Depot metadata.finalizers", says: "the finalizer flawed.example.com/last-backup stays"},
 	{args: "--bug=remakes-children", check: "deletion", severity: check.Warning, object: "ConfigMap ", says: "in the foreground"},
-	{args: "--bug=rolls-on-change", check: "restart", object: "StatefulSet spec.template.metadata.annotations"},
+	{args: "--bug=rolls-on-change", check: "restart", focus: "spec.welcome", object: "StatefulSet spec.template.metadata.annotations"},
+	{args: "--bug=prunes-in-pairs", check: "restart", focus: "spec.backup.enabled", object: "ConfigMap ", says: "after its delete of cronjobs"},
 	{args: "--bug=waits-for-rollout", check: "rollback", object: "StatefulSet spec.template.spec.containers", says: "never applied"},
 	{args: "--bug=ordered-pods", check: "rollback", severity: check.Warning, object: "Pod status.phase", says: "Kubernetes' own StatefulSet"},
 	{args: "--bug=unlisted-kind", check: "rbac", field: "spec.welcome", says: "- apiGroups: - policy resources: - poddisruptionbudgets verbs: - list - watch"},
 	{args: "--bug=retires-namesakes", check: "isolation", object: "Service metadata.labels", says: "in the namespace elsewhere"},
 	{args: "--bug=any-name", check: "isolation", says: "253 characters"},
 	{args: "--bug=unnamed-port", check: "wiring", severity: check.Warning, object: "Service spec.ports[name=depot].targetPort"},
+
+	{args: "--bug=counts-in-cache", check: "stale", focus: "spec.welcome", object: "CronJob ", says: "makes one CronJob twice"},
+	{args: "--bug=applies-password", check: "stale", focus: "spec.welcome", object: "Secret data", says: "generates a Secret's data again"},
+	{args: "--bug=patches-phase", check: "stale", focus: "spec.welcome", severity: check.Warning, object: "Depot status.phase", says: "older status"},
+	{args: "--bug=remembers-name", check: "stale", focus: "spec.welcome", severity: check.Warning, object: "Secret ", says: "sees only the end"},
+	{args: "--bug=believes-old-list", check: "stale", focus: "spec.backup.enabled", severity: check.Warning, object: "CronJob ", says: "several API servers"},
+
+	{args: "--bug=stays-ready", check: "disruption", focus: "spec.welcome", object: "Depot status.conditions[type=Ready]", says: "not one pod"},
+	{args: "--bug=keeps-address", check: "disruption", focus: "spec.welcome", object: "Service metadata.annotations", says: "old address"},
+	{args: "--bug=counts-failed-pod", check: "disruption", focus: "spec.welcome", object: "Pod status.phase", says: "stays as Failed"},
+	{args: "--bug=exits-on-watch-error", check: "disruption", focus: "spec.welcome", says: "the operator crashes"},
+
+	{args: "--bug=gives-up-on-login", check: "reference", focus: "spec.loginSecret", object: "StatefulSet spec.template.metadata.annotations", says: "comes after the resource"},
+	{args: "--bug=reads-login-once", check: "reference", focus: "spec.loginSecret", severity: check.Warning, object: "StatefulSet spec.template.metadata.annotations", says: "never arrive"},
+	{args: "--bug=unwatched-login", check: "reference", focus: "spec.loginSecret", severity: check.Warning, object: "StatefulSet spec.template.metadata.annotations", says: "only once something else"},
 }
 
 func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
@@ -89,8 +109,11 @@ func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
 			args := []string{"run", "--fail-on", "warning", "--workers", "2"}
 			if !full {
 				args = append(args, "--checks", bug.check)
-				if bug.field != "" {
-					args = append(args, "--focus", bug.field)
+				if focus := cmp.Or(bug.field, bug.focus); focus != "" {
+					args = append(args, "--focus", focus)
+				}
+				if bug.focus != "" {
+					args = append(args, "--no-search")
 				}
 			}
 			config := flawedConfig(t, strings.Fields(bug.args)...)

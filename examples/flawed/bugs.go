@@ -20,6 +20,8 @@ const (
 	mergesTemplate    bug = "merges-template"    // the pod template keeps whatever the spec no longer sets
 	neverPrunes       bug = "never-prunes"       // neither the CronJob nor a Service for debugging is ever deleted
 	staleMount        bug = "stale-mount"        // the pods outlive a change of the configuration that they mount
+	backupOnce        bug = "backup-once"        // the status says that the CronJob was made, also after backups were off
+	marksLatestDone   bug = "marks-latest-done"  // the spec that it has read stands for the generation at the end of the reconcile
 
 	// For the check panic.
 	nilService        bug = "nil-service"          // it crashes if spec.service is absent
@@ -67,6 +69,7 @@ const (
 
 	// For the check restart.
 	rollsOnChange bug = "rolls-on-change" // only the reconcile that changes the configuration rolls the pods
+	prunesInPairs bug = "prunes-in-pairs" // only the reconcile that deletes the CronJob deletes its plan
 
 	// For the check rollback.
 	waitsForRollout bug = "waits-for-rollout" // the StatefulSet is left alone during a rollout
@@ -81,6 +84,24 @@ const (
 
 	// For the check wiring.
 	unnamedPort bug = "unnamed-port" // the Service's target is a name that no container gives a port
+
+	// For the check stale.
+	countsInCache   bug = "counts-in-cache"   // it makes a CronJob with a generated name whenever its cache has none
+	appliesPassword bug = "applies-password"  // it applies a new password whenever its cache has none
+	patchesPhase    bug = "patches-phase"     // it patches the status with no resourceVersion
+	remembersName   bug = "remembers-name"    // it has no finalizer, and knows a depot by its name until it sees that gone
+	believesOldList bug = "believes-old-list" // its informers begin with a list of any age, and it deletes by that
+
+	// For the check disruption.
+	staysReady        bug = "stays-ready"          // Ready is never taken back for a generation
+	keepsAddress      bug = "keeps-address"        // the Service names the first address that a server had
+	countsFailedPod   bug = "counts-failed-pod"    // a pod of its own that has ended is not replaced
+	exitsOnWatchError bug = "exits-on-watch-error" // a watch that fails ends the process
+
+	// For the check reference.
+	givesUpOnLogin bug = "gives-up-on-login" // a Secret that is missing once is not looked for again
+	readsLoginOnce bug = "reads-login-once"  // a new password in it never reaches the servers
+	unwatchedLogin bug = "unwatched-login"   // no reconcile follows a change of it
 )
 
 var bugs = []bug{
@@ -91,6 +112,8 @@ var bugs = []bug{
 	strandedService, changedSelector, upgradeRestarts,
 	selectorDrift, welcomeOnce, wipedAnnotations, clockInTemplate, mapOrder, idleWrites, finalizerNeedsServers, rollsOnChange,
 	waitsForRollout, orderedPods, unlistedKind, retiresNamesakes, anyName, remakesChildren, backupDrift, unnamedPort,
+	backupOnce, marksLatestDone, prunesInPairs, countsInCache, appliesPassword, patchesPhase, remembersName, believesOldList,
+	staysReady, keepsAddress, countsFailedPod, exitsOnWatchError, givesUpOnLogin, readsLoginOnce, unwatchedLogin,
 }
 
 func (b *bug) String() string { return string(*b) }

@@ -3,13 +3,17 @@
 package main
 
 import (
+	"context"
 	"flag"
 	"log"
+	"os"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
+	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -30,7 +34,7 @@ func main() {
 }
 
 func run() error {
-	var r reconciler
+	r := reconciler{hasPassword: map[types.NamespacedName]bool{}}
 	flag.Var(&r.bug, "bug", "the bug to plant; see bugs.go")
 	flag.BoolVar(&r.previous, "previous", false, "behave as the previous release did")
 	flag.BoolVar(&r.askApplication, "ask-application", false, "dial the depot before a change of shards, and after every reconcile")
@@ -44,6 +48,11 @@ func run() error {
 	leaderElect := flag.Bool("leader-elect", false, "elect a leader")
 	probes := flag.String("health-probe-bind-address", "0", "where to serve the probes")
 	flag.Parse()
+	if r.bug == believesOldList { // as client-go did before 0.35
+		if err := os.Setenv("KUBE_FEATURE_WatchListClient", "false"); err != nil {
+			return err
+		}
+	}
 	ctrl.SetLogger(zap.New())
 	addToScheme(scheme.Scheme)
 
@@ -53,8 +62,12 @@ func run() error {
 	}
 	// Oddity: like older clients, it sleeps between requests in the middle of a reconcile.
 	config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(20, 15)
+	caches := cache.Options{DefaultNamespaces: map[string]cache.Config{*namespace: {}}}
+	if r.bug == exitsOnWatchError {
+		caches.DefaultWatchErrorHandler = func(context.Context, *toolscache.Reflector, error) { log.Fatal("a watch has failed") }
+	}
 	manager, err := ctrl.NewManager(config, ctrl.Options{
-		Cache:                  cache.Options{DefaultNamespaces: map[string]cache.Config{*namespace: {}}},
+		Cache:                  caches,
 		LeaderElection:         *leaderElect,
 		LeaderElectionID:       "flawed.example.com",
 		HealthProbeBindAddress: *probes,
@@ -73,11 +86,16 @@ func run() error {
 		filters = append(filters, predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
 	}
 	services := predicate.NewPredicateFuncs(func(client.Object) bool { return *watchServices })
-	err = ctrl.NewControllerManagedBy(manager).
+	b := ctrl.NewControllerManagedBy(manager)
+	if r.bug == countsFailedPod {
+		b.Owns(&corev1.Pod{})
+	}
+	err = b.
 		For(&Depot{}, builder.WithPredicates(filters...)).
 		Owns(&corev1.Secret{}).Owns(&corev1.ConfigMap{}).Owns(&corev1.Service{}, builder.WithPredicates(services)).
 		Owns(&appsv1.StatefulSet{}).Owns(r.emptyAgent()).Owns(&batchv1.CronJob{}).
 		Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(r.usersOfScripts)).
+		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.usersOfLogin)).
 		WithOptions(controller.Options{RecoverPanic: ptr.To(r.bug != nilService)}).
 		Complete(&r)
 	if err != nil {

@@ -33,6 +33,9 @@ type reconciler struct {
 	sleep          time.Duration
 	// slept is the last depot that it has slept for.
 	slept types.UID
+	// Only planted bugs use these.
+	hasPassword map[types.NamespacedName]bool
+	done        *Depot
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -49,6 +52,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request) (again time.Duration, err error) {
 	depot := &Depot{}
 	if err := r.Get(ctx, request.NamespacedName, depot); err != nil {
+		delete(r.hasPassword, request.NamespacedName)
 		return 0, err
 	}
 	if depot.DeletionTimestamp != nil {
@@ -79,6 +83,15 @@ func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request) (again
 		return 0, err
 	}
 
+	if r.bug == patchesPhase {
+		if err := r.patchPhases(ctx, depot); err != nil {
+			return 0, err
+		}
+	}
+	if r.bug == marksLatestDone {
+		defer r.useRememberedSpec(ctx, depot)()
+	}
+
 	before := byhand.Copy(depot)
 	applied, err := r.syncChildren(ctx, depot)
 	if err != nil {
@@ -107,7 +120,9 @@ func (r *reconciler) reconcile(ctx context.Context, request ctrl.Request) (again
 // writeDefaults is an oddity: the spec that is stored is more than the user wrote.
 func (r *reconciler) writeDefaults(ctx context.Context, depot *Depot) error {
 	before := byhand.Copy(depot)
-	controllerutil.AddFinalizer(depot, finalizer)
+	if r.bug != remembersName {
+		controllerutil.AddFinalizer(depot, finalizer)
+	}
 	if depot.Spec.Replicas == nil {
 		depot.Spec.Replicas = ptr.To[int32](1)
 	}

@@ -36,6 +36,9 @@ func (r *reconciler) setConditions(ctx context.Context, depot *Depot, applied wo
 	if r.bug == readyWithoutPods {
 		ready = true
 	}
+	if was := meta.FindStatusCondition(depot.Status.Conditions, "Ready"); r.bug == staysReady && was != nil && was.ObservedGeneration == depot.Generation {
+		ready = ready || was.Status == metav1.ConditionTrue
+	}
 	set := func(kind string, holds bool, reason, otherwise, message string) {
 		condition := metav1.Condition{Type: kind, Status: metav1.ConditionTrue, Reason: reason, ObservedGeneration: depot.Generation}
 		if !holds {

@@ -42,8 +42,13 @@ func (r *reconciler) syncChildren(ctx context.Context, depot *Depot) (workloads,
 			return applied, err
 		}
 	}
+	if err := r.addLogin(ctx, depot, servers, found); err != nil {
+		return applied, err
+	}
 	return applied, errors.Join(
-		r.createOnce(ctx, depot, password(depot)),
+		r.syncPassword(ctx, depot),
+		r.syncSweeper(ctx, depot),
+		r.syncDoorman(ctx, depot),
 		r.apply(ctx, depot, r.config(depot)),
 		r.syncService(ctx, depot),
 		r.syncServers(ctx, depot, servers, found),
@@ -109,6 +114,11 @@ func (r *reconciler) syncService(ctx context.Context, depot *Depot) error {
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
+	if r.bug == keepsAddress {
+		if err := r.addAddress(ctx, depot, service, found); err != nil {
+			return err
+		}
+	}
 	if err != nil {
 		return r.apply(ctx, depot, service)
 	}
@@ -146,8 +156,30 @@ func (r *reconciler) syncService(ctx context.Context, depot *Depot) error {
 	return r.apply(ctx, depot, service)
 }
 
+func backupPlan(depot *Depot) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metaOf(depot, "-backup-plan")}
+}
+
+// syncBackupOddly has the bugs of a backup that is switched on. It is done if the CronJob is not to be applied.
+func (r *reconciler) syncBackupOddly(ctx context.Context, depot *Depot) (done bool, _ error) {
+	switch made := backup(depot, ""); r.bug {
+	case prunesInPairs:
+		return false, r.apply(ctx, depot, backupPlan(depot))
+	case backupOnce:
+		err := r.uncached.Get(ctx, client.ObjectKeyFromObject(made), made)
+		if err == nil {
+			depot.Status.Noted = "backup"
+		}
+		return apierrors.IsNotFound(err) && depot.Status.Noted == "backup", client.IgnoreNotFound(err)
+	}
+	return false, nil
+}
+
 func (r *reconciler) syncBackup(ctx context.Context, depot *Depot) error {
 	if wanted := depot.Spec.Backup; wanted != nil && wanted.Enabled {
+		if done, err := r.syncBackupOddly(ctx, depot); done || err != nil {
+			return err
+		}
 		return errors.Join(r.shareScripts(ctx, depot), r.apply(ctx, depot, backup(depot, wanted.Schedule)))
 	}
 	if r.bug == madeUpBackup && depot.Spec.Backup == nil {
@@ -162,7 +194,10 @@ func (r *reconciler) syncBackup(ctx context.Context, depot *Depot) error {
 	if err := r.Get(ctx, client.ObjectKeyFromObject(unwanted), unwanted); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	return client.IgnoreNotFound(r.Delete(ctx, unwanted))
+	if err := r.Delete(ctx, unwanted); err != nil || r.bug != prunesInPairs {
+		return client.IgnoreNotFound(err)
+	}
+	return client.IgnoreNotFound(r.Delete(ctx, backupPlan(depot)))
 }
 
 const sharedScripts = "backup-scripts"

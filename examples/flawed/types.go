@@ -28,6 +28,7 @@ type DepotSpec struct {
 	RetentionBytes                int64               `json:"retentionBytes,omitempty"`
 	Shards                        int32               `json:"shards,omitempty"`
 	Welcome                       string              `json:"welcome,omitempty"`
+	LoginSecret                   string              `json:"loginSecret,omitempty"`
 	StorageSize                   *resource.Quantity  `json:"storageSize,omitempty"`
 	PodLabels                     map[string]string   `json:"podLabels,omitempty"`
 	Tolerations                   []corev1.Toleration `json:"tolerations,omitempty"`
@@ -51,9 +52,12 @@ type BackupSpec struct {
 
 // DepotStatus is what the operator has seen.
 type DepotStatus struct {
-	WarmUpSteps int                `json:"warmUpSteps,omitempty"`
-	Heartbeat   metav1.Time        `json:"heartbeat,omitzero"`
-	Conditions  []metav1.Condition `json:"conditions,omitempty"`
+	WarmUpSteps int `json:"warmUpSteps,omitempty"`
+	// Only planted bugs set Phase and Noted.
+	Phase      string             `json:"phase,omitempty"`
+	Noted      string             `json:"noted,omitempty"`
+	Heartbeat  metav1.Time        `json:"heartbeat,omitzero"`
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
 // DepotList is a list of depots.

@@ -88,7 +88,8 @@ func (c Case) IsWellFormed() bool {
 	}
 	return !slices.ContainsFunc(c.Steps, func(step scenario.Step) bool {
 		return step.Verb == scenario.Apply && (len(step.Objects) != 1 || field.Decode(step.Objects[0]) == nil) ||
-			step.Verb == scenario.Delete && step.Target == nil ||
+			(step.Verb == scenario.Delete || step.Verb == scenario.Supply) && step.Target == nil ||
+			step.Verb == scenario.Disrupt && !slices.Contains(scenario.Disruptions, step.Disruption) ||
 			step.Fault != nil && !slices.Contains(scenario.FaultTypes, step.Fault.Type) ||
 			step.UptimeSeconds > scenario.LongestUptime
 	})

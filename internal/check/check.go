@@ -22,11 +22,15 @@ type Check struct {
 
 	// Plan returns the cases for one sample, or says why the check does not apply to it.
 	Plan func(Env) (cases []Case, notApplicable string)
+	// PlanLater returns more cases, which it takes traces to plan. Those of Plan do not wait for them.
+	PlanLater func(Env) []Case
 	// Judge runs a case and says what it shows. It is called again for each pass of a case that looks wrong.
 	// The steps may come from a finding file or from shrinking, so it must not rely on those that Plan gave.
 	Judge func(Env, Case) Verdict
 	// Review plans more cases from what those of all checks have shown.
 	Review func(Env, History) []Case
+	// Simpler returns cases with fewer steps or faults, for shrinking to try.
+	Simpler func(Case) []Case
 	// Diagnose names the cause of a confirmed violation. Symptoms with one cause become one finding.
 	Diagnose func(Env, Case, Violation) (cause Cause, found bool)
 	// Grants returns the permissions that a trace shows the operator to lack. All later cases get them.

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -87,6 +88,15 @@ func (env Env) TryEdits(edits []plan.Edit) iter.Seq2[plan.Edit, *trace.Trace] {
 // Reconcile is the step that triggers a reconcile in the cheapest way.
 func (s Subject) Reconcile() scenario.Step { return scenario.Reconciling(s.Trigger) }
 
+// LastChances are two optional reconciles. The first is no restart, so what is wrong only until the second is in the operator's memory.
+func (s Subject) LastChances() []scenario.Step {
+	inProcess := scenario.Step{Verb: scenario.Reconcile, Trigger: s.Trigger, Optional: true}
+	if s.Trigger == scenario.Restart { // one that is silent at rest may well see it
+		inProcess.Trigger = scenario.Touch
+	}
+	return []scenario.Step{inProcess, scenario.OneMoreChance()}
+}
+
 // CreateAndDelete is the scenario of a resource's whole life.
 func (s Subject) CreateAndDelete(resource field.Object) scenario.Scenario {
 	return scenario.Create(resource).Then(scenario.Step{Verb: scenario.Delete, Target: &s.Ref})
@@ -95,11 +105,18 @@ func (s Subject) CreateAndDelete(resource field.Object) scenario.Scenario {
 // KnownEdits are the controls and the plan's edits.
 func (s Subject) KnownEdits() []plan.Edit { return slices.Concat(s.Controls, s.Plan.Edits) }
 
-// OwnChildren are those at the end of a trace that this sample answers for, and that have the same name in every run.
+// OwnChildren are those of [Subject.AllOwnChildren] that have the same name in every run.
 func (s Subject) OwnChildren(t *trace.Trace) compare.State {
-	own, ownersOf := compare.State{}, objects.Owners(t, s.Ref)
-	for key, child := range compare.StateOf(t) {
-		if this, other := ownersOf(child.Object()); (this || s.First && !other) && s.Inherited[key] == nil && !strings.Contains(key.Name, "*") && !s.Noise.NamedAtRandom(key) {
+	own := s.AllOwnChildren(t)
+	maps.DeleteFunc(own, func(key compare.Key, _ *compare.Child) bool { return key.IsGenerated() })
+	return own
+}
+
+// AllOwnChildren are those at the end of a trace that this sample answers for. A step names one by [compare.Key.InAnyRun].
+func (s Subject) AllOwnChildren(t *trace.Trace) compare.State {
+	own, ownersOf, inherited := compare.State{}, objects.Owners(t, s.Ref), s.Noise.Rekey(s.Inherited)
+	for key, child := range s.Noise.Rekey(compare.StateOf(t)) {
+		if this, other := ownersOf(child.Object()); (this || s.First && !other) && inherited[key] == nil {
 			own[key] = child
 		}
 	}

@@ -133,5 +133,8 @@ func KeysFilledIn(evidence []Evidence) (keys []string) {
 // KeyRolls is the key of a workload whose pods are replaced without cause.
 func KeyRolls(workload scenario.Ref) string { return workload.String() + " rolls" }
 
+// KeyCrash is the key of a crash, by its signature.
+func KeyCrash(signature string) string { return "crash " + signature }
+
 // KeyWiped is the key of a kind of child that loses what others put on it.
 func KeyWiped(kind string) string { return kind + " wiped" }

@@ -9,14 +9,17 @@ import (
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/checks/churn"
 	"github.com/seatrial/seatrial/internal/checks/deletion"
+	"github.com/seatrial/seatrial/internal/checks/disruption"
 	"github.com/seatrial/seatrial/internal/checks/drift"
 	"github.com/seatrial/seatrial/internal/checks/foreign"
 	"github.com/seatrial/seatrial/internal/checks/isolation"
 	"github.com/seatrial/seatrial/internal/checks/panics"
 	"github.com/seatrial/seatrial/internal/checks/rbac"
 	"github.com/seatrial/seatrial/internal/checks/ready"
+	"github.com/seatrial/seatrial/internal/checks/reference"
 	"github.com/seatrial/seatrial/internal/checks/restart"
 	"github.com/seatrial/seatrial/internal/checks/rollback"
+	"github.com/seatrial/seatrial/internal/checks/stale"
 	"github.com/seatrial/seatrial/internal/checks/update"
 	"github.com/seatrial/seatrial/internal/checks/upgrade"
 	"github.com/seatrial/seatrial/internal/checks/value"
@@ -28,6 +31,7 @@ func All() []*check.Check {
 	return []*check.Check{
 		update.Check, value.Check, ready.Check, upgrade.Check, panics.Check, drift.Check, foreign.Check,
 		churn.Check, deletion.Check, restart.Check, rollback.Check, rbac.Check, isolation.Check, wiring.Check,
+		stale.Check, disruption.Check, reference.Check,
 	}
 }
 

@@ -17,10 +17,12 @@ import (
 	"github.com/seatrial/seatrial/internal/checks/isolation"
 	"github.com/seatrial/seatrial/internal/checks/panics"
 	"github.com/seatrial/seatrial/internal/checks/ready"
+	"github.com/seatrial/seatrial/internal/checks/reference"
 	"github.com/seatrial/seatrial/internal/checks/restart"
 	"github.com/seatrial/seatrial/internal/checks/rollback"
 	"github.com/seatrial/seatrial/internal/checks/setup"
 	"github.com/seatrial/seatrial/internal/checks/value"
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -55,6 +57,9 @@ func forEachCheck(t *testing.T, test func(*testing.T, checktest.Setup)) {
 		s := checktest.Of(chk, checktest.ImageEdit)
 		if s.Previous = correct; chk == value.Check {
 			s.Spec, s.Edits = "replicas: 1", nil
+		}
+		if chk == reference.Check {
+			s.Spec, s.Given = "image: 'app:1', login: keys", []field.Object{tracetest.Object("Secret keys", "data: {password: c2VzYW1l}")}
 		}
 		t.Run(chk.Name, func(t *testing.T) { test(t, s) })
 	}
@@ -174,10 +179,14 @@ func TestStepsAreToldInWords(t *testing.T) {
 		}},
 		"restart the operator": {create, scenario.Reconciling(scenario.Restart)},
 		"kill the operator after its update of stores/status shop (number 2)": {create.WithFault(fault, scenario.Kill)},
-		"until the next step": {create.WithFault(fault, scenario.Stop)},
-		"with a conflict":     {create.WithFault(fault, scenario.Conflict)},
-		"with a 500":          {create.WithFault(fault, scenario.Failure)},
-		"lose the reply":      {create.WithFault(fault, scenario.LostReply)},
+		"until the next step":         {create.WithFault(fault, scenario.Stop)},
+		"with a conflict":             {create.WithFault(fault, scenario.Conflict)},
+		"with a 500":                  {create.WithFault(fault, scenario.Failure)},
+		"delay the operator's update": {create.WithFault(fault, scenario.Delay)},
+		"cache miss its own update":   {create.WithFault(fault, scenario.Lag)},
+		"have a pod of the Service web come back with a new address": {create, {Verb: scenario.Disrupt, Disruption: scenario.NewAddress, Target: &web}},
+		"a list of stores from before the last change":               {create, {Verb: scenario.Reconcile, Hold: scenario.Hold{What: scenario.OldList, Resource: "stores"}}},
+		"lose the reply": {create.WithFault(fault, scenario.LostReply)},
 	} {
 		checktest.Setup{Check: panics.Check, Spec: "size: 1, old: true", Cases: []check.Case{{Steps: steps}}}.Test(t, want, Serves, "passed", want)
 	}

@@ -38,11 +38,12 @@ type Edit struct {
 // It ignores other differences, such as a restart annotation that only an edited child has.
 func (n Noise) Differences(edit Edit) (differences []Difference) {
 	n = n.With(edit.Fresh...)
-	before, after := n.rekey(edit.Before), n.rekey(edit.After)
-	fresh := make([]State, len(edit.Fresh))
-	for i, state := range edit.Fresh {
-		fresh[i] = n.rekey(state)
+	fresh := []State{n.Rekey(edit.Fresh[0])}
+	for _, state := range edit.Fresh[1:] {
+		fresh = append(fresh, n.Rekey(state))
 	}
+	after := n.Rekey(edit.After).matchedTo(fresh[0])
+	before := n.Rekey(edit.Before).matchedTo(after)
 	all := maps.Clone(after)
 	maps.Copy(all, fresh[0])
 	for _, key := range all.Keys() {

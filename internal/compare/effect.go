@@ -18,7 +18,14 @@ func (n Noise) Remains(d Difference, state State) bool {
 	if prefix, _, isRandom := strings.Cut(d.Key.Name, "*"); isRandom { // only that comparison may have seen such a child
 		n.prefixes = append(slices.Clip(n.prefixes), Key{d.Key.Group, d.Key.Kind, d.Key.Namespace, prefix + "*"})
 	}
-	child := n.rekey(state)[d.Key]
+	state = n.Rekey(state)
+	if siblings := state.siblings()[d.Key.pattern()]; d.Path != "" && len(siblings) > 1 { // any of them may be that child
+		return slices.ContainsFunc(siblings, func(key Key) bool { return n.remainsIn(d, state[key]) })
+	}
+	return n.remainsIn(d, state[d.Key])
+}
+
+func (n Noise) remainsIn(d Difference, child *Child) bool {
 	switch {
 	case d.Path == "":
 		return (child != nil) == (d.Got != nil)

@@ -39,6 +39,9 @@ type Leaf struct {
 // Text is the value as it would be written in a file.
 func (l Leaf) Text() string { return fmt.Sprint(l.Value) }
 
+// Unmasked is the text with its times, UIDs and addresses, or "" if it has none.
+func (l Leaf) Unmasked() string { return l.unmasked }
+
 // Leaves are an object's scalars by path. List items are named by their key, as
 // in ports[port=80].name, so that order makes no difference.
 type Leaves map[string]Leaf

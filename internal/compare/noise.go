@@ -40,10 +40,11 @@ func (n Noise) With(states ...State) Noise {
 				learned.fixed[key] = true
 			}
 		}
-		learned.learnPrefixes(learned.rekey(states[0]), learned.rekey(states[i]))
+		learned.learnPrefixes(learned.Rekey(states[0]), learned.Rekey(states[i]))
 	}
 	for i := 1; i < len(states); i++ {
-		first, other := learned.rekey(states[0]), learned.rekey(states[i])
+		first := learned.Rekey(states[0])
+		other := learned.Rekey(states[i]).matchedTo(first)
 		for key, child := range first {
 			if counterpart := other[key]; counterpart != nil {
 				learned.learnLeaves(key, child.Leaves(), counterpart.Leaves())
@@ -96,8 +97,8 @@ func (n Noise) NamedAtRandom(key Key) bool {
 	return slices.Contains(n.prefixes, prefixOf(key)) && !n.fixed[key] && randomEnd.MatchString(key.Name)
 }
 
-// rekey puts children with random names under their prefix.
-func (n Noise) rekey(state State) State {
+// Rekey puts children with random names under their prefix.
+func (n Noise) Rekey(state State) State {
 	if len(n.prefixes) == 0 {
 		return state
 	}
@@ -131,7 +132,8 @@ func (n Noise) Differ(a, b State) bool {
 
 // differIn reports whether only one state has a child, or a child differs by more than noise in a way that counts.
 func (n Noise) differIn(a, b State, counts func(key Key, child, twin *Child) bool) bool {
-	a, b = n.rekey(a), n.rekey(b)
+	a = n.Rekey(a)
+	b = n.Rekey(b).matchedTo(a)
 	if len(a) != len(b) {
 		return true
 	}

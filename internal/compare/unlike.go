@@ -12,11 +12,12 @@ import (
 // through the same steps. Unlike [Noise.Differences], it also reports what no edit explains.
 func (n Noise) Unlike(got State, references ...State) (differences []Difference) {
 	n = n.With(references...)
-	got, want := n.rekey(got), n.rekey(references[0])
+	want := n.Rekey(references[0])
+	got = n.Rekey(got).matchedTo(want)
 	all := maps.Clone(got)
 	maps.Copy(all, want)
 	for _, key := range all.Keys() {
-		referencesDiffer := slices.ContainsFunc(references, func(s State) bool { return (n.rekey(s)[key] == nil) != (want[key] == nil) })
+		referencesDiffer := slices.ContainsFunc(references, func(s State) bool { return (n.Rekey(s)[key] == nil) != (want[key] == nil) })
 		switch {
 		case referencesDiffer || key.Kind == "Job": // it may have run, and been cleaned up
 		case want[key] == nil:

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/trace"
 	"github.com/seatrial/seatrial/internal/trace/tracetest"
 )
@@ -47,5 +48,32 @@ func TestOnlyRandomDataCountsAsGenerated(t *testing.T) {
 	noise := Noise{}.With(state("one"), state("two"))
 	if !noise.HoldsGenerated(Key{Kind: "Secret", Name: "login"}) || noise.HoldsGenerated(Key{Kind: "ConfigMap", Name: "c"}) {
 		t.Error("the password is generated, and a label is no data")
+	}
+}
+
+func TestSiblingsWithGeneratedNamesAreMatchedByContent(t *testing.T) {
+	members := func(roles ...string) State {
+		var all []field.Object
+		for _, role := range roles {
+			all = append(all, object("ConfigMap member-"+tracetest.Random(), "metadata: {generateName: member-}, data: {role: ?}", role))
+		}
+		return made(all...)
+	}
+	for name, test := range map[string]struct {
+		got  State
+		want string
+	}{
+		"made in another order": {members("c", "a", "b"), ""},
+		"one is wrong":          {members("x", "c", "a"), "b, x"},
+		"one too few":           {members("c", "b"), "(exists), <nil>"},
+		"one too many":          {members("b", "b", "c", "a"), "<nil>, (exists)"},
+	} {
+		var got []string
+		for _, d := range (Noise{}).Unlike(test.got, members("a", "b", "c")) {
+			got = append(got, fmt.Sprintf("%v, %v", d.Want, d.Got))
+		}
+		if strings.Join(got, "; ") != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
 	}
 }

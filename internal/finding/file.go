@@ -14,8 +14,9 @@ import (
 	"github.com/seatrial/seatrial/internal/secret"
 )
 
-// Version 2 added placeholders for secrets, version 3 renamed keys, and version 4 added a case's start. See migrate.go.
-const fileVersion = 4
+// Version 2 added placeholders for secrets, version 3 renamed keys (see migrate.go), version 4 added a case's start,
+// and version 5 more verbs, holds and faults.
+const fileVersion = 5
 
 // A File is a finding file: what `seatrial replay` needs for one symptom.
 // Secret values and the sample's prerequisites are not in it: they are read from the project again.

@@ -35,7 +35,7 @@ type chains struct {
 
 func isPlainEdit(steps scenario.Scenario) bool {
 	return len(steps) == 2 && !slices.ContainsFunc(steps, func(step scenario.Step) bool {
-		return step.Verb != scenario.Apply || step.Hold.What != "" || step.Fault != nil || step.Namespace != "" || step.OwnRole
+		return step.Verb != scenario.Apply || step.Hold.What != "" || step.Fault != nil || step.Namespace != "" || step.OwnRole || len(step.Withholds)+len(step.Patches) > 0
 	})
 }
 

@@ -29,6 +29,9 @@ func describe(sample field.Object, steps scenario.Scenario) (texts []string) {
 				text += ", but " + changes
 			}
 			text += describeStandIns(resource)
+			for _, ref := range step.Withholds {
+				text += "; leave out the " + ref.String()
+			}
 			existing[name] = resource
 		case scenario.Delete:
 			delete(existing, "/"+step.Target.Name)
@@ -49,18 +52,57 @@ func describe(sample field.Object, steps scenario.Scenario) (texts []string) {
 			}
 		case scenario.Upgrade:
 			text = "upgrade the operator from the previous release"
+		case scenario.Supply:
+			text = "create the " + step.Target.String()
+		case scenario.Disrupt:
+			text = describeDisruption(step)
 		}
-		if hold := step.Hold; hold.What == scenario.Termination {
-			text += ", while pods take their time to end"
-		} else if hold.What != "" {
-			text += fmt.Sprintf(", with the %s of every %s held", hold.What, cmp.Or(hold.Kind, "workload"))
-		}
+		text += describeHold(step.Hold)
 		if step.Fault != nil {
 			text += describeFault(*step.Fault)
 		}
 		texts = append(texts, text)
 	}
 	return texts
+}
+
+func describeHold(hold scenario.Hold) string {
+	resource := cmp.Or(hold.Resource, "every kind")
+	switch hold.What {
+	case "":
+		return ""
+	case scenario.Termination:
+		return ", while pods take their time to end"
+	case scenario.Watch:
+		return ", while its cache of " + resource + " is behind"
+	case scenario.ExpiredWatch:
+		return ", while the operator's watch of " + resource + " is down"
+	case scenario.OldList:
+		return ", and give it a list of " + resource + " from before the last change"
+	case scenario.APIServer:
+		return ", while the operator cannot reach the API server"
+	}
+	return fmt.Sprintf(", with the %s of every %s held", hold.What, cmp.Or(hold.Kind, "workload"))
+}
+
+var disruptionWords = map[scenario.Disruption]string{
+	scenario.Evict:      "evict POD",
+	scenario.Crash:      "have the containers of POD crash",
+	scenario.Fail:       "have the kubelet end POD, which stays as Failed",
+	scenario.NewAddress: "have POD come back with a new address",
+	scenario.DeleteAll:  "delete all pods at once",
+	scenario.Drain:      "drain the node of POD",
+	scenario.Uncordon:   "uncordon the node",
+}
+
+func describeDisruption(step scenario.Step) string {
+	pod := "a pod"
+	if target := step.Target; target != nil && target.Kind == "Pod" {
+		pod = "the " + target.String()
+	} else if target != nil {
+		pod += " of the " + target.String()
+	}
+	return strings.Replace(disruptionWords[step.Disruption], "POD", pod, 1)
 }
 
 func describeStandIns(resource field.Object) (text string) {
@@ -81,6 +123,9 @@ func describeStandIns(resource field.Object) (text string) {
 }
 
 func describeTampering(step scenario.Step) string {
+	if len(step.Patches) > 0 && strings.Contains(string(step.Patches[0].Patch), scenario.TriggerMark) {
+		return "make the operator reconcile, by annotating its children"
+	}
 	var parts []string
 	for _, ref := range step.Removes {
 		parts = append(parts, "delete "+ref.String())
@@ -110,6 +155,8 @@ var faultWords = map[scenario.FaultType]string{
 	scenario.Conflict:   ", and fail the operator's WRITE with a conflict",
 	scenario.Failure:    ", and fail the operator's WRITE with a 500",
 	scenario.LostReply:  ", and lose the reply to the operator's WRITE",
+	scenario.Delay:      ", and delay the operator's WRITE until the next step",
+	scenario.Lag:        ", and let the operator's cache miss its own WRITE for a moment",
 }
 
 func describeChanges(from, to field.Object) string {

@@ -69,7 +69,7 @@ func (s *subject) rank(steps scenario.Scenario) string {
 		effort = 0
 	}
 	for _, step := range steps {
-		if effort += 2; step.Fault != nil || step.Verb == scenario.Upgrade {
+		if effort += 2; step.Fault != nil || step.Verb == scenario.Upgrade || step.Verb == scenario.Disrupt || step.Hold.What.IsOfWatches() {
 			effort += disturbance
 		}
 	}

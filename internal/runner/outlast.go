@@ -68,7 +68,9 @@ func (s *store) waitsInVain(ctx context.Context, of *subject) bool {
 // endedTooSoon reports whether an apply left the resource unfinished, as the sample is not, and nothing shows why.
 func (s *subject) endedTooSoon(steps scenario.Scenario, t *trace.Trace) bool {
 	if t.Broken != "" || t.Last().End != trace.Settled || steps.Upgrades() || steps.HasFault() || s.isUnfinished(s.Baseline) ||
-		slices.ContainsFunc(steps, func(step scenario.Step) bool { return step.Verb == scenario.Tamper }) {
+		slices.ContainsFunc(steps, func(step scenario.Step) bool {
+			return step.Verb == scenario.Tamper || step.Verb == scenario.Disrupt || len(step.Withholds) > 0
+		}) {
 		return false
 	}
 	for i, step := range t.Steps {

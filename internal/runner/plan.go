@@ -97,7 +97,7 @@ func (r *Runner) plan(ctx context.Context, q *queue) {
 			defer q.change(func() { q.planning-- })
 			<-begun
 			r.searchVariants(ctx, of)
-			additions := r.planVariants(ctx, of, slices.DeleteFunc(slices.Clone(r.plans), func(p *checkPlan) bool { return p.subject != of }))
+			additions := r.planLater(ctx, of, slices.DeleteFunc(slices.Clone(r.plans), func(p *checkPlan) bool { return p.subject != of }))
 			scheduled.Wait() // their cases join the groups of the sample's, and must do so after those
 			for _, a := range additions {
 				if a.plan.cases = append(a.plan.cases, a.cases...); len(a.cases) > 0 {

@@ -82,7 +82,7 @@ func (s secrets) spareMadeUp(step scenario.Step) {
 	// The key of a stand-in opens nothing, but would set off a scanner of CI logs.
 	documents := slices.DeleteFunc(slices.Clone(step.Objects), func(object json.RawMessage) bool { return strings.Contains(string(object), `"kind":"Secret"`) })
 	s.Spare(slices.DeleteFunc(valuesIn(documents), func(value string) bool { return s.given[value] })...)
-	if step.Verb == scenario.Tamper { // the rest of a patch may be copied from the child
+	if len(step.Patches) > 0 { // the rest of a patch may be copied from the child
 		s.Spare(scenario.Tampered)
 	}
 }

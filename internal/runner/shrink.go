@@ -90,6 +90,9 @@ func smaller(sample field.Object, chk *check.Check, c check.Case) (cases []check
 		other.Steps = steps
 		return other
 	}
+	if chk.Simpler != nil {
+		cases = chk.Simpler(c)
+	}
 	versions := c.Steps.Resources()
 	if chk.AnySteps && len(c.Steps) > 1 {
 		for _, version := range versions {

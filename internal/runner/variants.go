@@ -35,13 +35,16 @@ func (r *Runner) searchVariants(ctx context.Context, of *subject) {
 	}
 }
 
-// planVariants returns the cases that each of a sample's plans gains from its variants.
-func (r *Runner) planVariants(ctx context.Context, of *subject, plans []*checkPlan) []addition {
+// planLater returns the cases that each of a sample's plans gains from [check.Check.PlanLater], and from the variants.
+func (r *Runner) planLater(ctx context.Context, of *subject, plans []*checkPlan) []addition {
 	additions := make([]addition, len(plans))
 	var planning sync.WaitGroup
 	for i, p := range plans {
 		additions[i].plan = p
 		planning.Go(func() {
+			if later := p.check.PlanLater; later != nil && check.IsUsable(of.Baseline) {
+				additions[i].cases = later(r.session(of, screening, "").env(ctx, nil))
+			}
 			for _, v := range of.variants {
 				additions[i].cases = append(additions[i].cases, r.casesFrom(urgently(ctx), p, v)...)
 			}

@@ -47,6 +47,23 @@ func (s Scenario) HasFault() bool {
 	return slices.ContainsFunc(s, func(step Step) bool { return step.Fault != nil })
 }
 
+// BreaksWatches reports whether the operator has to list again in some step.
+func (s Scenario) BreaksWatches() bool {
+	return slices.ContainsFunc(s, func(step Step) bool { return step.Hold.What == ExpiredWatch || step.Hold.What == APIServer })
+}
+
+// Undisturbed returns a copy with no hold and no disruption. Its one fault does nothing, and only has it run as a scenario with a fault does.
+func (s Scenario) Undisturbed() Scenario {
+	calm := slices.Clone(s)
+	for i := range calm {
+		if calm[i].Fault, calm[i].Hold = nil, (Hold{}); calm[i].Verb == Disrupt {
+			calm[i] = Step{Verb: Wait}
+		}
+	}
+	calm[0].Fault = &Fault{}
+	return calm
+}
+
 // Resources are the first objects that the steps apply, in order.
 func (s Scenario) Resources() (resources []field.Object) {
 	for _, step := range s {

@@ -29,10 +29,14 @@ const (
 	Failure  FaultType = "failure"
 	// LostReply lets it through, and tells the operator that it timed out.
 	LostReply FaultType = "lost-reply"
+	// Delay keeps it on its way until the next step has been taken, which so lands in the middle of a reconcile.
+	Delay FaultType = "delay"
+	// Lag lets it through, and begins a hold of the [Watch] of its resource.
+	Lag FaultType = "lag"
 )
 
 // FaultTypes lists them all.
-var FaultTypes = []FaultType{Kill, KillBefore, Stop, Conflict, Failure, LostReply}
+var FaultTypes = []FaultType{Kill, KillBefore, Stop, Conflict, Failure, LostReply, Delay, Lag}
 
 // WithFault returns the step with a fault of a type at a write.
 func (s Step) WithFault(write Fault, what FaultType) Step {

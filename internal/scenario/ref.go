@@ -27,11 +27,16 @@ func (r Ref) Is(other Ref) bool {
 		(other.Namespace == "" || r.Namespace == other.Namespace)
 }
 
-// AnyEnding ends a name that stands for every object whose name begins with the rest. [Step.Removes] and [Step.Until] take it.
+// AnyEnding ends a name that stands for every object whose name begins with the rest. [Step.Removes], [Step.Until], patches and disruptions take it.
 const AnyEnding = "*"
 
 // Names reports whether r stands for an object of this name.
 func (r Ref) Names(name string) bool {
 	prefix, anyEnding := strings.CutSuffix(r.Name, AnyEnding)
 	return name == r.Name || anyEnding && strings.HasPrefix(name, prefix)
+}
+
+// StandsFor reports whether r, as a step has it, is this object or a pattern that it fits.
+func (r Ref) StandsFor(object Ref) bool {
+	return r.Names(object.Name) && r.GroupKind() == object.GroupKind()
 }

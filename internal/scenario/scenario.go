@@ -27,6 +27,9 @@ type Step struct {
 	Trigger Trigger           `json:"trigger,omitempty"`
 	Hold    Hold              `json:"hold,omitzero"`
 	Removes []Ref             `json:"removes,omitempty"`
+	// Withholds are among an Apply's Objects, and are not created until a Supply.
+	Withholds  []Ref      `json:"withholds,omitempty"`
+	Disruption Disruption `json:"disruption,omitempty"`
 	// IfMissing are created once an Apply has settled, unless the operator has made them by then. A reconcile follows.
 	IfMissing []json.RawMessage `json:"ifMissing,omitempty"`
 	// Namespace, if set, is where an Apply puts all its Objects.
@@ -56,7 +59,7 @@ type Verb string
 
 // The verbs that a test cluster executes.
 const (
-	// Apply creates Objects, or edits them as `kubectl apply` would. It first deletes Removes.
+	// Apply creates Objects, or edits them as `kubectl apply` would. It first deletes Removes, and merges Patches into the Objects.
 	Apply Verb = "apply"
 	// Delete deletes Target.
 	Delete Verb = "delete"
@@ -68,28 +71,10 @@ const (
 	Wait Verb = "wait"
 	// Upgrade applies the current release's manifests over the previous one's, and swaps the executable.
 	Upgrade Verb = "upgrade"
-)
-
-// A Hold makes a part of Kubernetes stand still during a step.
-type Hold struct {
-	What Held `json:"what"`
-	// Kind limits it to one kind of workload. Pods and Termination can do without.
-	Kind string `json:"kind,omitempty"`
-}
-
-// Held is what a step can hold.
-type Held string
-
-// What a step can hold. The last three go from the mildest to the strictest.
-const (
-	// Termination has deleted pods take their time.
-	Termination Held = "termination"
-	// Pods start, and do not become ready.
-	Pods Held = "pods"
-	// Rollout has the workload's controller report on a new generation, and replace no pod.
-	Rollout Held = "rollout"
-	// Controller leaves the workload with the status that it had.
-	Controller Held = "controller"
+	// Supply creates Target as an earlier Apply had it, after it was withheld or deleted.
+	Supply Verb = "supply"
+	// Disrupt does its Disruption to the pods of Target, which is one of the operator's children, or else to those of all.
+	Disrupt Verb = "disrupt"
 )
 
 // A Patch is a JSON merge patch, or a strategic one for a built-in kind.

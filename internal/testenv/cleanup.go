@@ -24,6 +24,8 @@ func (tc *testCluster) children() []intercept.Object {
 // cleanUp deletes what the scenario created straight from storage, whatever finalizers it has.
 func (r *run) cleanUp(ctx context.Context) error {
 	r.hold(scenario.Hold{})
+	r.interceptor.HoldWatches(intercept.WatchHold{})
+	r.interceptor.TakeDelayed()()
 	for range 10 {
 		deleted := 0
 		for _, object := range r.interceptor.Since(r.installed) {

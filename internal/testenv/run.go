@@ -22,6 +22,12 @@ type run struct {
 	protocol.Order
 	// applied is what the user last applied under each name.
 	applied map[scenario.Ref]json.RawMessage
+	// given has each object of an Apply as the step had it, for a Supply.
+	given map[scenario.Ref]json.RawMessage
+	// userRevisions are those of the user's changes to the resource under test.
+	userRevisions []string
+	// disrupted is set if the latest disruption has met a pod.
+	disrupted bool
 	// quiet is the pace's, or longer once the operator has been seen to pause for longer.
 	quiet time.Duration
 }
@@ -58,7 +64,7 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 	if tc.interceptor.Grant(task.Granted) { // its informers would keep data from a revoked grant, and back off before they use a new one
 		tc.stopOperator()
 	}
-	r := &run{testCluster: tc, Order: task, applied: map[scenario.Ref]json.RawMessage{}, quiet: max(task.Pace.Quiet, tc.learnedQuiet)}
+	r := &run{testCluster: tc, Order: task, applied: map[scenario.Ref]json.RawMessage{}, given: map[scenario.Ref]json.RawMessage{}, quiet: max(task.Pace.Quiet, tc.learnedQuiet)}
 	if task.Pace.NewProcess && tc.used {
 		tc.stopOperator()
 	}
@@ -95,6 +101,9 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 		return result, failure
 	}
 	defer func(ended time.Time) { result.Cost.CleaningUp = time.Since(ended) }(time.Now())
+	if task.Scenario.BreaksWatches() { // its informers would back off for longer each time
+		defer tc.stopOperator()
+	}
 	last := result.Last()
 	// A client's cache waits for ever for a list that is forbidden, and so does the reconcile that asked.
 	denial, stuck := deniedList(result)
@@ -151,13 +160,19 @@ func (r *run) runStep(ctx context.Context, step scenario.Step, first bool) (trac
 		r.interceptor.Continue()
 	}
 	r.hold(step.Hold)
+	r.holdWatches(ctx, step.Hold)
 
 	began := time.Now()
 	var record trace.Step
+	resume := r.interceptor.TakeDelayed()
 	if step.Fault != nil {
 		r.interceptor.Arm(*step.Fault, r.killOperator)
 	}
 	err := r.act(ctx, step)
+	if resume(); step.Hold.What == scenario.APIServer {
+		time.Sleep(outage)
+		r.holdWatches(ctx, scenario.Hold{})
+	}
 	if err == nil && r.process.Load() == nil { // the previous step's fault stopped it
 		err = r.restartOperator(ctx)
 	}
@@ -178,9 +193,11 @@ func (r *run) runStep(ctx context.Context, step scenario.Step, first bool) (trac
 			record.End, record.Reason, record.Uptime = trace.Crashed, status, time.Since(r.operatorStarted)
 		}
 	}
-	record.Took = time.Since(began)
+	record.Took, record.FaultInjected = time.Since(began), record.FaultInjected || step.Verb == scenario.Disrupt && r.disrupted
 	seen := r.interceptor.Take()
 	record.Versions, record.Requests, record.Denials = seen.Versions, seen.Requests, seen.Denials
+	record.WatchesBehind, record.HoldLapsed = seen.WatchesBehind, seen.HoldLapsed
+	r.noteUserRevision(step, record)
 	record.Log, record.Dials, record.Reached = r.log.Take(), r.runtime.Dials(), r.counters.Take()
 	r.kinds.resolve(&record)
 	for _, version := range record.Versions {
@@ -248,7 +265,7 @@ func (r *run) awaitEnd(ctx context.Context, step scenario.Step, first bool) (tra
 		end, err = r.supplyMissing(ctx, step, wait)
 	}
 	built := func() bool { return len(r.children()) >= r.Pace.Children }
-	if end == trace.Settled && err == nil && first && step.Hold.What == "" && len(step.Objects) > 0 && !built() {
+	if end == trace.Settled && err == nil && first && isUnhindered(step) && !built() {
 		before := r.interceptor.Activity().Changes
 		var late time.Duration
 		end, late = r.settle(settleOptions{quiet: wait.quiet, expected: built, maxIdle: r.Pace.Patience})
@@ -260,6 +277,12 @@ func (r *run) awaitEnd(ctx context.Context, step scenario.Step, first bool) (tra
 		}
 	}
 	return end, pause, err
+}
+
+// isUnhindered reports whether nothing in a step keeps the operator from building all children of a resource.
+func isUnhindered(step scenario.Step) bool {
+	holdsBack := step.Fault != nil && (step.Fault.Type == scenario.Delay || step.Fault.Type == scenario.Lag)
+	return len(step.Objects) > 0 && step.Hold.What == "" && len(step.Withholds) == 0 && !holdsBack
 }
 
 const (

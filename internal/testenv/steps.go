@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -26,12 +27,11 @@ func (r *run) act(ctx context.Context, step scenario.Step) error {
 	}
 	switch step.Verb {
 	case scenario.Apply:
-		for _, document := range step.Objects {
-			if err := r.apply(ctx, document, step.Namespace); err != nil {
-				return err
-			}
-		}
-		return nil
+		return r.applyAll(ctx, step)
+	case scenario.Supply:
+		return r.supply(ctx, *step.Target)
+	case scenario.Disrupt:
+		return r.disrupt(ctx, step.Disruption, step.Target)
 	case scenario.Delete:
 		if step.Foreground {
 			return r.delete(ctx, *step.Target, metav1.DeletePropagationForeground)
@@ -50,6 +50,41 @@ func (r *run) act(ctx context.Context, step scenario.Step) error {
 		return r.deploy(ctx, r.setup.Current)
 	}
 	return fmt.Errorf("unknown step verb %q", step.Verb)
+}
+
+func (r *run) applyAll(ctx context.Context, step scenario.Step) error {
+	for _, document := range step.Objects {
+		object, err := decode(document)
+		if err != nil {
+			return err
+		}
+		ref := refOf(object)
+		for _, patch := range step.Patches {
+			if !patch.Target.StandsFor(ref) {
+				continue
+			}
+			if document, err = jsonpatch.MergePatch(document, patch.Patch); err != nil {
+				return err
+			}
+		}
+		if r.given[ref] = document; slices.ContainsFunc(step.Withholds, func(withheld scenario.Ref) bool { return withheld.StandsFor(ref) }) {
+			continue
+		}
+		if err := r.apply(ctx, document, step.Namespace); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) supply(ctx context.Context, target scenario.Ref) error {
+	for ref, document := range r.given {
+		if target.StandsFor(ref) {
+			delete(r.applied, ref)
+			return r.apply(ctx, document, "")
+		}
+	}
+	return nil // the trace shows that nothing came
 }
 
 // apply sends only what differs from the user's last version, as `kubectl
@@ -120,9 +155,15 @@ func (r *run) tamper(ctx context.Context, patches []scenario.Patch) error {
 		if scheme.Scheme.Recognizes(schema.FromAPIVersionAndKind(patch.Target.APIVersion, patch.Target.Kind)) {
 			style = types.StrategicMergePatchType
 		}
-		_, err = resource.Patch(ctx, patch.Target.Name, style, patch.Patch, metav1.PatchOptions{FieldManager: "kubectl-edit"})
-		if _, rejected := rejection(err); err != nil && !rejected { // the trace shows which patches were accepted
+		targets, err := r.matching(ctx, patch.Target)
+		if err != nil {
 			return err
+		}
+		for _, target := range targets {
+			_, err = resource.Patch(ctx, target.Name, style, patch.Patch, metav1.PatchOptions{FieldManager: "kubectl-edit"})
+			if _, rejected := rejection(err); err != nil && !rejected { // the trace shows which patches were accepted
+				return err
+			}
 		}
 	}
 	return nil
@@ -130,24 +171,33 @@ func (r *run) tamper(ctx context.Context, patches []scenario.Patch) error {
 
 // remove deletes each object that the target stands for.
 func (r *run) remove(ctx context.Context, target scenario.Ref) error {
+	targets, err := r.matching(ctx, target)
+	for _, one := range targets {
+		err = errors.Join(err, ignoreGone(r.delete(ctx, one, metav1.DeletePropagationBackground)))
+	}
+	return err
+}
+
+// matching returns the objects that a pattern stands for, and any other target as it is.
+func (r *run) matching(ctx context.Context, target scenario.Ref) (refs []scenario.Ref, _ error) {
 	if !strings.HasSuffix(target.Name, scenario.AnyEnding) {
-		return ignoreGone(r.delete(ctx, target, metav1.DeletePropagationBackground))
+		return []scenario.Ref{target}, nil
 	}
 	resource, _, err := r.resource(target, r.namespace)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	list, err := resource.List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, item := range list.Items {
 		if one := target; target.Names(item.GetName()) {
 			one.Name = item.GetName()
-			err = errors.Join(err, r.remove(ctx, one))
+			refs = append(refs, one)
 		}
 	}
-	return err
+	return refs, nil
 }
 
 func (r *run) delete(ctx context.Context, target scenario.Ref, policy metav1.DeletionPropagation) error {

@@ -60,8 +60,12 @@ type Step struct {
 	Requests []Request `json:"requests,omitempty"`
 	Denials  []Denial  `json:"denials,omitempty"`
 	Log      []string  `json:"log,omitempty"`
-	// FaultInjected is set if the step's fault met its write.
+	// FaultInjected is set if the step's fault met its write, or its disruption a pod.
 	FaultInjected bool `json:"faultInjected,omitempty"`
+	// WatchesBehind counts the operator's watches from which an event was held back.
+	WatchesBehind int `json:"watchesBehind,omitempty"`
+	// HoldLapsed is set if they were let go before the end of the step.
+	HoldLapsed bool `json:"holdLapsed,omitempty"`
 	// Dials are the addresses and host names that the operator failed to reach, each once.
 	Dials []string `json:"dials,omitempty"`
 	// Reached are the blocks of the operator's code that ran, if seatrial built it. A first step also has those of a new process's start.

@@ -126,25 +126,17 @@ func (q question) isMendedByEdit(steps scenario.Scenario) bool {
 
 // deletingMembers deletes the children that come and go: pods, and whatever has a generated name.
 func (q question) deletingMembers() (step scenario.Step, applies bool) {
-	isMember := func(key compare.Key) bool { return key.Kind == "Pod" || strings.Contains(key.Name, "*") }
+	isMember := func(key compare.Key) bool { return key.Kind == "Pod" || key.IsGenerated() }
 	step.Verb = scenario.Tamper
 	children := compare.StateOf(q.Trace)
 	for _, key := range children.Keys() {
 		// What is only named after a member must go with that, or it is leaked.
 		isOwn := objects.Metadata(children[key].Object()).GenerateName != "" || key.Kind == "Pod" && key.Name == children[key].Ref.Name && !q.env.Noise.NamedAtRandom(key)
-		if ref := inAnyRun(key, children[key].Ref); isOwn && !slices.Contains(step.Removes, ref) {
+		if ref := key.InAnyRun(children[key].Ref); isOwn && !slices.Contains(step.Removes, ref) {
 			step.Removes = append(step.Removes, ref)
 		}
 	}
 	return step, !slices.ContainsFunc(q.Differences, func(d compare.Difference) bool { return !isMember(d.Key) })
-}
-
-// inAnyRun is how a step names a child whose name may be generated.
-func inAnyRun(key compare.Key, ref scenario.Ref) scenario.Ref {
-	if prefix, _, isGenerated := strings.Cut(key.Name, "*"); isGenerated {
-		ref.Name = prefix + scenario.AnyEnding
-	}
-	return ref
 }
 
 func (q question) isMendedBy(control *trace.Trace) bool {
@@ -184,7 +176,7 @@ func TimerControl(late check.Attempt) scenario.Scenario {
 func waitingFor(late check.Attempt, awaited func(scenario.Ref) scenario.Ref) scenario.Scenario {
 	wait := scenario.Step{Verb: scenario.Wait}
 	for _, d := range late.Differences {
-		if ref := awaited(inAnyRun(d.Key, d.Ref)); !slices.Contains(wait.Until, ref) {
+		if ref := awaited(d.Key.InAnyRun(d.Ref)); !slices.Contains(wait.Until, ref) {
 			wait.Until = append(wait.Until, ref)
 		}
 	}

@@ -27,6 +27,7 @@ spec:
                 retentionBytes: {type: integer, format: int64, minimum: 0}
                 shards: {type: integer, format: int32, minimum: 1}
                 welcome: {type: string, description: The text of the welcome page.}
+                loginSecret: {type: string, description: The name of a Secret with a password for the servers.}
                 storageSize:
                   anyOf: [{type: integer}, {type: string}]
                   pattern: '^[1-9][0-9]*(Mi|Gi)$'

@@ -14,10 +14,10 @@ metadata:
 rules:
   - apiGroups: [flawed.example.com]
     resources: [depots, depots/status, depots/finalizers]
-    verbs: [get, list, watch, update]
+    verbs: [get, list, watch, update, patch]
   - apiGroups: [""]
-    resources: [secrets, configmaps, services]
-    verbs: [get, list, watch, create, patch]
+    resources: [secrets, configmaps, services, pods]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [apps]
     resources: [statefulsets, daemonsets, deployments, replicasets]
     verbs: [get, list, watch, create, patch]

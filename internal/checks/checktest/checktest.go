@@ -43,6 +43,8 @@ type Setup struct {
 	// Other is a second sample, with its schema. It gets no edits.
 	Other       field.Object
 	OtherSchema string
+	// Given are the other objects of the sample's file.
+	Given []field.Object
 	// Previous is the release to upgrade from, if there is one.
 	Previous tracetest.Operator
 	// Spoil may change each trace, to make it broken or lost.
@@ -118,6 +120,9 @@ func (s Setup) Project(t *testing.T) *project.Project {
 			Ref:    tracetest.RefTo(fmt.Sprint(s.Other["kind"], " ", objects.Metadata(field.Encode(s.Other)).Name)),
 			Object: s.Other, Schema: schemaOf(t, s.Other, s.OtherSchema), After: []json.RawMessage{field.Encode(sample)},
 		})
+	}
+	for _, object := range s.Given {
+		p.Samples[0].Before = append(p.Samples[0].Before, field.Encode(object))
 	}
 	if s.Previous != nil {
 		p.Previous = &protocol.Release{}

@@ -42,7 +42,7 @@ const (
 )
 
 func planCases(env check.Env) (cases []check.Case, _ string) {
-	own, start := env.OwnChildren(env.Baseline), scenario.Create(env.Sample)
+	own, start := env.AllOwnChildren(env.Baseline), scenario.Create(env.Sample)
 	// An operator that keeps retrying a failed dial would come by just then, and so hide that it is late.
 	if len(logs.Dials(env.Baseline.Steps...)) > 0 {
 		start = start.Then(scenario.Step{Verb: scenario.Wait, Long: true})
@@ -54,12 +54,17 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 			if key.Kind != kind || objects.IsMadeOnce(kind) || policy == "Never" || policy == "OnFailure" || env.Noise.HoldsGenerated(key) {
 				continue
 			}
-			remove.Removes = append(remove.Removes, own[key].Ref)
+			target := key.InAnyRun(own[key].Ref)
+			if slices.Contains(remove.Removes, target) {
+				continue
+			}
+			remove.Removes = append(remove.Removes, target)
 			// One part at a time, or the repair of one could take another along.
 			for i, patch := range setup.HandEdits(own[key]) {
 				if i == len(edits) {
 					edits = append(edits, scenario.Step{Verb: scenario.Tamper})
 				}
+				patch.Target = target
 				edits[i].Patches = append(edits[i].Patches, patch)
 			}
 		}
@@ -94,7 +99,7 @@ func judge(env check.Env, c check.Case) check.Verdict {
 			continue
 		}
 		attempt := check.Attempt{Steps: steps, Trace: t, From: i}
-		before, alone, reconciled := compare.StateOf(t.Until(i)), compare.StateOf(t.Until(i+1)), compare.StateOf(t.Until(i+2))
+		before, alone, reconciled := env.Noise.Rekey(compare.StateOf(t.Until(i))), compare.StateOf(t.Until(i+1)), compare.StateOf(t.Until(i+2))
 		var slow []compare.Difference
 		for _, key := range before.Keys() {
 			damage := damageTo(env, key, before[key], t.Steps[i])

@@ -31,7 +31,13 @@ func TestDrift(t *testing.T) {
 		When(AtFirst, func(c *Cluster) { c.Put("Secret login", "data: {user: ?}", []byte("admin")) }), "error: Secret deleted; error: Secret edited")
 	s.Test(t, "a Job and a PVC", All(Serves, When(AtFirst, Syncs("Job setup", ""), Syncs("PersistentVolumeClaim data", ""))), "passed")
 	s.Test(t, "a pod that runs once", All(Serves, When(AtFirst, Syncs("Pod bootstrap", "spec: {restartPolicy: Never}, status: {phase: Succeeded}"))), "passed")
-	s.Test(t, "a generated name", All(Serves, When(AtFirst, Syncs("ConfigMap run-x7k2p", "metadata: {generateName: run-}"))), "passed")
+	keepsTwo := func(c *Cluster) {
+		for range 2 - len(c.All("Template")) {
+			c.Own(Shop, "Template member-"+tracetest.Random(), "metadata: {generateName: member-}")
+		}
+	}
+	s.Test(t, "generated names", keepsTwo, "passed", "delete Template member-*")
+	s.Test(t, "generated names, made once", When(AtFirst, keepsTwo), "error: Template deleted")
 	s.Test(t, "blocked", All(once, On(scenario.Tamper, Dials)), "waived: blocked", "shop-client:2181")
 	isDamaged := func(c *Cluster) bool {
 		return c.Get("Service web") == nil || bytes.Contains(tracetest.JSON(c.Get("Service web")), []byte(scenario.Tampered))

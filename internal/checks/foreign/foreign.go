@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
 	"github.com/seatrial/seatrial/internal/trace/objects"
 )
 
@@ -70,7 +71,8 @@ func (m mark) isOn(object field.Object) bool {
 func markAll(children compare.State, kind string) scenario.Step {
 	step := scenario.Step{Verb: scenario.Tamper}
 	for _, key := range children.Keys() {
-		if key.Kind != kind {
+		target := key.InAnyRun(children[key].Ref)
+		if key.Kind != kind || slices.ContainsFunc(step.Patches, func(p scenario.Patch) bool { return p.Target == target }) {
 			continue
 		}
 		patch := field.Object{}
@@ -84,13 +86,13 @@ func markAll(children compare.State, kind string) scenario.Step {
 				patch = field.With(patch, m.path, m.content)
 			}
 		}
-		step.Patches = append(step.Patches, scenario.Patch{Target: children[key].Ref, Patch: field.Encode(patch)})
+		step.Patches = append(step.Patches, scenario.Patch{Target: target, Patch: field.Encode(patch)})
 	}
 	return step
 }
 
 func planCases(env check.Env) (cases []check.Case, _ string) {
-	own := env.OwnChildren(env.Baseline)
+	own := env.AllOwnChildren(env.Baseline)
 	if len(own) == 0 {
 		return nil, "it has no children"
 	}
@@ -160,10 +162,10 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	}
 	var lost []check.Evidence
 	tried, names, latest := false, sets.New[string](), objects.AtEnd(t)
-	for _, patch := range c.Steps[tamperStep].Patches {
-		marked, found := t.Steps[tamperStep].ByUser(patch.Target)
+	for _, marked := range t.Steps[tamperStep].Versions {
+		isMarked := marked.Writer == trace.User && slices.ContainsFunc(c.Steps[tamperStep].Patches, func(p scenario.Patch) bool { return p.Target.StandsFor(marked.Ref) })
 		child := latest.WithUID(marked.UID)
-		if !found || child == nil { // one that is replaced begins anew
+		if !isMarked || child == nil { // one that is replaced begins anew
 			continue
 		}
 		tried = true

@@ -117,7 +117,10 @@ func crashViolation(crash logs.Crash, when string) check.Violation {
 	if function := cmp.Or(crash.Own, crash.Top); function != "" {
 		what += " in " + path.Base(function)
 	}
-	return check.Violation{Symptom: crash.Signature(), Severity: check.Error, Witnessed: true, Message: what + when + ": " + crash.Message, Log: crash.Log}
+	return check.Violation{
+		Symptom: crash.Signature(), Severity: check.Error, Witnessed: true, Message: what + when + ": " + crash.Message, Log: crash.Log,
+		Keys: []string{check.KeyCrash(crash.Signature())},
+	}
 }
 
 func onInput(env check.Env, steps scenario.Scenario, crash logs.Crash) check.Violation {

@@ -3,20 +3,15 @@ package restart
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/checks/setup"
 	"github.com/seatrial/seatrial/internal/compare"
-	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/trace"
-	"github.com/seatrial/seatrial/internal/trace/logs"
 	"github.com/seatrial/seatrial/internal/trace/objects"
-	"github.com/seatrial/seatrial/internal/trace/status"
 )
 
 // Check is the check restart.
@@ -24,8 +19,9 @@ var Check = &check.Check{
 	Name:    "restart",
 	Promise: "An operator that is killed after any one write still reaches the same end state.",
 	Doc: `For a create, an edit and a delete, the operator is killed after each of its
-writes in turn, and started again. A write also fails with a conflict or a 500,
-and one succeeds while its reply is lost. The end must equal the undisturbed one.
+writes in turn, and started again. So it is amid each kind of edit that deletes
+or replaces a child. A write also fails with a conflict or a 500, and one
+succeeds while its reply is lost. The end must equal the undisturbed one.
 
 The bug: one write decides whether another is made. After a crash between the
 two, the first is done, and the second never happens.
@@ -69,10 +65,30 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 		}
 		cases = append(cases, faultsInLastStep(all[i], writes)...)
 	}
+	cases = append(cases, crashesAmidRemovals(env, all)...)
 	if len(cases) == 0 {
 		return nil, "the operator writes nothing of its own for it"
 	}
 	return cases, ""
+}
+
+// crashesAmidRemovals kills the operator at the writes around each delete, in the edits that are not among those done.
+func crashesAmidRemovals(env check.Env, done []scenario.Scenario) (cases []check.Case) {
+	const mostCrashes = 6
+	for _, edit := range setup.Removals(env) {
+		steps := scenario.Edit(edit.Before, edit.After)
+		if slices.ContainsFunc(done, func(other scenario.Scenario) bool { return reflect.DeepEqual(other, steps) }) {
+			continue
+		}
+		t, crashes := env.Explore(steps), 0
+		writes := slices.DeleteFunc(setup.Writes(t.Last(), env.OwnChildren(t.Until(1))), func(w setup.Write) bool { return w.Subresource == "status" })
+		for i, w := range writes {
+			if crashes < mostCrashes && slices.ContainsFunc(writes[max(0, i-1):min(i+2, len(writes))], func(near setup.Write) bool { return near.Verb == "delete" }) {
+				crashes, cases = crashes+1, append(cases, check.Case{Aspect: disturbed, Steps: steps[:1].Then(steps[1].WithFault(w.Fault, scenario.Kill))})
+			}
+		}
+	}
+	return cases
 }
 
 func faultsInLastStep(steps scenario.Scenario, writes []setup.Write) (cases []check.Case) {
@@ -129,7 +145,7 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	calm, placebo := slices.Clone(steps), slices.Clone(steps)
 	calm[last].Fault, placebo[last].Fault = nil, &scenario.Fault{}
 	traces := env.RunAll(steps, calm)
-	if len(unlikeEnd(env, traces[0], traces[1:])) > 0 { // a crash meets many races, so both sides run twice
+	if len(setup.UnlikeEnd(env, traces[0], traces[1:])) > 0 { // a crash meets many races, so both sides run twice
 		traces = append(traces, env.RunAll(placebo, steps)...)
 	}
 	if verdict, unusable := check.Unusable(traces...); unusable {
@@ -141,7 +157,7 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	if len(traces) == 2 {
 		return check.Passed()
 	}
-	differences, again := unlikeEnd(env, traces[0], traces[1:3]), unlikeEnd(env, traces[3], traces[1:3])
+	differences, again := setup.UnlikeEnd(env, traces[0], traces[1:3]), setup.UnlikeEnd(env, traces[3], traces[1:3])
 	if len(differences) == 0 {
 		return check.Passed()
 	}
@@ -154,10 +170,9 @@ func judge(env check.Env, c check.Case) check.Verdict {
 }
 
 func violation(differences []compare.Difference) check.Violation {
-	// A whole object that is missing or left says more than any field.
-	lead := differences[max(0, slices.IndexFunc(differences, func(d compare.Difference) bool { return d.Path == "" }))]
+	lead, symptom := setup.Lead(differences)
 	v := check.Violation{
-		Symptom: lead.Ref.Kind + " " + lead.Area, Severity: check.Error, AnyField: true, Objects: check.EvidenceOf(differences),
+		Symptom: symptom, Severity: check.Error, AnyField: true, Objects: check.EvidenceOf(differences),
 		Message: fmt.Sprintf("%s of the %s never ends as it does undisturbed.", lead.Area, lead.Ref.Kind),
 		Fix:     decideAnew,
 	}
@@ -167,42 +182,11 @@ func violation(differences []compare.Difference) check.Violation {
 	}
 	switch {
 	case lead.IsLeft():
-		v.Symptom, v.Message = v.Symptom+"left", fmt.Sprintf("a %s is left that is not there undisturbed.", lead.Ref.Kind)
+		v.Message = fmt.Sprintf("a %s is left that is not there undisturbed.", lead.Ref.Kind)
 		v.Fix = "Give each child a name that follows from the resource, and record what you are about to make before you make it."
 	case lead.IsAbsent():
-		v.Symptom, v.Message = v.Symptom+"absent", fmt.Sprintf("the %s is never made.", lead.Ref.Kind)
+		v.Message = fmt.Sprintf("the %s is never made.", lead.Ref.Kind)
 	}
 	v.Message = "After a crash or a failed write, " + v.Message
 	return v
-}
-
-// unlikeEnd compares the children, and of the resource itself whether it exists, its finalizers and its readiness.
-func unlikeEnd(env check.Env, t *trace.Trace, references []*trace.Trace) []compare.Difference {
-	differences := env.Noise.Unlike(compare.StateOf(t), setup.States(references)...)
-	got, want := outline(t, env.Ref), outline(references[0], env.Ref)
-	dials := len(logs.Dials(t.Steps...)) > 0
-	for _, path := range sets.List(sets.KeySet(want).Union(sets.KeySet(got))) {
-		agreed := !slices.ContainsFunc(references[1:], func(r *trace.Trace) bool { return outline(r, env.Ref)[path] != want[path] })
-		// Where a failed dial cuts reconciles short, the status is whatever the last whole one saw.
-		if agreed && got[path] != want[path] && (want[path] != nil && !dials || !strings.HasPrefix(path, "status")) {
-			area, _, _ := strings.Cut(path, "[")
-			differences = append(differences, compare.Difference{Ref: env.Ref, Path: path, Area: area, Want: want[path], Got: got[path]})
-		}
-	}
-	return differences
-}
-
-func outline(t *trace.Trace, ref scenario.Ref) map[string]any {
-	latest, found := t.Latest(ref)
-	if !found || latest.Deleted {
-		return nil
-	}
-	outline := map[string]any{"": compare.Exists}
-	for _, finalizer := range objects.Metadata(latest.Object).Finalizers {
-		outline[fmt.Sprintf("metadata.finalizers[%q]", finalizer)] = finalizer
-	}
-	for _, report := range status.ReadinessOf(field.Decode(latest.Object)) {
-		outline[report.Path] = report.Value
-	}
-	return outline
 }

@@ -21,7 +21,9 @@ var Check = &check.Check{
 	Promise: "A resource that is edited to a spec gets the same children as one created with that spec.",
 	Doc: `Each field is set, changed and removed on a running resource. The children are
 then compared with those of a fresh resource that has the same spec. Pods must be
-replaced when a ConfigMap or a Secret changes that they read.
+replaced when a ConfigMap or a Secret changes that they read. Changes also come
+in sequence: off and on again, down and up, delete and create, and a second one
+in the middle of a reconcile or a rollout.
 
 The bug: the operator builds the whole Service, and copies only a part of it
 onto one that exists. New annotations arrive on create, and never on update.
@@ -34,15 +36,20 @@ The fix: apply the whole child on every reconcile, with server-side apply, and
 delete the children that the spec no longer asks for. The kit's child.Syncer.Sync does
 both. Where Kubernetes forbids a change, refuse it with a CEL rule, a condition
 or an event: a refusal is no bug.`,
-	Scope:    check.EachField,
-	Plan:     func(env check.Env) ([]check.Case, string) { return check.EditCases(env.Plan.Edits), "" },
-	Judge:    judge,
-	Diagnose: diagnose,
+	Scope:     check.EachField,
+	Plan:      func(env check.Env) ([]check.Case, string) { return check.EditCases(env.Plan.Edits), "" },
+	PlanLater: planSequences,
+	Judge:     judge,
+	Simpler:   simpler,
+	Diagnose:  diagnose,
 }
 
 const editStep = 1
 
 func judge(env check.Env, c check.Case) check.Verdict {
+	if c.Aspect == inSequence {
+		return judgeSequence(env, c)
+	}
 	if !c.IsEdit() {
 		return check.CannotTell("the case has no edit")
 	}

@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -41,6 +42,42 @@ func (a *armedFault) targets(r trace.Request) bool {
 	return a.Type != "" && !a.injected && r.Matches(a.Fault) && a.passed == a.Nth-1
 }
 
+// TakeDelayed returns the function that lets a delayed write go on, if there is one.
+func (ic *Interceptor) TakeDelayed() (resume func()) {
+	ic.mu.Lock()
+	defer ic.mu.Unlock()
+	delayed := ic.delayed
+	if ic.delayed = nil; delayed == nil {
+		return func() {}
+	}
+	return func() { close(delayed) }
+}
+
+// holdBack injects the faults that let a write through, but not yet, or not yet to the operator's cache.
+func (ic *Interceptor) holdBack(ctx context.Context, r trace.Request) {
+	ic.mu.Lock()
+	defer ic.mu.Unlock()
+	if !ic.armedFault.targets(r) {
+		return
+	}
+	switch ic.armedFault.Type {
+	case scenario.Lag:
+		ic.armedFault.injected = true
+		ic.holdWatchesLocked(WatchHold{What: scenario.Watch, Resource: r.Resource})
+	case scenario.Delay:
+		delayed := make(chan struct{})
+		ic.armedFault.injected, ic.delayed = true, delayed
+		ic.open-- // so that the step can settle
+		ic.mu.Unlock()
+		select {
+		case <-delayed:
+		case <-ctx.Done():
+		}
+		ic.mu.Lock()
+		ic.open++
+	}
+}
+
 // injectBefore returns the error for a write that must not reach the API server.
 // For any other, it reports whether to withhold the reply for injectAfter.
 func (ic *Interceptor) injectBefore(r trace.Request) (failure *apierrors.StatusError, withhold bool) {
@@ -48,8 +85,11 @@ func (ic *Interceptor) injectBefore(r trace.Request) (failure *apierrors.StatusE
 	a := ic.armedFault
 	rejects := a.targets(r) && slices.Contains([]scenario.FaultType{scenario.Conflict, scenario.Failure, scenario.KillBefore}, a.Type)
 	ic.armedFault.injected = a.injected || rejects
+	isAway := ic.heldWatches.What == scenario.APIServer
 	ic.mu.Unlock()
 	switch {
+	case isAway:
+		return apierrors.NewServiceUnavailable("the server is restarting"), false
 	case !rejects:
 		return nil, a.targets(r)
 	case a.Type == scenario.Conflict:

@@ -50,6 +50,9 @@ type Interceptor struct {
 	creations   uint64
 	crdsChanged time.Time
 	armedFault  armedFault
+	// delayed is closed to let a write with the fault [scenario.Delay] go on.
+	delayed     chan struct{}
+	heldWatches heldWatches
 	granted     []string
 	shortcuts   Shortcuts
 	// operatorApplies is set once the operator has used server-side apply.
@@ -82,6 +85,7 @@ func New() *Interceptor {
 	return &Interceptor{
 		released: make(chan struct{}), reads: map[string]chan struct{}{}, watches: map[schema.GroupResource]string{}, live: map[string]*stored{},
 		storageVersions: map[schema.GroupKind]string{}, groupsNotFound: sets.New[string](), deleted: lru.New(1024),
+		heldWatches: heldWatches{open: map[*operatorWatch]bool{}, expired: map[string]int{}},
 	}
 }
 
@@ -136,8 +140,8 @@ func (ic *Interceptor) Take() trace.Step {
 	for i, r := range ic.versions {
 		versions[i] = r.Version
 	}
-	record := trace.Step{Versions: versions, Requests: ic.requests, Denials: ic.denials}
-	ic.versions, ic.requests, ic.denials = nil, nil, nil
+	record := trace.Step{Versions: versions, Requests: ic.requests, Denials: ic.denials, WatchesBehind: ic.heldWatches.behind, HoldLapsed: ic.heldWatches.lapsed}
+	ic.versions, ic.requests, ic.denials, ic.heldWatches.behind, ic.heldWatches.lapsed = nil, nil, nil, 0, false
 	return record
 }
 
@@ -199,6 +203,7 @@ func (ic *Interceptor) ForgetWatches() {
 	ic.mu.Lock()
 	defer ic.mu.Unlock()
 	clear(ic.watches)
+	clear(ic.heldWatches.expired)
 }
 
 // CRDsChanged is when a CustomResourceDefinition was last written.

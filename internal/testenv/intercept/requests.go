@@ -158,6 +158,7 @@ func (ic *Interceptor) serveOperator(next http.Handler, w http.ResponseWriter, r
 		record.Name = c.info.Path
 	}
 	ic.throttleLoop(record)
+	ic.holdBack(r.Context(), record)
 
 	var answer *reply
 	var digest requestDigest

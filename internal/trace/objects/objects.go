@@ -2,6 +2,7 @@
 package objects
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -115,6 +116,11 @@ func (o *Object) Pod() (pod corev1.Pod) {
 // IsReady reports whether a pod's Ready condition is true.
 func IsReady(pod corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+}
+
+// IsServing reports whether a pod runs, and is meant to keep running.
+func IsServing(pod corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil && cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
 }
 
 // WhyPending has the words of the kubelet or the scheduler for a pod that has not started, or "".

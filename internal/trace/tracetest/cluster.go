@@ -2,6 +2,7 @@ package tracetest
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"reflect"
@@ -36,12 +37,17 @@ type Cluster struct {
 	// uids has that of each name's latest life.
 	uids            map[string]types.UID
 	lives, requests int
+	// given has what the user has applied or withheld, and past all objects after each change of the user's.
+	given map[string]field.Object
+	past  []map[string]field.Object
+	// behind is nil unless the operator's cache of some resource, or of all, stands still.
+	behind *frozenCache
 }
 
 // Run returns the trace of a scenario, up to the first step that does not settle.
 func Run(steps scenario.Scenario, operator Operator) *trace.Trace {
 	t := &trace.Trace{}
-	c := &Cluster{Previous: steps.Upgrades(), Memory: map[string]bool{}, objects: map[string]field.Object{}, uids: map[string]types.UID{}}
+	c := &Cluster{Previous: steps.Upgrades(), Memory: map[string]bool{}, objects: map[string]field.Object{}, uids: map[string]types.UID{}, given: map[string]field.Object{}}
 	for i, step := range steps {
 		c.Index, c.Step, c.Record = i, step, &trace.Step{End: trace.Settled}
 		c.Previous = c.Previous && step.Verb != scenario.Upgrade
@@ -49,8 +55,13 @@ func Run(steps scenario.Scenario, operator Operator) *trace.Trace {
 			clear(c.Memory)
 		}
 		c.act(step)
+		if step.Verb == scenario.Apply || step.Verb == scenario.Delete {
+			c.past = append(c.past, maps.Clone(c.objects))
+		}
 		c.collect()
-		c.reconcile(operator)
+		if c.holdWatches(step.Hold); step.Hold.What != scenario.ExpiredWatch {
+			c.reconcile(operator)
+		}
 		c.collect()
 		if t.Steps = append(t.Steps, *c.Record); c.Record.End != trace.Settled {
 			break
@@ -73,27 +84,53 @@ func (c *Cluster) act(step scenario.Step) {
 		if step.Namespace != "" {
 			object = field.With(object, field.Keys("metadata", "namespace"), step.Namespace)
 		}
+		for _, patch := range step.Patches {
+			if patch.Target.StandsFor(refOf(object)) {
+				object = patched(object, patch.Patch)
+			}
+		}
+		if c.given[nameOf(refOf(object))] = object; slices.Contains(step.Withholds, refOf(object)) {
+			continue
+		}
 		if finalizers := c.Field(nameOf(refOf(object)), "metadata.finalizers"); finalizers != nil {
 			object = field.With(object, finalizersField, finalizers)
 		}
 		c.Write(trace.User, object)
 	}
-	if step.Verb == scenario.Delete {
+	switch step.Verb {
+	case scenario.Delete:
 		c.delete(trace.User, nameOf(*step.Target))
-	}
-	for _, ref := range step.Removes {
-		prefix, anyEnding := strings.CutSuffix(nameOf(ref), scenario.AnyEnding)
-		for _, name := range c.All(ref.Kind) {
-			if name == prefix || anyEnding && strings.HasPrefix(name, prefix) {
-				c.delete(trace.User, name)
+	case scenario.Supply:
+		c.Write(trace.User, c.given[nameOf(*step.Target)])
+	case scenario.Disrupt:
+		c.disrupt(step.Disruption)
+	case scenario.Tamper:
+		for _, patch := range step.Patches {
+			for _, name := range c.matching(patch.Target) {
+				c.Write(trace.User, patched(c.Get(name), patch.Patch))
 			}
 		}
 	}
-	for _, patch := range step.Patches {
-		if target := c.Get(nameOf(patch.Target)); target != nil {
-			c.Write(trace.User, merged(target, patch.Patch))
+	for _, ref := range step.Removes {
+		for _, name := range c.matching(ref) {
+			c.delete(trace.User, name)
 		}
 	}
+}
+
+func (c *Cluster) matching(ref scenario.Ref) []string {
+	prefix, anyEnding := strings.CutSuffix(nameOf(ref), scenario.AnyEnding)
+	return slices.DeleteFunc(c.All(ref.Kind), func(name string) bool { return name != prefix && (!anyEnding || !strings.HasPrefix(name, prefix)) })
+}
+
+// patched also moves a Secret's stringData to its data.
+func patched(object field.Object, patch []byte) field.Object {
+	object = merged(object, patch)
+	for path, value := range field.Leaves(object["stringData"]) {
+		object = field.With(object, field.Keys("data", path.LastKey()), base64.StdEncoding.EncodeToString(fmt.Append(nil, value)))
+	}
+	delete(object, "stringData")
+	return object
 }
 
 // Get returns the object "Kind name", or nil.
