@@ -367,8 +367,9 @@ func TestKitOperatorsHaveNoFinding(t *testing.T) {
 				args = append(args, "--workers", "2", "--focus", field)
 			}
 			for _, c := range seatrial(t, t.TempDir(), args...).expect(exitPassed).report().Checks {
-				// The zookeeper has something for every check.
-				if full && c.Judged == 0 && (name == "zookeeper" || len(c.NotApplicable) == 0) {
+				// The tenant names a Secret, and the zookeeper has something for every other check.
+				mustApply := map[bool]string{true: "tenant", false: "zookeeper"}[c.Name == "reference"] == name
+				if full && c.Judged == 0 && (mustApply || len(c.NotApplicable) == 0) {
 					t.Errorf("the check %s judged nothing: %v", c.Name, c.NotApplicable)
 				}
 			}

@@ -7,12 +7,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/seatrial/seatrial/examples/internal/operator"
+	"github.com/seatrial/seatrial/kit/child"
 )
 
 const serverPort = 9000
 
 // children has a StatefulSet for each zone. That of a removed zone is pruned.
-func children(t *Tenant) []any {
+func children(t *Tenant, root *corev1.Secret) []any {
 	servers := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Name: t.Name + "-servers", Labels: labels(t, "server")},
 		Spec: corev1.ServiceSpec{
@@ -22,8 +23,11 @@ func children(t *Tenant) []any {
 		},
 	}
 	all := []any{servers, agent(t)}
+	if t.Spec.CredentialsSecret == "" {
+		all = append(all, root)
+	}
 	for _, z := range t.Spec.Zones {
-		all = append(all, zone(t, z, servers.Name))
+		all = append(all, child.RestartOn(zone(t, z, servers.Name, root.Name), root))
 	}
 	return all
 }
@@ -32,7 +36,7 @@ func labels(t *Tenant, component string) map[string]string {
 	return map[string]string{"app.kubernetes.io/name": "tenant", "app.kubernetes.io/instance": t.Name, "app.kubernetes.io/component": component}
 }
 
-func zone(t *Tenant, z Zone, service string) *appsv1.StatefulSet {
+func zone(t *Tenant, z Zone, service, credentials string) *appsv1.StatefulSet {
 	selector := labels(t, "server")
 	selector["tenant.example.org/zone"] = z.Name
 	pod := corev1.PodSpec{
@@ -40,6 +44,7 @@ func zone(t *Tenant, z Zone, service string) *appsv1.StatefulSet {
 		Containers: []corev1.Container{{
 			Name:         "server",
 			Image:        t.Spec.Image,
+			EnvFrom:      []corev1.EnvFromSource{{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: credentials}}}},
 			Ports:        []corev1.ContainerPort{{Name: "storage", ContainerPort: serverPort}},
 			VolumeMounts: []corev1.VolumeMount{{Name: "data", MountPath: "/data"}},
 		}},

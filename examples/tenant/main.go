@@ -1,6 +1,6 @@
 // Command tenant is an operator for storage servers in zones, with an agent on each
 // node. It shows that absent and zero stay apart, and that Ready waits for the
-// current generation of every child.
+// current generation of every child. Its password is generated once, or follows a Secret of the user's.
 package main
 
 import (
@@ -32,14 +32,22 @@ func setup(ctx context.Context, mgr ctrl.Manager) error {
 	syncer, err := child.New(ctx, mgr, child.Options{
 		Name:  name,
 		Owner: &Tenant{},
-		Kinds: []client.Object{&corev1.Service{}, &appsv1.StatefulSet{}, &appsv1.DaemonSet{}},
+		Kinds: []client.Object{&corev1.Secret{}, &corev1.Service{}, &appsv1.StatefulSet{}, &appsv1.DaemonSet{}},
 	})
 	if err != nil {
 		return err
 	}
+	users, err := usersOfCredentials(ctx, mgr)
+	if err != nil {
+		return err
+	}
 	sync := func(ctx context.Context, t *Tenant) (ctrl.Result, error) {
-		changes, err := syncer.Sync(ctx, t, children(t)...)
+		var changes child.Changes
+		root, err := credentials(ctx, mgr.GetClient(), syncer, t)
+		if err == nil {
+			changes, err = syncer.Sync(ctx, t, children(t, root)...)
+		}
 		return operator.Report(ctx, syncer, t, &t.Status.Conditions, changes, err)
 	}
-	return syncer.Watch(ctrl.NewControllerManagedBy(mgr).For(&Tenant{})).Complete(operator.Reconciler(mgr.GetClient(), sync))
+	return syncer.Watch(ctrl.NewControllerManagedBy(mgr).For(&Tenant{})).Watches(&corev1.Secret{}, users).Complete(operator.Reconciler(mgr.GetClient(), sync))
 }

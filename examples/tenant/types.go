@@ -38,6 +38,9 @@ type TenantSpec struct {
 	Zones []Zone `json:"zones"`
 
 	Agent Agent `json:"agent"`
+
+	// CredentialsSecret names a Secret with the key password. Without it one is generated.
+	CredentialsSecret string `json:"credentialsSecret,omitempty"`
 }
 
 // A Zone is a group of like servers.

@@ -21,7 +21,7 @@ rules:
     resources: [tenants/status, tenants/finalizers]
     verbs: [update]
   - apiGroups: [""]
-    resources: [services]
+    resources: [secrets, services]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [apps]
     resources: [daemonsets, statefulsets]

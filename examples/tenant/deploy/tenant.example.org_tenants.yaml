@@ -54,6 +54,10 @@ spec:
                 required:
                 - image
                 type: object
+              credentialsSecret:
+                description: CredentialsSecret names a Secret with the key password.
+                  Without it one is generated.
+                type: string
               image:
                 description: Image is that of the servers.
                 pattern: ^\S+$

@@ -4,6 +4,7 @@ package disruption
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -159,7 +160,7 @@ func wrongAtEnd(env check.Env, c check.Case, steps scenario.Scenario, t *trace.T
 	}
 	differences, missing := setup.Unhealed(env, t, controls), fewerPods(t, controls)
 	if c.Aspect != apiServerAway {
-		differences = withoutFailover(differences, t, controls[0])
+		differences = withoutFailover(env, differences, t, controls[0])
 	}
 	isStatus := func(d compare.Difference) bool { return d.Ref == env.Ref }
 	switch onlyPods := !slices.ContainsFunc(differences, func(d compare.Difference) bool { return !isStatus(d) && d.Ref.Kind != "Pod" }); {
@@ -179,12 +180,15 @@ func wrongAtEnd(env check.Env, c check.Case, steps scenario.Scenario, t *trace.T
 	return violations
 }
 
+var dnsLabel = regexp.MustCompile(`[a-z0-9-]+`)
+
 // withoutFailover leaves out what says which pod has which part: the metadata of pods, and any value with a pod's name.
-func withoutFailover(differences []compare.Difference, t, control *trace.Trace) []compare.Difference {
-	pods := slices.Concat(objects.AtEnd(t).Pods(), objects.AtEnd(control).Pods())
+func withoutFailover(env check.Env, differences []compare.Difference, t, control *trace.Trace) []compare.Difference {
+	// A pod that is named like the resource cannot be told from it.
+	pods := slices.Concat(objects.AtEnd(t).Pods(), objects.AtEnd(control).Pods()).Where(func(o *objects.Object) bool { return o.Ref.Name != env.Ref.Name })
 	return slices.DeleteFunc(differences, func(d compare.Difference) bool {
-		text := fmt.Sprint(d.Path, " ", d.Want, " ", d.Got)
-		namesPod := slices.ContainsFunc(pods, func(o *objects.Object) bool { return strings.Contains(text, o.Ref.Name) })
+		names := dnsLabel.FindAllString(fmt.Sprint(d.Path, " ", d.Want, " ", d.Got), -1)
+		namesPod := slices.ContainsFunc(pods, func(o *objects.Object) bool { return slices.Contains(names, o.Ref.Name) })
 		return d.Path != "" && (namesPod || d.Ref.Kind == "Pod" && strings.HasPrefix(d.Area, "metadata"))
 	})
 }
@@ -211,7 +215,7 @@ func fewerPods(t *trace.Trace, controls []*trace.Trace) []check.Evidence {
 // oldAddresses finds where a child has an address that a pod had before the disruption, and that none has now.
 func oldAddresses(t *trace.Trace) (differences []compare.Difference) {
 	addresses := func(t *trace.Trace) (all []string) {
-		for _, o := range readyPods(t) {
+		for _, o := range objects.AtEnd(t).Pods() {
 			all = append(all, o.Pod().Status.PodIP)
 		}
 		return all

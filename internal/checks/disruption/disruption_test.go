@@ -40,6 +40,8 @@ func TestDisruption(t *testing.T) {
 	s.Test(t, "ready with no pod from the start is for the check ready", All(heals, Says("ready: true")), "passed")
 	s.Test(t, "it fails over", All(heals, When(AtFirst, Syncs("Service primary", "spec: {selector: {pod: shop-0}}")),
 		On(scenario.Disrupt, Syncs("Service primary", "spec: {selector: {pod: shop-1}}"), Syncs(pod, "metadata: {labels: {role: replica}}"))), "passed")
+	s.Test(t, "a name that only begins like a pod's is no failover", All(heals, When(AtFirst, Syncs("Service web", "spec: {selector: {app: shop-0a}}")),
+		On(scenario.Disrupt, Syncs("Service web", "spec: {selector: {app: shop-0b}}"))), "error: Service spec.selector")
 	s.Test(t, "it notes each restart", All(heals, Serves, On(scenario.Disrupt, Syncs("Service web", "metadata: {annotations: {healed: once}}"))), "passed")
 	s.Test(t, "it takes a failed write for done", func(c *Cluster) {
 		if generation := c.Field(Shop, "metadata.generation"); Exists(c) && c.Field(Shop, "status.done") != generation {

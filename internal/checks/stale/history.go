@@ -16,6 +16,7 @@ import (
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
 	"github.com/seatrial/seatrial/internal/trace/objects"
+	"github.com/seatrial/seatrial/internal/trace/status"
 	"github.com/seatrial/seatrial/internal/volatile"
 )
 
@@ -174,7 +175,7 @@ func lastCreated(t *trace.Trace, kind string) (ref scenario.Ref) {
 }
 
 // backwards finds what the operator, with an old version of the resource in its cache, sets back to a value that the status had left
-// behind. A part of the status that goes to and fro in a control too, or that ends with that value there, does not count.
+// behind, or to not ready. A part of the status that goes to and fro in a control too, or that ends with that value there, does not count.
 func backwards(env check.Env, steps scenario.Scenario, t *trace.Trace, controls []*trace.Trace) (evidence []check.Evidence) {
 	isBehind := func(i int) bool {
 		held := steps[min(i, len(steps)-1)]
@@ -196,7 +197,10 @@ func backwards(env check.Env, steps scenario.Scenario, t *trace.Trace, controls 
 // reversals has the first for each path, in the steps that count.
 func reversals(t *trace.Trace, resource scenario.Ref, counts func(step int) bool) (found []check.Evidence) {
 	var earlier []map[string]any
+	var ready []status.Readiness
 	for i, step := range t.Steps {
+		// One that reads the resource from the API server, and then reports a conflict as an error, knows what it overwrites.
+		isBlind := !slices.ContainsFunc(step.Requests, func(r trace.Request) bool { return r.Verb == "get" && r.IsAbout(resource) })
 		for _, v := range step.Versions {
 			if !v.Ref.Is(resource) {
 				continue
@@ -204,17 +208,21 @@ func reversals(t *trace.Trace, resource scenario.Ref, counts func(step int) bool
 			if v.Created {
 				earlier = nil
 			}
-			now := statusOf(field.Decode(v.Object))
+			object := field.Decode(v.Object)
+			now := statusOf(object)
 			if len(earlier) > 0 && v.Writer == trace.Operator && counts(i) {
 				last := earlier[len(earlier)-1]
 				for _, path := range slices.Sorted(maps.Keys(last)) {
-					isBack := now[path] != last[path] && slices.ContainsFunc(earlier, func(old map[string]any) bool { return old[path] == now[path] })
+					saidReady := slices.ContainsFunc(ready, func(r status.Readiness) bool { return r.Plain && (path == r.Path || path == r.Path+".status") })
+					isBack := now[path] != last[path] &&
+						(isBlind && saidReady || slices.ContainsFunc(earlier, func(old map[string]any) bool { return old[path] == now[path] }))
 					if isBack && !slices.ContainsFunc(found, func(e check.Evidence) bool { return e.Path == path }) {
 						found = append(found, check.Evidence{Ref: resource, Path: path, Want: last[path], Got: now[path]})
 					}
 				}
 			}
 			earlier = append(earlier, now)
+			ready = slices.DeleteFunc(status.ReadinessOf(object), func(r status.Readiness) bool { return r.Count })
 		}
 	}
 	return found

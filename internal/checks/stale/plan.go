@@ -24,6 +24,8 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 		if trip.Name != setup.Recreated {
 			cases = append(cases, lagsIn(env, trip.Steps[:2], isDeleteOrCreate)...)
 			cases = append(cases, lagsIn(env, trip.Steps[1:], isDeleteOrCreate)...)
+		} else { // a resource that finds its neighbours settled may take another way, such as an adoption
+			cases = append(cases, lagsIn(env, trip.Steps, func(w trace.Request) bool { return !isUsual(env, w) })...)
 		}
 		if trip.Name != setup.Recreated || !hasFinalizer { // or the deletion would wait for the operator
 			cases = append(cases, missing(trip.Name, trip.Steps))
@@ -42,6 +44,12 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 		return nil, "the operator writes nothing of its own for it"
 	}
 	return cases, ""
+}
+
+// isUsual reports whether the sample's create has a write of this sort.
+func isUsual(env check.Env, w trace.Request) bool {
+	sort := scenario.Fault{Verb: w.Verb, Resource: w.Resource, Subresource: w.Subresource}
+	return trace.AnyRequest(env.Baseline.Steps, func(r trace.Request) bool { return r.Changed && r.Matches(sort) })
 }
 
 func missing(name string, steps scenario.Scenario) check.Case {

@@ -80,7 +80,7 @@ var harmless = check.Verdict{Outcome: check.Pass, Effect: true}
 
 func judge(env check.Env, c check.Case) check.Verdict {
 	from := slices.IndexFunc(c.Steps, func(step scenario.Step) bool { return step.Fault != nil || step.Hold.What != "" })
-	if last := c.Steps[len(c.Steps)-1]; from < 0 || last.Verb != scenario.Wait || races[c.Aspect].how == "" {
+	if last := c.Steps[len(c.Steps)-1]; from < 0 || from == len(c.Steps)-1 || last.Verb != scenario.Wait || races[c.Aspect].how == "" {
 		return check.Verdict{}
 	}
 	steps, calm := c.Steps.Then(env.LastChances()...), c.Steps.Undisturbed().Then(env.LastChances()...)
@@ -99,6 +99,8 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	case len(harms(env, c, t, controls)) > 0:
 	case slices.ContainsFunc(t.Steps, func(s trace.Step) bool { return s.HoldLapsed }):
 		return check.CannotTell("a step took longer than a cache may be held back")
+	case c.Aspect == lagging && !mayHaveReconciled(env, c.Steps[from+1], t.Steps[from+1]):
+		return check.Verdict{}
 	default:
 		return harmless
 	}
@@ -126,6 +128,11 @@ func judge(env check.Env, c check.Case) check.Verdict {
 		return check.CannotTell("each run of it ends in another way")
 	}
 	return check.Violates(violations...)
+}
+
+// mayHaveReconciled asks for a sign of it after any trigger but the one that the operator is known to answer. A predicate may drop the others.
+func mayHaveReconciled(env check.Env, trigger scenario.Step, step trace.Step) bool {
+	return trigger.Trigger == env.Trigger || step.HasAnswer() || len(step.Log) > 0
 }
 
 func violation(c check.Case, h harm, attempt check.Attempt) check.Violation {

@@ -53,6 +53,13 @@ func TestALaggingCache(t *testing.T) {
 			All(Says("phase: Starting"), Says("phase: Ready"))(c)
 		}
 	}), "warning: lag status backwards", "status.phase: want Ready, got Starting")
+	s.Test(t, "a resource that was ready from the start is called not ready", When(Exists, Serves, func(c *Cluster) {
+		if isBehind := c.Cache().Field(Shop, "status.phase") != c.Field(Shop, "status.phase"); isBehind && c.Cache().Get(Shop) != nil {
+			Says("phase: Failed")(c)
+		} else {
+			Says("phase: Ready")(c)
+		}
+	}), "warning: lag status backwards", "status.phase: want Ready, got Failed")
 	s.Test(t, "a status that goes to and fro in each reconcile", All(Serves, Says("phase: Working"), Says("phase: Ready")), "passed")
 }
 

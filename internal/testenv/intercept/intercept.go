@@ -46,10 +46,11 @@ type Interceptor struct {
 	reads    map[string]chan struct{}
 	live     map[string]*stored
 	// deleted has the UIDs of the latest deletions.
-	deleted     *lru.Cache
-	creations   uint64
-	crdsChanged time.Time
-	armedFault  armedFault
+	deleted      *lru.Cache
+	creations    uint64
+	lastRevision uint64
+	crdsChanged  time.Time
+	armedFault   armedFault
 	// delayed is closed to let a write with the fault [scenario.Delay] go on.
 	delayed     chan struct{}
 	heldWatches heldWatches

@@ -151,6 +151,7 @@ func (ic *Interceptor) StorageVersion(kind schema.GroupKind) string {
 }
 
 func (ic *Interceptor) recordVersion(s *store, key string, r revision) {
+	ic.lastRevision = max(ic.lastRevision, r.number)
 	_, wasDeleted := ic.deleted.Get(r.UID)
 	switch known := ic.live[key]; {
 	case r.Deleted:

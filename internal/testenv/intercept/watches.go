@@ -2,9 +2,11 @@ package intercept
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -32,6 +34,8 @@ func (h WatchHold) covers(resource string) bool {
 
 type heldWatches struct {
 	WatchHold
+	// since is the last revision before the hold. An event of that or an earlier one still gets through.
+	since uint64
 	limit *time.Timer
 	open  map[*operatorWatch]bool
 	// expired counts, by resource, the watches that were ended and that the operator has not begun again.
@@ -80,7 +84,10 @@ func (ic *Interceptor) holdWatchesLocked(hold WatchHold) {
 			w.released = make(chan struct{})
 		}
 	}
-	if h.WatchHold = hold; hold.What == scenario.Watch || hold.What == scenario.OldList {
+	if h.WatchHold, h.since = hold, 0; hold.What == scenario.Watch {
+		h.since = ic.lastRevision
+	}
+	if hold.What == scenario.Watch || hold.What == scenario.OldList {
 		h.limit = time.AfterFunc(longestLag, func() {
 			ic.mu.Lock()
 			defer ic.mu.Unlock()
@@ -199,8 +206,14 @@ func (ic *Interceptor) nextEvent(ctx context.Context, w *operatorWatch) (event w
 func (ic *Interceptor) holding(w *operatorWatch, event watch.Event) chan struct{} {
 	ic.mu.Lock()
 	defer ic.mu.Unlock()
-	if w.released != nil && event.Type != watch.Bookmark {
-		ic.heldWatches.behind++
+	if w.released == nil || event.Type == watch.Bookmark {
+		return w.released
 	}
+	if object, err := meta.Accessor(event.Object); err == nil {
+		if revision, _ := strconv.ParseUint(object.GetResourceVersion(), 10, 64); revision <= ic.heldWatches.since {
+			return nil
+		}
+	}
+	ic.heldWatches.behind++
 	return w.released
 }
