@@ -12,12 +12,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/shell"
 	"github.com/seatrial/seatrial/internal/testenv"
+	"github.com/seatrial/seatrial/internal/testenv/pool"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
+	"github.com/seatrial/seatrial/internal/trace"
 )
 
 func clusterCommand() *cobra.Command {
 	var nodes int
+	var dir string
+	var allowUnisolated bool
 	command := &cobra.Command{
 		Use:   "cluster [-- COMMAND...]",
 		Short: "Start a cluster with simulated nodes, and print its kubeconfig",
@@ -27,8 +34,11 @@ is then closed, and to a temporary file. The cluster ends with the command, and
 keeps nothing.
 
 With a COMMAND, the cluster lasts as long as that, and its exit status is
-seatrial's. It gets KUBECONFIG, and USE_EXISTING_CLUSTER for an envtest suite.`,
-		Example: "  seatrial cluster > kubeconfig &\n  kubectl --kubeconfig kubeconfig get nodes\n\n  seatrial cluster -- go test -count=1 ./internal/controller",
+seatrial's. It gets KUBECONFIG, and USE_EXISTING_CLUSTER for an envtest suite.
+
+With --project, the operator is installed and runs as in "seatrial run", with its
+services. A Chainsaw or KUTTL suite then needs no other cluster.`,
+		Example: "  seatrial cluster > kubeconfig &\n  kubectl --kubeconfig kubeconfig get nodes\n\n  seatrial cluster -- go test -count=1 ./internal/controller\n  seatrial cluster --project . -- chainsaw test",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
 				return fmt.Errorf("unknown argument %q; to run a command against the cluster, put -- before it", args[0])
@@ -36,23 +46,33 @@ seatrial's. It gets KUBECONFIG, and USE_EXISTING_CLUSTER for an envtest suite.`,
 			if nodes < 1 || nodes > mostNodes {
 				return fmt.Errorf("--nodes is %d; give a number from 1 to %d", nodes, mostNodes)
 			}
+			if dir != "" && cmd.Flags().Changed("nodes") {
+				return errors.New("with --project, the nodes are those of a run; put Node objects in the manifests in place of --nodes")
+			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, args []string) error { return runCluster(cmd, nodes, args) },
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			var guest *exec.Cmd
+			if len(args) > 0 {
+				if guest, err = guestCommand(cmd.Context(), args); err != nil {
+					return err
+				}
+			}
+			if dir != "" {
+				return runWithOperator(cmd, dir, allowUnisolated, guest)
+			}
+			return runCluster(cmd, nodes, guest)
+		},
 	}
 	command.Flags().IntVar(&nodes, "nodes", 3, "how many nodes the cluster has")
+	command.Flags().StringVar(&dir, "project", "", "also install and run the operator in this `DIR`, as seatrial run finds it")
+	unisolatedFlag(command.Flags(), &allowUnisolated)
 	return command
 }
 
 const mostNodes = 1000
 
-func runCluster(cmd *cobra.Command, nodes int, args []string) (err error) {
-	var guest *exec.Cmd
-	if len(args) > 0 {
-		if guest, err = guestCommand(cmd.Context(), args); err != nil {
-			return err
-		}
-	}
+func runCluster(cmd *cobra.Command, nodes int, guest *exec.Cmd) error {
 	sweeper, err := janitor.Start()
 	if err != nil {
 		return err
@@ -67,9 +87,44 @@ func runCluster(cmd *cobra.Command, nodes int, args []string) (err error) {
 	if err := os.WriteFile(file, kubeconfig, 0o600); err != nil {
 		return err
 	}
+	return offer(cmd, file, guest)
+}
+
+func runWithOperator(cmd *cobra.Command, dir string, allowUnisolated bool, guest *exec.Cmd) error {
+	config, err := configure(cmd, dir, &project.Config{})
+	if err != nil {
+		return err
+	}
+	config.Previous = nil
+	p, err := project.Load(config)
+	if err != nil {
+		return err
+	}
+	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()))
+	defer live.Close()
+	var offered error
+	err = withClusters(cmd.Context(), p, 1, allowUnisolated, live, func(clusters *pool.Pool) error {
+		return clusters.Keep(cmd.Context(), protocol.Order{Secrets: p.Secrets().Values()}, func(kept trace.Kept) {
+			live.Close()
+			cmd.PrintErrln("The operator runs. Its log: tail -f", shell.Word(kept.Log))
+			offered = offer(cmd, kept.Kubeconfig, guest)
+		})
+	})
+	if err != nil {
+		return p.Secrets().MaskError(err)
+	}
+	return offered
+}
+
+// offer hands a kubeconfig to the guest, or else to the user, and returns once they are done with it.
+func offer(cmd *cobra.Command, file string, guest *exec.Cmd) error {
 	if guest != nil {
 		guest.Env = append(guest.Environ(), "KUBECONFIG="+file, "USE_EXISTING_CLUSTER=true")
 		return statusOf(guest.Run())
+	}
+	kubeconfig, err := os.ReadFile(file)
+	if err != nil {
+		return err
 	}
 	if _, err := os.Stdout.Write(kubeconfig); err != nil {
 		return err

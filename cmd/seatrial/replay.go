@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/project"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/scenariofile"
 	"github.com/seatrial/seatrial/internal/shell"
 	"github.com/seatrial/seatrial/internal/testenv/pool"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -60,7 +61,7 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	p, err := file.Load(f.project.Resolved("."))
+	p, err := file.Load(f.project.Resolved("."), scenariofile.Load)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/seatrial/seatrial/internal/recording"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/scenariofile"
 	"github.com/seatrial/seatrial/internal/source"
 	"github.com/seatrial/seatrial/internal/testenv/pool"
 )
@@ -100,6 +101,9 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	config.Policy = project.Policy{} // a finding file has no use for it
 	p, err := project.Load(config)
 	if err != nil {
+		return err
+	}
+	if err := scenariofile.Load(p); err != nil {
 		return err
 	}
 	p.AddExamples(discover.Examples(projectDirOf(dir), p.Samples))

@@ -83,7 +83,7 @@ func withClusters(ctx context.Context, p *project.Project, workers int, allowUni
 	if err := os.Setenv(protocol.EmulationEnv, p.Emulated); err != nil {
 		return err
 	}
-	setup := protocol.Setup{Current: p.Current, Previous: p.Previous}
+	setup := protocol.Setup{Current: p.Current, Previous: p.Previous, Outside: p.Config.Outside, UID: os.Geteuid(), GID: os.Getegid()}
 	for _, sample := range p.Samples {
 		if !slices.Contains(setup.Resources, sample.Resource) {
 			setup.Resources = append(setup.Resources, sample.Resource)

@@ -29,6 +29,9 @@ type Case struct {
 	Probe *Probe   `json:"probe,omitempty"`
 	// Start, if set, is the variant of the sample that the case goes on from. To its check, that is the sample.
 	Start json.RawMessage `json:"start,omitempty"`
+	// Scenario names the user's file that the steps come from, which shrinking leaves as they are. If that is a finding file, Check made it.
+	Scenario string `json:"scenario,omitempty"`
+	Check    string `json:"check,omitempty"`
 	// Steps apply only the resource under test. The runner adds its prerequisites.
 	Steps scenario.Scenario `json:"steps"`
 	// Seen is a violation that a review has met already. The case then goes straight to its confirmation.

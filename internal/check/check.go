@@ -17,8 +17,10 @@ type Check struct {
 	Name    string
 	Promise string
 	// Doc has a small example of the bug and the usual fix, for `seatrial explain`.
-	Doc   string
-	Scope Scope
+	Doc string
+	// OutsideFix, if set, takes the place of the fix of a violation that only an observer sees.
+	OutsideFix string
+	Scope      Scope
 
 	// Plan returns the cases for one sample, or says why the check does not apply to it.
 	Plan func(Env) (cases []Case, notApplicable string)
@@ -27,8 +29,8 @@ type Check struct {
 	// Judge runs a case and says what it shows. It is called again for each pass of a case that looks wrong.
 	// The steps may come from a finding file or from shrinking, so it must not rely on those that Plan gave.
 	Judge func(Env, Case) Verdict
-	// Review plans more cases from what those of all checks have shown.
-	Review func(Env, History) []Case
+	// Review plans more cases from what those of all checks have shown. Its notes go into the report.
+	Review func(Env, History) (cases []Case, notes []string)
 	// Simpler returns cases with fewer steps or faults, for shrinking to try.
 	Simpler func(Case) []Case
 	// Diagnose names the cause of a confirmed violation. Symptoms with one cause become one finding.

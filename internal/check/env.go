@@ -10,6 +10,7 @@ import (
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/plan"
+	"github.com/seatrial/seatrial/internal/rule"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
 	"github.com/seatrial/seatrial/internal/trace/logs"
@@ -29,6 +30,9 @@ type Subject struct {
 	Controls []plan.Edit
 	// Strategies are the other ways to roll out an edit that this sample, or another, can ask for.
 	Strategies []plan.Strategy
+	// Invariants and Scenarios are the user's own that are about this sample.
+	Invariants []rule.Invariant
+	Scenarios  []Scenario
 	// Baseline is a create of the sample with a long wait, and Children is what that left.
 	Baseline *trace.Trace
 	Children compare.State
@@ -112,10 +116,10 @@ func (s Subject) OwnChildren(t *trace.Trace) compare.State {
 	return own
 }
 
-// AllOwnChildren are those at the end of a trace that this sample answers for. A step names one by [compare.Key.InAnyRun].
+// AllOwnChildren are those at the end of a trace that this sample answers for, in the cluster. A step names one by [compare.Key.InAnyRun].
 func (s Subject) AllOwnChildren(t *trace.Trace) compare.State {
 	own, ownersOf, inherited := compare.State{}, objects.Owners(t, s.Ref), s.Noise.Rekey(s.Inherited)
-	for key, child := range s.Noise.Rekey(compare.StateOf(t)) {
+	for key, child := range s.Noise.Rekey(compare.StateOf(t).InCluster()) {
 		if this, other := ownersOf(child.Object()); (this || s.First && !other) && inherited[key] == nil {
 			own[key] = child
 		}

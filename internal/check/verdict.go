@@ -36,6 +36,8 @@ type Verdict struct {
 	Violations []Violation
 	// MayBeEarly is set for a pass that a step which ended in mid-reconcile would give too. The runner confirms it.
 	MayBeEarly bool
+	// Misconfigured is set if it is inconclusive for a rule or a scenario of the user's. The run then cannot pass.
+	Misconfigured bool
 	// Doubt is set for a pass that may only mean that the input was refused.
 	Doubt *Attempt
 }
@@ -54,6 +56,13 @@ func Violates(violations ...Violation) Verdict {
 // CannotTell is the inconclusive verdict.
 func CannotTell(format string, args ...any) Verdict {
 	return Verdict{Outcome: Inconclusive, Reason: fmt.Sprintf(format, args...)}
+}
+
+// Misconfigured is the verdict on a rule or a scenario of the user's that cannot be judged.
+func Misconfigured(format string, args ...any) Verdict {
+	verdict := CannotTell(format, args...)
+	verdict.Misconfigured = true
+	return verdict
 }
 
 // These are the API server's words for a webhook that did not answer, as opposed to one that said no.

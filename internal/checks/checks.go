@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/checks/disruption"
 	"github.com/seatrial/seatrial/internal/checks/drift"
 	"github.com/seatrial/seatrial/internal/checks/foreign"
+	"github.com/seatrial/seatrial/internal/checks/invariant"
 	"github.com/seatrial/seatrial/internal/checks/isolation"
 	"github.com/seatrial/seatrial/internal/checks/panics"
 	"github.com/seatrial/seatrial/internal/checks/rbac"
@@ -19,6 +20,7 @@ import (
 	"github.com/seatrial/seatrial/internal/checks/reference"
 	"github.com/seatrial/seatrial/internal/checks/restart"
 	"github.com/seatrial/seatrial/internal/checks/rollback"
+	"github.com/seatrial/seatrial/internal/checks/scenarios"
 	"github.com/seatrial/seatrial/internal/checks/stale"
 	"github.com/seatrial/seatrial/internal/checks/update"
 	"github.com/seatrial/seatrial/internal/checks/upgrade"
@@ -27,12 +29,14 @@ import (
 )
 
 // All returns every check. Where two meet one bug, the earlier reports it, so a new check goes last.
-func All() []*check.Check {
-	return []*check.Check{
-		update.Check, value.Check, ready.Check, upgrade.Check, panics.Check, drift.Check, foreign.Check,
-		churn.Check, deletion.Check, restart.Check, rollback.Check, rbac.Check, isolation.Check, wiring.Check,
-		stale.Check, disruption.Check, reference.Check,
-	}
+func All() []*check.Check { return append(slices.Clone(builtIn), scenarioCheck) }
+
+var scenarioCheck = scenarios.Beside(builtIn...)
+
+var builtIn = []*check.Check{
+	update.Check, value.Check, ready.Check, upgrade.Check, panics.Check, drift.Check, foreign.Check,
+	churn.Check, deletion.Check, restart.Check, rollback.Check, rbac.Check, isolation.Check, wiring.Check,
+	stale.Check, disruption.Check, reference.Check, invariant.Check,
 }
 
 // Names returns the names of [All].

@@ -217,7 +217,7 @@ func area(keys []string) string {
 		if end = i + 3; end <= len(keys) && strings.HasSuffix(strings.ToLower(keys[end-1]), "containers") {
 			end++
 		}
-	} else if len(keys) > 0 && keys[0] != "spec" && keys[0] != "metadata" {
+	} else if len(keys) > 0 && keys[0] != "spec" && keys[0] != "metadata" && keys[0] != scenario.Observed {
 		end = 1
 	}
 	return strings.Join(keys[:min(end, len(keys))], ".")

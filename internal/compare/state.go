@@ -132,6 +132,13 @@ func sentLeaves(c *Child) Leaves {
 	return sent
 }
 
+// InCluster leaves out what only an observer sees.
+func (s State) InCluster() State {
+	objects := maps.Clone(s)
+	maps.DeleteFunc(objects, func(_ Key, child *Child) bool { return child.Ref.IsObserved() })
+	return objects
+}
+
 // Keys returns the keys in order.
 func (s State) Keys() []Key { return slices.SortedFunc(maps.Keys(s), compareKeys) }
 

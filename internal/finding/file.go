@@ -15,8 +15,8 @@ import (
 )
 
 // Version 2 added placeholders for secrets, version 3 renamed keys (see migrate.go), version 4 added a case's start,
-// and version 5 more verbs, holds and faults.
-const fileVersion = 5
+// version 5 more verbs, holds and faults, and version 6 the user's own rules, scenarios, services and observers.
+const fileVersion = 6
 
 // A File is a finding file: what `seatrial replay` needs for one symptom.
 // Secret values and the sample's prerequisites are not in it: they are read from the project again.
@@ -82,7 +82,8 @@ func sampleOf(samples []project.Sample, ref scenario.Ref) (project.Sample, bool)
 }
 
 // Load reads the finding's project under the flags, and puts the secrets back in Case. Its error asks for those that it cannot find.
-func (f *File) Load(flags project.Config) (*project.Project, error) {
+// Scenarios are loaded only if the case has to get secrets from one.
+func (f *File) Load(flags project.Config, loadScenarios func(*project.Project) error) (*project.Project, error) {
 	config, restored := f.Project, []string(nil)
 	if _, err := os.Stat(config.File); err == nil {
 		source, err := project.ReadConfig(config.File)
@@ -96,10 +97,25 @@ func (f *File) Load(flags project.Config) (*project.Project, error) {
 		return nil, err
 	}
 	p.Secrets().Add(restored...)
-	if sample, found := sampleOf(p.Samples, f.Sample); found { // the replay says that a sample is gone
-		f.Case, err = withSecrets(f.Case, sample, p.Secrets())
+	if f.Case.Scenario != "" && lacksSecrets(f.Case.Steps) {
+		if err := loadScenarios(p); err != nil {
+			return nil, err
+		}
 	}
+	_, err = f.RestoreSecrets(p) // the replay says that a sample is gone
 	return p, err
+}
+
+// RestoreSecrets puts them back in Case. It returns the index of the finding's sample, or -1.
+func (f *File) RestoreSecrets(p *project.Project) (_ int, err error) {
+	sample, found := sampleOf(p.Samples, f.Sample)
+	if !found {
+		return -1, nil
+	}
+	if f.Case, err = withSecrets(f.Case, sample, p.Secrets()); err == nil {
+		f.Case, err = withScenarioSecrets(f.Case, sample)
+	}
+	return slices.IndexFunc(p.Samples, func(s project.Sample) bool { return s.Ref == sample.Ref }), err
 }
 
 // Encode returns the YAML to save at [FilePath] under the output folder.

@@ -95,7 +95,7 @@ func (s *Summary) add(other Summary) {
 		s.FirstFindingSeconds = min(cmp.Or(s.FirstFindingSeconds, math.Inf(1)), other.FirstFindingSeconds)
 	}
 	s.Stopped, s.Interrupted = cmp.Or(s.Stopped, other.Stopped), s.Interrupted || other.Interrupted
-	s.Selected = s.Selected || other.Selected
+	s.Selected, s.Misconfigured = s.Selected || other.Selected, cmp.Or(s.Misconfigured, other.Misconfigured)
 	s.Lost, s.FromRecording = cmp.Or(s.Lost, other.Lost), s.FromRecording || other.FromRecording
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/secret"
 )
 
@@ -31,7 +32,7 @@ func withoutSecrets(c check.Case, sample field.Object, known *secret.Set) check.
 	}
 	return mapValues(c, func(at field.Path, leaf any, inPatch bool) any {
 		paths := places[leaf]
-		if len(paths) == 0 && inPatch { // it may be copied from the child
+		if len(paths) == 0 && (inPatch || c.Scenario != "") { // it may be copied from the child, or be the scenario's own
 			return known.MaskValue(leaf)
 		} else if len(paths) == 0 { // it is no secret of the sample's, or was made up
 			return leaf
@@ -64,6 +65,32 @@ func withSecrets(c check.Case, sample project.Sample, known *secret.Set) (check.
 	return c, nil
 }
 
+func lacksSecrets(steps scenario.Scenario) bool {
+	encoded, _ := json.Marshal(steps) // steps are made to be stored as JSON
+	return strings.Contains(string(encoded), secret.Masked)
+}
+
+// withScenarioSecrets takes each step that has lost a secret from the user's scenario again.
+func withScenarioSecrets(c check.Case, sample project.Sample) (check.Case, error) {
+	var own scenario.Scenario
+	if i := slices.IndexFunc(sample.Scenarios, func(s check.Scenario) bool { return s.Case.Scenario == c.Scenario }); i >= 0 {
+		own = sample.Scenarios[i].Case.Steps
+	}
+	for i := range c.Steps {
+		if c.Scenario == "" || c.Check != "" || !lacksSecrets(c.Steps[i:i+1]) {
+			continue
+		}
+		step := &c.Steps[i]
+		if i >= len(own) || own[i].Verb != step.Verb {
+			return c, fmt.Errorf("secret values are not saved, and the scenario %s no longer has step %d as it was; run it with --checks scenario", c.Scenario, i+1)
+		}
+		if step.Objects, step.Others, step.Patches = own[i].Objects, own[i].Others, own[i].Patches; step.Expect != nil {
+			step.Expect = own[i].Expect
+		}
+	}
+	return c, nil
+}
+
 // mapValues returns a copy of a case with each scalar of its objects and patches converted.
 func mapValues(c check.Case, convert func(at field.Path, leaf any, inPatch bool) any) check.Case {
 	ofObject := func(at field.Path, leaf any) any { return convert(at, leaf, false) }
@@ -74,6 +101,14 @@ func mapValues(c check.Case, convert func(at field.Path, leaf any, inPatch bool)
 		step.Objects, step.Patches = slices.Clone(step.Objects), slices.Clone(step.Patches)
 		for j, object := range step.Objects {
 			step.Objects[j] = mapDocument(object, ofObject)
+		}
+		step.Others, step.Expect = slices.Clone(step.Others), slices.Clone(step.Expect)
+		for j, object := range step.Others {
+			step.Others[j] = mapDocument(object, ofObject)
+		}
+		for j, e := range step.Expect {
+			step.Expect[j].Object = mapDocument(e.Object, ofObject)
+			step.Expect[j].Rule, _ = convert(nil, e.Rule, false).(string)
 		}
 		for j, patch := range step.Patches {
 			step.Patches[j].Patch = mapDocument(patch.Patch, ofPatch)

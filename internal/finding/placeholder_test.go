@@ -53,7 +53,7 @@ func TestAFindingFileHasNoSecretAndReplaysWholeAlsoAfterAMerge(t *testing.T) {
 		t.Errorf("the file is\n%s", text)
 	}
 	file := must(ReadFile(path))
-	p := must(file.Load(project.Config{}))
+	p := must(file.Load(project.Config{}, nil))
 	if got, want := string(tracetest.JSON(file.Case)), string(tracetest.JSON(s.Replay.Case)); got != want || p.Current.Env["API_TOKEN"] != "CANARYthree" {
 		t.Errorf("the env is %s, and the steps are\n%s, want\n%s", p.Current.Env, got, want)
 	}
@@ -75,7 +75,7 @@ func TestAReplayAsksForTheSecretsThatItCannotFind(t *testing.T) {
 	path := FilePath("out", saveSecretFinding(t).ID)
 	expect := func(want string) {
 		file := must(ReadFile(path))
-		if _, err := file.Load(project.Config{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := file.Load(project.Config{}, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

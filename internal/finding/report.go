@@ -68,6 +68,8 @@ type Summary struct {
 	Selected bool `json:"selected,omitempty"`
 	// Lost is the trouble of seatrial's own that left a case or a confirmation without a verdict.
 	Lost string `json:"lost,omitempty"`
+	// Misconfigured is what went wrong with a service, an observer, a rule or a scenario of the user's.
+	Misconfigured string `json:"misconfigured,omitempty"`
 	// FromRecording is set if `seatrial judge` made the report. The workers and times are those of the recorded run.
 	FromRecording bool `json:"fromRecording,omitempty"`
 }
@@ -118,7 +120,8 @@ func NewReport(result *Result, run Run) *Report {
 			Workers: run.Workers, WallSeconds: seconds(run.Wall), BusySeconds: seconds(result.Busy), Seed: run.Cases.Seed,
 			SettlingSeconds: seconds(result.Settling), ConfirmingSeconds: seconds(result.Confirming),
 			StartingSeconds: seconds(run.Starting), OperatorCPUSeconds: seconds(result.OperatorCPU), FirstFindingSeconds: seconds(run.FirstFinding),
-			Focus: run.Cases.Focus, Deep: run.Cases.Deep, Interrupted: result.Interrupted, Selected: result.Selected, Lost: result.Lost, FromRecording: run.FromRecording,
+			Focus: run.Cases.Focus, Deep: run.Cases.Deep, Interrupted: result.Interrupted, Selected: result.Selected, Lost: result.Lost,
+			Misconfigured: result.Misconfigured, FromRecording: run.FromRecording,
 		},
 		Shard:    run.Shard,
 		Code:     result.Code,

@@ -22,6 +22,8 @@ type Result struct {
 	Results []CaseResult
 	// Lost is the trouble of our own that left a case or a confirmation without a verdict.
 	Lost string
+	// Misconfigured is what went wrong with a service, an observer, a rule or a scenario of the user's.
+	Misconfigured string
 	// Stopped says why not every case was run.
 	Stopped     string
 	Interrupted bool

@@ -18,6 +18,8 @@ func (r *Report) Shortfall() error {
 	switch {
 	case r.Summary.Interrupted:
 		return errors.New("interrupted")
+	case r.Summary.Misconfigured != "":
+		return errors.New(r.Summary.Misconfigured)
 	case r.Summary.Lost != "" && r.Summary.FromRecording:
 		return fmt.Errorf("a case could not be judged, since %s; record it again with this seatrial: seatrial run --record DIR", r.Summary.Lost)
 	case r.Summary.Lost != "":

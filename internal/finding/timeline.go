@@ -26,7 +26,7 @@ type Request struct {
 	// AtMs counts from the start of the step.
 	AtMs int64  `json:"atMs"`
 	Verb string `json:"verb"`
-	// Resource is like statefulsets.apps/status.
+	// Resource is like statefulsets.apps/status. For an HTTP call to a service it is the host, and Name the path.
 	Resource  string `json:"resource"`
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name,omitempty"`

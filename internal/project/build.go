@@ -66,7 +66,7 @@ func program(ctx context.Context, cleanup *janitor.Janitor, release ReleaseConfi
 	}
 	for _, path := range release.Files {
 		if _, err := os.Stat(path); err != nil {
-			return program, fmt.Errorf("%s, which is listed under files in %s: no such file or folder", displayPath(path), ConfigName)
+			return program, fmt.Errorf("%s, which is listed under files in %s: no such file or folder", DisplayPath(path), ConfigName)
 		}
 	}
 	if len(release.Command) > 0 {
@@ -81,12 +81,12 @@ func executable(ctx context.Context, cleanup *janitor.Janitor, path string, flag
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("the operator %s does not exist: give an executable, or the folder of a Go main package", displayPath(path))
+		return "", fmt.Errorf("the operator %s does not exist: give an executable, or the folder of a Go main package", DisplayPath(path))
 	case strings.HasSuffix(path, ".go"):
 		path = filepath.Dir(path)
 	case info.IsDir():
 	case info.Mode()&0o111 == 0:
-		return "", fmt.Errorf("the operator %s is not executable: run chmod +x on it", displayPath(path))
+		return "", fmt.Errorf("the operator %s is not executable: run chmod +x on it", DisplayPath(path))
 	default:
 		return path, nil
 	}
@@ -98,7 +98,7 @@ func executable(ctx context.Context, cleanup *janitor.Janitor, path string, flag
 	cmd.Env = append(cmd.Environ(), "GOTMPDIR="+cleanup.Dir)
 	release, err := cleanup.Launch(cmd)
 	if err != nil {
-		return "", fmt.Errorf("building the operator %s needs Go: %w", displayPath(path), err)
+		return "", fmt.Errorf("building the operator %s needs Go: %w", DisplayPath(path), err)
 	}
 	defer release()
 	ended := make(chan error, 1)
@@ -107,10 +107,10 @@ func executable(ctx context.Context, cleanup *janitor.Janitor, path string, flag
 		progress(fmt.Sprintf("building the %s release for %s: %s", name, elapsed, output.progress()))
 	})
 	if err != nil {
-		return "", fmt.Errorf("the operator %s does not build:\n    %s", displayPath(path), strings.Join(output.lastMessages(), "\n    "))
+		return "", fmt.Errorf("the operator %s does not build:\n    %s", DisplayPath(path), strings.Join(output.lastMessages(), "\n    "))
 	}
 	if info, err := os.Stat(built); err != nil || info.Mode()&0o111 == 0 {
-		return "", fmt.Errorf("the operator %s is not a main package: give the folder that has func main", displayPath(path))
+		return "", fmt.Errorf("the operator %s is not a main package: give the folder that has func main", DisplayPath(path))
 	}
 	return built, nil
 }

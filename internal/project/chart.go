@@ -13,12 +13,12 @@ import (
 func readChart(path string, values render.Values, target render.Target) (manifests []manifest, err error) {
 	objects, err := render.Chart(path, values, target)
 	if err != nil {
-		return nil, fmt.Errorf("the chart %s does not render: %w", displayPath(path), maskChartError(err, values))
+		return nil, fmt.Errorf("the chart %s does not render: %w", DisplayPath(path), maskChartError(err, values))
 	}
 	for _, object := range objects {
 		found, err := manifestsOf(object.Document, "the output of "+object.File)
 		if err != nil {
-			return nil, fmt.Errorf("the chart %s: %w", displayPath(path), maskChartError(err, values))
+			return nil, fmt.Errorf("the chart %s: %w", DisplayPath(path), maskChartError(err, values))
 		}
 		for _, m := range found {
 			m.chart = new(object.Role)

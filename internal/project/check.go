@@ -28,10 +28,10 @@ func (p *Project) CheckManifests(validate Validator) error {
 		valid[digest] = true
 		return validate(object, strict)
 	}
-	if err := check(p.Config.ReleaseConfig, p.current, once); err != nil || p.Previous == nil {
+	if err := checkManifests(p.Config.ReleaseConfig, p.current, once); err != nil || p.Previous == nil {
 		return p.Secrets().MaskError(err)
 	}
-	if err := check(p.Config.previous(), p.previous, once); err != nil {
+	if err := checkManifests(p.Config.previous(), p.previous, once); err != nil {
 		return p.Secrets().MaskError(fmt.Errorf("in the previous release: %w", err))
 	}
 	if err := checkObjects(p.upgrade, once); err != nil {
@@ -42,13 +42,13 @@ func (p *Project) CheckManifests(validate Validator) error {
 
 // Check is [Project.CheckManifests] for manifests that are not yet part of a project.
 func (c Contents) Check(validate Validator) error {
-	if err := check(c.config.ReleaseConfig, c.manifests, validate); err != nil {
+	if err := checkManifests(c.config.ReleaseConfig, c.manifests, validate); err != nil {
 		return secretsIn(c.config, c.manifests).MaskError(err)
 	}
 	return nil
 }
 
-func check(config ReleaseConfig, manifests []manifest, validate Validator) error {
+func checkManifests(config ReleaseConfig, manifests []manifest, validate Validator) error {
 	if err := checkObjects(manifests, validate); err != nil {
 		return err
 	}

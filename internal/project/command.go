@@ -14,7 +14,7 @@ import (
 // commandProgram finds a command's executable as a shell in its folder would.
 func commandProgram(release ReleaseConfig) (protocol.Program, error) {
 	if !isDir(release.Operator) {
-		return protocol.Program{}, fmt.Errorf("the operator %s is not a folder: with a command, operator is where that runs", displayPath(release.Operator))
+		return protocol.Program{}, fmt.Errorf("the operator %s is not a folder: with a command, operator is where that runs", DisplayPath(release.Operator))
 	}
 	name := release.Command[0]
 	if strings.Contains(name, "/") && !filepath.IsAbs(name) {

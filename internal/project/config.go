@@ -42,6 +42,7 @@ type Config struct {
 	Previous          *ReleaseConfig `json:"previous,omitempty"`
 	// AllowUnisolated lets the operator run as a plain process where nothing can confine it.
 	AllowUnisolated bool `json:"allowUnisolated,omitempty"`
+	Own
 	Policy
 	// File is where it was read, if anywhere.
 	File string `json:"-"`
@@ -93,7 +94,7 @@ func ReadConfig(dir string) (Config, error) {
 	if config.Version != ConfigVersion {
 		return Config{}, fmt.Errorf("%s: it has version %d, and this seatrial reads version %d; install a newer one", file, config.Version, ConfigVersion)
 	}
-	if err := config.validate(text); err != nil {
+	if err := cmp.Or(config.Policy.validate(text), config.Own.validate(text)); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", file, err)
 	}
 	if len(config.Command) > 0 {
@@ -136,7 +137,7 @@ func (c Config) RelativeTo(dir string) Config {
 
 // WithPaths returns the config with every path converted.
 func (c Config) WithPaths(convert func(string) string) Config {
-	c.ReleaseConfig, c.Samples = c.mapPaths(convert), mapEach(c.Samples, convert)
+	c.ReleaseConfig, c.Samples, c.Own = c.ReleaseConfig.mapPaths(convert), mapEach(c.Samples, convert), c.Own.mapPaths(convert)
 	if c.File != "" {
 		c.File = convert(c.File)
 	}

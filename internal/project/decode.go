@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	sigsjson "sigs.k8s.io/json"
 
 	"github.com/seatrial/seatrial/internal/jsontag"
@@ -91,6 +93,26 @@ func lineOf(text []byte, key string) string {
 		return ""
 	}
 	return fmt.Sprintf("line %d: ", 1+bytes.Count(text[:found[0][0]], []byte("\n")))
+}
+
+// LineOf is "line N: " for a path of keys and indexes in a YAML text, or for as much of it as is there.
+func LineOf(text []byte, path ...any) string {
+	var document yaml.Node
+	if yaml.Unmarshal(text, &document) != nil || len(document.Content) == 0 {
+		return ""
+	}
+	node := document.Content[0]
+	for _, segment := range path {
+		next, isIndex := segment.(int)
+		if !isIndex {
+			next = 1 + slices.IndexFunc(node.Content, func(key *yaml.Node) bool { return key.Value == segment })
+		}
+		if next >= len(node.Content) || next == 0 && !isIndex {
+			break
+		}
+		node = node.Content[next]
+	}
+	return fmt.Sprintf("line %d: ", node.Line)
 }
 
 func shapeOf(t reflect.Type) string {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 
@@ -27,6 +28,15 @@ func (p *Project) Digests() map[string]string {
 	digests := map[string]string{
 		OperatorInput: programDigest(p.Config.ReleaseConfig), "the manifests, args or env": releaseDigest(p.Current),
 		"the samples": Digest(samples), "the version of Kubernetes": Digest(p.Emulated),
+	}
+	var own []any
+	for _, sample := range p.Samples {
+		for _, s := range sample.Scenarios {
+			own = append(own, s.Case.Scenario, len(s.Case.Steps), s.Faults)
+		}
+	}
+	if given := p.Config.Own.mapPaths(func(string) string { return "" }); !reflect.DeepEqual(given, Own{}) {
+		digests["the invariants, scenarios, services or observers"] = Digest(append(own, given))
 	}
 	if p.Previous != nil {
 		digests["the previous release"] = Digest([]string{programDigest(p.Config.previous()), releaseDigest(*p.Previous)})

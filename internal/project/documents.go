@@ -123,8 +123,8 @@ func dropServerSet(object *unstructured.Unstructured) {
 	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", lastApplied)
 }
 
-// displayPath is a path as the user would write it.
-func displayPath(path string) string {
+// DisplayPath is a path as the user would write it.
+func DisplayPath(path string) string {
 	here, _ := os.Getwd()
 	if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
 		return relative

@@ -33,7 +33,7 @@ func checkOut(ctx context.Context, release ReleaseConfig, dir string) (ReleaseCo
 	}
 	up, err := git("rev-parse", "--show-cdup")
 	if err != nil {
-		return release, fmt.Errorf("reading %s needs git, and the operator %s in a repository: %w", release.Ref, displayPath(release.Operator), err)
+		return release, fmt.Errorf("reading %s needs git, and the operator %s in a repository: %w", release.Ref, DisplayPath(release.Operator), err)
 	}
 	top = filepath.Join(top, up)
 	commit, err := git("rev-parse", "--verify", "--quiet", "--end-of-options", release.Ref+"^{commit}")

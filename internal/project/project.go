@@ -11,6 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/gocover"
 	"github.com/seatrial/seatrial/internal/render"
@@ -49,6 +50,8 @@ type Sample struct {
 	Before, After []json.RawMessage
 	// Examples are other resources of its kind and version in the project. They are never applied as they are.
 	Examples []field.Object
+	// Scenarios are the user's own that are about it.
+	Scenarios []check.Scenario
 }
 
 // Load reads and checks everything that the config names. [Project.Build] then builds the operator.
@@ -88,6 +91,9 @@ func loadUnmasked(config Config) (*Project, error) {
 		return nil, err
 	}
 	if err := p.loadSamples(crds); err != nil {
+		return nil, err
+	}
+	if err := p.checkOwn(); err != nil {
 		return nil, err
 	}
 	if p.Current, err = p.release(config.ReleaseConfig, p.current); err != nil {

@@ -18,6 +18,8 @@ import (
 // WithoutSecrets returns the config with [secret.Masked] for each value that holds a secret, and whether there was one.
 func (c Config) WithoutSecrets(known *secret.Set) (_ Config, changed bool) {
 	c = c.clone()
+	c.Own = c.withoutSecrets(known)
+	changed = c.lacksSecrets()
 	for _, release := range c.releases() {
 		for name, value := range release.Env {
 			if known.Holds(value) {
@@ -60,6 +62,9 @@ func holdsSecret(known *secret.Set, a render.Assignment) bool {
 // WithSecretsFrom undoes [Config.WithoutSecrets] as far as source has the values, and returns those too.
 func (c Config) WithSecretsFrom(source Config) (_ Config, restored []string) {
 	c = c.clone()
+	if c.lacksSecrets() {
+		c.Own = source.Own
+	}
 	sources := source.releases()
 	for i, release := range c.releases()[:min(len(sources), len(c.releases()))] {
 		from := sources[i]
@@ -146,7 +151,7 @@ func (c Config) withSecretsFromFlags() (Config, error) {
 		asks = append(asks, "pass "+strings.Join(flags, " "))
 	}
 	if len(keys) > 0 {
-		asks = append(asks, fmt.Sprintf("give %s in %s, or in place of %s", strings.Join(keys, " and "), displayPath(cmp.Or(c.File, ConfigName)), secret.Masked))
+		asks = append(asks, fmt.Sprintf("give %s in %s, or in place of %s", strings.Join(keys, " and "), DisplayPath(cmp.Or(c.File, ConfigName)), secret.Masked))
 	}
 	if len(asks) > 0 {
 		return c, fmt.Errorf("secret values are not saved: %s", strings.Join(asks, ", and "))

@@ -105,7 +105,7 @@ func ReadSamples(paths []string, crds, tested []apiextensionsv1.CustomResourceDe
 	}
 	samples, err := samplesOf(manifests, crds, tested)
 	if err == nil && len(samples) == 0 {
-		err = fmt.Errorf("%s: no object is a resource of the operator's CRDs (%s); add one", displayPath(paths[0]), kindsOf(tested))
+		err = fmt.Errorf("%s: no object is a resource of the operator's CRDs (%s); add one", DisplayPath(paths[0]), kindsOf(tested))
 	}
 	return samples, err
 }

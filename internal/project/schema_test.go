@@ -34,6 +34,9 @@ func TestTheSchemaMatchesTheConfig(t *testing.T) {
 		if goType.Kind() == reflect.Pointer {
 			goType = goType.Elem()
 		}
+		if goType == reflect.TypeFor[json.RawMessage]() {
+			return
+		}
 		if node.Type != types[goType.Kind()] {
 			t.Fatalf("%s is %q in seatrial.schema.json, and %s in Go", path, node.Type, goType)
 		}

@@ -51,6 +51,7 @@ func secretsIn(config Config, manifests []manifest) *secret.Set {
 }
 
 func (c Config) addTo(known *secret.Set) {
+	c.Own.addTo(known)
 	for _, release := range c.releases() {
 		for name, value := range release.Env {
 			known.AddInput(name, value)

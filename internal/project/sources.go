@@ -102,7 +102,7 @@ func ofKind(manifests []manifest, group, kind string) []manifest {
 func readAll(paths []string, read func(string) ([]manifest, error)) (manifests []manifest, err error) {
 	for _, path := range paths {
 		if _, err := os.Stat(path); err != nil && path != Stdin {
-			return nil, fmt.Errorf("%s: no such file or folder", displayPath(path))
+			return nil, fmt.Errorf("%s: no such file or folder", DisplayPath(path))
 		}
 		found, err := read(path)
 		switch {
@@ -111,7 +111,7 @@ func readAll(paths []string, read func(string) ([]manifest, error)) (manifests [
 		case len(found) == 0 && path == Stdin:
 			return nil, errNoStdin
 		case len(found) == 0:
-			return nil, fmt.Errorf("%s: it holds no Kubernetes object", displayPath(path))
+			return nil, fmt.Errorf("%s: it holds no Kubernetes object", DisplayPath(path))
 		}
 		manifests = append(manifests, found...)
 	}
@@ -151,7 +151,7 @@ func readPlain(root string) (manifests []manifest, err error) {
 		if err != nil {
 			return err
 		}
-		found, err := manifestsIn(text, displayPath(file))
+		found, err := manifestsIn(text, DisplayPath(file))
 		manifests = append(manifests, found...)
 		return err
 	})
@@ -182,7 +182,7 @@ func readKustomizedFolder(dir string) ([]manifest, error) {
 func readKustomization(dir string) ([]manifest, error) {
 	text, err := render.Kustomization(dir)
 	if err != nil {
-		return nil, fmt.Errorf("the kustomization %s does not build; fix it, or name its files one by one: %w", displayPath(dir), err)
+		return nil, fmt.Errorf("the kustomization %s does not build; fix it, or name its files one by one: %w", DisplayPath(dir), err)
 	}
-	return manifestsIn(text, "the output of "+displayPath(dir))
+	return manifestsIn(text, "the output of "+DisplayPath(dir))
 }

@@ -211,7 +211,7 @@ func TestThePreviousReleaseOfACommand(t *testing.T) {
 	} {
 		write(t, files{ConfigName: script + "previous: " + previous, "old/main.rb": "", "go/main.go": ""})
 		old := must(ReadConfig(".")).previous()
-		if got := displayPath(old.Operator) + " " + strings.Join(old.Command, " "); got != want {
+		if got := DisplayPath(old.Operator) + " " + strings.Join(old.Command, " "); got != want {
 			t.Errorf("%s gives %q, want %q", previous, got, want)
 		}
 	}

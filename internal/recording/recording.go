@@ -20,6 +20,7 @@ import (
 	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/gocover"
 	"github.com/seatrial/seatrial/internal/plan"
+	"github.com/seatrial/seatrial/internal/rule"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
 )
@@ -67,14 +68,16 @@ type Judged struct {
 
 // A Sample is a resource under test, with the edits that were planned for it. See [check.Subject].
 type Sample struct {
-	Ref          scenario.Ref    `json:"ref"`
-	Object       field.Object    `json:"object"`
-	Plan         *plan.Plan      `json:"plan"`
-	Controls     []plan.Edit     `json:"controls"`
-	Strategies   []plan.Strategy `json:"strategies,omitempty"`
-	Variants     []plan.Variant  `json:"variants,omitempty"`
-	HasPrevious  bool            `json:"hasPrevious,omitempty"`
-	Unrestricted bool            `json:"unrestricted,omitempty"`
+	Ref          scenario.Ref     `json:"ref"`
+	Object       field.Object     `json:"object"`
+	Plan         *plan.Plan       `json:"plan"`
+	Controls     []plan.Edit      `json:"controls"`
+	Strategies   []plan.Strategy  `json:"strategies,omitempty"`
+	Variants     []plan.Variant   `json:"variants,omitempty"`
+	Invariants   []rule.Invariant `json:"invariants,omitempty"`
+	Scenarios    []check.Scenario `json:"scenarios,omitempty"`
+	HasPrevious  bool             `json:"hasPrevious,omitempty"`
+	Unrestricted bool             `json:"unrestricted,omitempty"`
 	// SecretValues are those of its values that are or hold a pseudonym.
 	SecretValues []string `json:"secretValues,omitempty"`
 	// CaseIDs maps the id that a case has with pseudonyms in it to the one that it had in the run.
@@ -135,6 +138,9 @@ func Open(dir string) (*Recording, error) {
 	for _, sample := range rec.Samples {
 		for _, outage := range sample.Outages {
 			sortKeys(outage.Steps)
+		}
+		for _, own := range sample.Scenarios {
+			sortKeys(own.Case.Steps)
 		}
 	}
 	return rec, nil

@@ -17,6 +17,9 @@ func (p *Printer) Report(report *finding.Report, out string) {
 	r := view{report}
 	for _, blocked := range r.Blocked {
 		p.paragraph("Blocked: ", blockedInWords(blocked))
+		if entry := servicesEntry(blocked); entry != "" {
+			p.printf("To answer, begin with this in seatrial.yaml:\n\n%s", Plain(entry))
+		}
 		p.printf("\n")
 	}
 	for _, note := range r.notes() {

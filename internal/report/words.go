@@ -3,12 +3,17 @@ package report
 import (
 	"fmt"
 	"maps"
+	"net/netip"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/finding"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
+	"github.com/seatrial/seatrial/internal/trace"
 )
 
 // These are the sentences that all views share. None of them is escaped yet.
@@ -52,13 +57,45 @@ func (r view) caveats() (caveats []string) {
 	if r.Summary.Lost != "" {
 		caveats = append(caveats, "Not every case has a verdict: "+r.Summary.Lost+".")
 	}
+	if r.Summary.Misconfigured != "" {
+		caveats = append(caveats, "The run cannot pass: "+strings.TrimSuffix(r.Summary.Misconfigured, ".")+".")
+	}
 	return caveats
 }
 
 func blockedInWords(b finding.Blocked) string {
-	return fmt.Sprintf("For %s %s the operator tries to reach %s. No application runs in simulated pods, so whatever it would do after an answer is not tested.",
+	return fmt.Sprintf("For %s %s the operator tries to reach %s. Nothing answers there, so whatever it would do after an answer is not tested.",
 		b.Kind, b.Name, strings.Join(b.Addresses, ", "))
 }
+
+// servicesEntry is where to begin, in seatrial.yaml, to answer for the addresses. It is empty if they are all execs.
+func servicesEntry(b finding.Blocked) string {
+	var hosts, replies []string
+	for _, address := range b.Addresses {
+		address, path, hasPath := strings.Cut(address, "/")
+		if dialled, err := netip.ParseAddrPort(address); err == nil && trace.PodRange.Contains(dialled.Addr()) {
+			address = fmt.Sprint(protocol.Pods, ":", dialled.Port())
+		} else if first, rest, _ := strings.Cut(address, "."); podName.MatchString(first) && strings.Contains(rest, ".svc") {
+			address = "*." + rest
+		}
+		if _, err := protocol.ParseHost(address); err != nil {
+			continue
+		}
+		if hosts = append(hosts, strconv.Quote(address)); hasPath {
+			replies = append(replies, fmt.Sprintf("      - {path: %q, body: {}}\n", "/"+path))
+		}
+	}
+	if len(hosts) == 0 {
+		return ""
+	}
+	if len(replies) == 0 {
+		replies = []string{"      - {path: /health, body: {ok: true}}\n"}
+	}
+	return fmt.Sprintf("services:\n  - hosts: [%s]\n    replies:  # or command: [a server that listens on 127.0.0.1:$PORT]\n%s",
+		strings.Join(slices.Compact(slices.Sorted(slices.Values(hosts))), ", "), strings.Join(slices.Compact(slices.Sorted(slices.Values(replies))), ""))
+}
+
+var podName = regexp.MustCompile(`-\d+$`)
 
 // extent says how much a check tested, or why it did not.
 func extent(c finding.Check) string {

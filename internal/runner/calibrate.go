@@ -150,7 +150,7 @@ func (c calibration) choosePace(pause time.Duration) {
 			}
 		}
 	}
-	c.screening.Children, c.screening.Patience = len(c.Children), max(leastPatience, 2*waiting.Quiet)
+	c.screening.Children, c.screening.Patience = len(c.Children.InCluster()), max(leastPatience, 2*waiting.Quiet)
 	c.Noise = compare.Noise{}.With(states...)
 }
 
@@ -231,6 +231,8 @@ func (c calibration) whyUntestable() error {
 		log = "It logged nothing."
 	}
 	switch {
+	case c.Baseline.Misconfigured:
+		return errors.New(c.Baseline.Broken)
 	case c.Baseline.Broken != "":
 		return fmt.Errorf("creating %s: %s", c.Ref, c.Baseline.Broken)
 	case step.End == trace.Rejected:

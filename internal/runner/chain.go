@@ -35,7 +35,7 @@ type chains struct {
 
 func isPlainEdit(steps scenario.Scenario) bool {
 	return len(steps) == 2 && !slices.ContainsFunc(steps, func(step scenario.Step) bool {
-		return step.Verb != scenario.Apply || step.Hold.What != "" || step.Fault != nil || step.Namespace != "" || step.OwnRole || len(step.Withholds)+len(step.Patches) > 0
+		return step.Verb != scenario.Apply || step.Hold.What != "" || step.Fault != nil || step.Namespace != "" || step.OwnRole || len(step.Withholds)+len(step.Patches)+len(step.Others)+len(step.Expect) > 0
 	})
 }
 
@@ -165,6 +165,7 @@ func (s *subject) conditionsDisagree(a, b *trace.Trace) bool {
 func asCreate(edited, created *trace.Trace) trace.Step {
 	isEvent := func(v trace.Version) bool { return v.Ref.Kind == "Event" }
 	step := created.Last()
+	step.Observed = edited.Last().Observed
 	step.Versions = slices.DeleteFunc(slices.Clone(step.Versions), func(v trace.Version) bool { return !isEvent(v) })
 	for _, earlier := range edited.Steps {
 		step.Versions = append(step.Versions, slices.DeleteFunc(slices.Clone(earlier.Versions), isEvent)...)

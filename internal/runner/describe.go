@@ -57,6 +57,9 @@ func describe(sample field.Object, steps scenario.Scenario) (texts []string) {
 		case scenario.Disrupt:
 			text = describeDisruption(step)
 		}
+		for _, other := range step.Others {
+			text = strings.TrimSuffix(fmt.Sprintf("apply the %v %s; %s", field.Decode(other)["kind"], objects.Metadata(other).Name, text), "; by hand: ")
+		}
 		text += describeHold(step.Hold)
 		if step.Fault != nil {
 			text += describeFault(*step.Fault)

@@ -170,6 +170,9 @@ func (s *session) note(ctx context.Context, t *trace.Trace) *trace.Trace {
 	if t.Lost && !s.dispensable && ctx.Err() == nil {
 		s.runner.lost.CompareAndSwap(nil, &t.Broken)
 	}
+	if t.Misconfigured {
+		s.runner.misconfigured.CompareAndSwap(nil, &t.Broken)
+	}
 	s.runner.code.add(t)
 	for _, group := range t.MissingGroups {
 		s.runner.missingGroups.Store(group, true)

@@ -23,9 +23,11 @@ type judgement struct {
 	outcome           check.Outcome
 	reason, blockedOn string
 	// lost is set if the reason is our own trouble, such as a dead worker.
-	lost       bool
-	effect     bool
-	mayBeEarly bool
+	lost bool
+	// misconfigured is set if the reason is a rule or a scenario of the user's.
+	misconfigured bool
+	effect        bool
+	mayBeEarly    bool
 	// violation is the first that no waiver excuses, with the evidence of the others. It has no Attempt, which would keep traces alive.
 	violation *check.Violation
 	// late is set if that is work which the operator did in the end.
@@ -117,7 +119,7 @@ func (s *session) judge(ctx context.Context, chk *check.Check, c check.Case) jud
 }
 
 func afterWaivers(env check.Env, c check.Case, verdict check.Verdict, most waiver.Cost) judgement {
-	j := judgement{outcome: verdict.Outcome, reason: verdict.Reason, effect: verdict.Effect, mayBeEarly: verdict.MayBeEarly}
+	j := judgement{outcome: verdict.Outcome, reason: verdict.Reason, effect: verdict.Effect, mayBeEarly: verdict.MayBeEarly, misconfigured: verdict.Misconfigured}
 	if len(verdict.Violations) > 0 {
 		j.outcome = check.Pass
 	}

@@ -77,7 +77,7 @@ func (j judgement) after(earlier judgement) judgement {
 // confirm is the last pass. The first case of a symptom is shrunk, since it is the one that the report shows.
 func (r *Runner) confirm(ctx context.Context, t *task, before judgement, shrink bool) judgement {
 	const firstRound, secondRound, shrunkRound = 0, 1, 2
-	if shrink && t.c.Seen == nil {
+	if shrink && t.c.Seen == nil && t.c.Scenario == "" {
 		if small, shrunk := r.shrink(ctx, t, before); shrunk {
 			if j := r.judge(ctx, t, small, confirmation, shrunkRound); t.hasSameID(j, before) {
 				return j

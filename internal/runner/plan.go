@@ -22,6 +22,7 @@ type checkPlan struct {
 	// confirmsPasses is set if only long waits showed that the check applies.
 	confirmsPasses bool
 	isReview       bool
+	notes          []string
 
 	// tasks are those of the cases that fall to this shard.
 	tasks                []*task
@@ -146,7 +147,7 @@ func (r *Runner) review(ctx context.Context, q *queue) {
 			if chk.Review != nil {
 				p := &checkPlan{subject: s, check: chk, isReview: true}
 				r.reviews = append(r.reviews, p)
-				reviewing.Go(func() { p.cases = chk.Review(r.session(s, screening, "").env(ctx, nil), histories[s]) })
+				reviewing.Go(func() { p.cases, p.notes = chk.Review(r.session(s, screening, "").env(ctx, nil), histories[s]) })
 			}
 		}
 	}
@@ -200,7 +201,7 @@ func (r *Runner) schedule(q *queue, additions ...addition) {
 	for _, a := range additions {
 		p := a.plan
 		for i, c := range a.cases {
-			key := digestOf(p.subject.Ref, c.Field, c.Steps, c.Aspect, c.About, c.Probe)
+			key := digestOf(p.subject.Ref, c.Field, c.Steps, c.Aspect, c.About, c.Probe, c.Scenario)
 			j := byCase[key]
 			if j == nil {
 				j = &job{id: p.subject.caseID(c), place: a.placeOf(i)}
@@ -222,7 +223,7 @@ func (r *Runner) schedule(q *queue, additions ...addition) {
 	})
 	for _, j := range jobs {
 		if first := j.tasks[0]; first.c.Seen == nil {
-			r.source.announce(first.plan.subject, concrete(first.c.Steps.Required(), first.plan.subject.Trigger))
+			r.source.announce(first.plan.subject, concrete(first.c.Steps.Required().WithoutExpectations(), first.plan.subject.Trigger))
 		}
 	}
 	slices.SortStableFunc(jobs, byPlace)

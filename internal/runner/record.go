@@ -29,7 +29,7 @@ func (r *Runner) SaveRecording(dir string) error {
 		// A word of the API gets a pseudonym only under its field's name, so a list must not have it.
 		secretValues := slices.DeleteFunc(r.secrets.in(of.Sample), func(value string) bool { return pseudonyms.Text(value) == value })
 		index.Samples = append(index.Samples, recording.Sample{
-			Ref: of.Ref, Object: of.Sample, Plan: of.Plan, Controls: of.Controls, Strategies: of.Strategies,
+			Ref: of.Ref, Object: of.Sample, Plan: of.Plan, Controls: of.Controls, Strategies: of.Strategies, Invariants: of.Invariants, Scenarios: of.Scenarios,
 			HasPrevious: of.HasPrevious, Unrestricted: of.Unrestricted, SecretValues: secretValues, CaseIDs: ids, Variants: of.variants, Outages: s.reviewed[of],
 		})
 	}

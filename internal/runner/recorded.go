@@ -25,7 +25,7 @@ func FromRecording(rec *recording.Recording, checks []*check.Check) *Runner {
 	}
 	for i, sample := range rec.Samples {
 		s := &subject{liveIDs: sample.CaseIDs, variants: sample.Variants, Subject: check.Subject{
-			Ref: sample.Ref, Sample: sample.Object, Plan: sample.Plan, Controls: sample.Controls, Strategies: sample.Strategies,
+			Ref: sample.Ref, Sample: sample.Object, Plan: sample.Plan, Controls: sample.Controls, Strategies: sample.Strategies, Invariants: sample.Invariants, Scenarios: sample.Scenarios,
 			First: i == 0, HasPrevious: sample.HasPrevious, Unrestricted: sample.Unrestricted,
 		}}
 		r.secrets.Add(sample.SecretValues...)

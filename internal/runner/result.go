@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,6 +28,17 @@ func (r *Runner) result() *finding.Result {
 	}
 	if lost := r.lost.Load(); lost != nil {
 		result.Lost = r.Mask(*lost)
+	}
+	if cause := r.misconfigured.Load(); cause != nil {
+		result.Misconfigured = r.Mask(*cause)
+	}
+	for _, t := range r.tasks() {
+		if t.misconfigured {
+			result.Misconfigured = cmp.Or(result.Misconfigured, r.Mask(t.reason))
+		}
+	}
+	for _, p := range r.reviews {
+		result.Notes = append(result.Notes, r.secrets.MaskAll(p.notes)...)
 	}
 	for _, s := range r.subjects {
 		if s.failure != "" {

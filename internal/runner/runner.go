@@ -99,7 +99,9 @@ type Runner struct {
 	plans, reviews []*checkPlan
 	// lost is why the first trace was lost that anything asked for.
 	lost atomic.Pointer[string]
-	code reach
+	// misconfigured is what first went wrong with a service or an observer.
+	misconfigured atomic.Pointer[string]
+	code          reach
 	// unaffected counts the cases that [Options.Since] has left out.
 	unaffected atomic.Int64
 	// missingGroups has those of every trace as its keys.
@@ -156,6 +158,9 @@ func (r *Runner) Run(ctx context.Context, clusters Clusters, observer Observer) 
 	r.source = newStore(r, clusters)
 	began := time.Now()
 	return r.run(ctx, observer, func(*job) (whyNot string) {
+		if r.misconfigured.Load() != nil {
+			return "a service or an observer has failed"
+		}
 		if budget := r.options.Budget; budget > 0 && time.Since(began) > budget {
 			return "the budget ran out"
 		}

@@ -32,7 +32,15 @@ func secretsOf(p *project.Project) secrets {
 		for _, example := range sample.Examples {
 			s.addSample(sample.Ref, example)
 		}
-		for _, value := range valuesIn(slices.Concat(sample.Before, sample.After)) {
+		documents := slices.Concat(sample.Before, sample.After)
+		for _, own := range sample.Scenarios {
+			for _, step := range own.Case.Steps {
+				if own.Case.Check == "" {
+					documents = slices.Concat(documents, step.Objects, step.Others)
+				}
+			}
+		}
+		for _, value := range valuesIn(documents) {
 			s.given[value] = true
 		}
 	}
@@ -73,6 +81,8 @@ func (s secrets) learn(steps scenario.Scenario, t *trace.Trace) {
 			}
 			if version.Ref.Kind == "Secret" {
 				s.AddSecret(version.Object)
+			} else if version.Ref.IsObserved() {
+				s.AddCredentials(field.Decode(version.Object))
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/plan"
 	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/rule"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -76,7 +77,8 @@ func newSubject(p *project.Project, sample project.Sample, run Options) (*subjec
 		}
 	}
 	const controls = 60
-	s.Subject = check.Subject{Ref: sample.Ref, Sample: sample.Object, Plan: generated, Controls: broad.Edits[:min(controls, len(broad.Edits))]}
+	s.Subject = check.Subject{Ref: sample.Ref, Sample: sample.Object, Plan: generated, Controls: broad.Edits[:min(controls, len(broad.Edits))], Scenarios: sample.Scenarios}
+	s.Invariants = slices.DeleteFunc(slices.Clone(p.Config.Invariants), func(i rule.Invariant) bool { return i.Kind != "" && i.Kind != sample.Ref.Kind })
 	return s, nil
 }
 

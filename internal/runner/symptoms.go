@@ -83,8 +83,12 @@ func (r *Runner) symptomOf(t *task) finding.Symptom {
 			},
 		},
 	}
-	if p.cause.Name != "" {
-		s.Cause = finding.Cause{ID: t.plan.idOf(v, p.cause.Name), Message: r.Mask(p.cause.Message), Fix: r.Mask(p.cause.Fix)}
+	cause := p.cause
+	if fix := t.plan.check.OutsideFix; fix != "" && len(v.Objects) > 0 && !slices.ContainsFunc(v.Objects, func(e check.Evidence) bool { return !e.Ref.IsObserved() }) {
+		s.Fix, cause.Fix = fix, fix
+	}
+	if cause.Name != "" {
+		s.Cause = finding.Cause{ID: t.plan.idOf(v, cause.Name), Message: r.Mask(cause.Message), Fix: r.Mask(cause.Fix)}
 	}
 	for _, evidence := range v.Objects {
 		s.Objects = append(s.Objects, r.secrets.maskEvidence(evidence))

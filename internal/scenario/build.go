@@ -33,6 +33,15 @@ func (s Scenario) Required() Scenario {
 	return slices.DeleteFunc(slices.Clone(s), func(step Step) bool { return step.Optional })
 }
 
+// WithoutExpectations returns a copy that can share its trace with others.
+func (s Scenario) WithoutExpectations() Scenario {
+	bare := slices.Clone(s)
+	for i := range bare {
+		bare[i].Expect = nil
+	}
+	return bare
+}
+
 // Holding returns a copy in which each step from the given one on has the hold.
 func (s Scenario) Holding(from int, hold Hold) Scenario {
 	held := slices.Clone(s)
@@ -62,6 +71,17 @@ func (s Scenario) Undisturbed() Scenario {
 	}
 	calm[0].Fault = &Fault{}
 	return calm
+}
+
+// EndsUndisturbed reports whether no hold, fault or drain is in force at the end, and nothing is withheld.
+func (s Scenario) EndsUndisturbed() bool {
+	var isHeld, isDrained, isWithheld bool
+	for _, step := range s.Required() {
+		isHeld = step.Hold.What != "" || step.Fault != nil && slices.Contains([]FaultType{Stop, Delay, Lag}, step.Fault.Type)
+		isDrained = step.Disruption == Drain || isDrained && step.Disruption != Uncordon
+		isWithheld = len(step.Withholds) > 0 || isWithheld && step.Verb != Supply
+	}
+	return !isHeld && !isDrained && !isWithheld
 }
 
 // Resources are the first objects that the steps apply, in order.

@@ -37,6 +37,9 @@ const (
 	APIServer Held = "api-server"
 )
 
+// Holds lists them all.
+var Holds = []Held{Termination, Pods, Rollout, Controller, Watch, ExpiredWatch, OldList, APIServer}
+
 // IsOfWatches reports whether it holds what the operator sees.
 func (h Held) IsOfWatches() bool {
 	return h == Watch || h == ExpiredWatch || h == OldList || h == APIServer

@@ -27,6 +27,12 @@ func (r Ref) Is(other Ref) bool {
 		(other.Namespace == "" || r.Namespace == other.Namespace)
 }
 
+// Observed is the APIVersion of an entry that an observer prints. No step can touch one.
+const Observed = "observed"
+
+// IsObserved reports whether r is such an entry.
+func (r Ref) IsObserved() bool { return r.APIVersion == Observed }
+
 // AnyEnding ends a name that stands for every object whose name begins with the rest. [Step.Removes], [Step.Until], patches and disruptions take it.
 const AnyEnding = "*"
 

@@ -27,6 +27,10 @@ type Step struct {
 	Trigger Trigger           `json:"trigger,omitempty"`
 	Hold    Hold              `json:"hold,omitzero"`
 	Removes []Ref             `json:"removes,omitempty"`
+	// Others are objects of a user's scenario that are not under test. They are applied first.
+	Others []json.RawMessage `json:"others,omitempty"`
+	// Expect is what must hold at the end of the step. Only the check scenario reads it.
+	Expect []Expectation `json:"expect,omitempty"`
 	// Withholds are among an Apply's Objects, and are not created until a Supply.
 	Withholds  []Ref      `json:"withholds,omitempty"`
 	Disruption Disruption `json:"disruption,omitempty"`
@@ -49,6 +53,14 @@ type Step struct {
 	UptimeSeconds int `json:"uptimeSeconds,omitempty"`
 	// AwaitAnswer, on the last step, gives an operator that has fallen silent a minute to answer a new resource.
 	AwaitAnswer bool `json:"awaitAnswer,omitempty"`
+}
+
+// An Expectation has one of its two keys.
+type Expectation struct {
+	// Object has a kind, and some of the fields of an object that must exist.
+	Object json.RawMessage `json:"object,omitempty"`
+	// Rule is CEL, as in an invariant.
+	Rule string `json:"rule,omitempty"`
 }
 
 // LongestUptime is the most that [Step.UptimeSeconds] can be.

@@ -1,11 +1,13 @@
 package testenv
 
 import (
+	"context"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -39,6 +41,17 @@ func (tc *testCluster) keep(mask func(string) string) (*trace.Kept, error) {
 		return nil, err
 	}
 	return kept, os.WriteFile(kept.Kubeconfig, kubeconfig, 0o600)
+}
+
+// serveSuite is for a cluster that is kept for the user's own tests. Those may read any kind, and expect a kubelet to restart the operator.
+func (tc *testCluster) serveSuite(ctx context.Context) {
+	const backOff = time.Second
+	tc.interceptor.ReadAll()
+	for range time.Tick(backOff) {
+		if tc.operatorExited() {
+			_ = tc.restartOperator(ctx) // its log says why it does not start
+		}
+	}
 }
 
 func (tc *testCluster) logFile() string { return filepath.Join(tc.setup.Dir, "operator.log") }

@@ -39,7 +39,7 @@ func (k *kindResolver) setKinds(requests []*trace.Request) (foundAll bool) {
 	foundAll = true
 	kinds := map[schema.GroupResource]string{}
 	for _, request := range requests {
-		if request.Resource == "" || request.Kind != "" {
+		if request.Resource == "" || request.Kind != "" || request.Outside {
 			continue
 		}
 		resource := schema.GroupResource{Group: request.Group, Resource: request.Resource}

@@ -157,6 +157,9 @@ func (tc *testCluster) restartOperator(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the operator's container: %w", err)
 	}
+	if len(tc.setup.Services) > 0 {
+		spec.TrustCA()
+	}
 	cmd, err := tc.runtime.Command(spec)
 	if err != nil {
 		return err

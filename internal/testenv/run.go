@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/testenv/controlplane"
 	"github.com/seatrial/seatrial/internal/testenv/intercept"
+	"github.com/seatrial/seatrial/internal/testenv/outside"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
 )
@@ -42,7 +43,9 @@ func (tc *testCluster) record(ctx context.Context, task protocol.Order) *trace.T
 		result, err = tc.runScenario(ctx, task)
 	}
 	if tc.setup.Kept && err == nil {
-		result.Kept, err = tc.keep(tc.maskFor(task, result))
+		if result.Kept, err = tc.keep(tc.maskFor(task, result)); len(task.Scenario) == 0 {
+			go tc.serveSuite(ctx)
+		}
 	}
 	// The previous scenario may have hung the operator, so try again with a new process.
 	if isInherited && errors.Is(err, errSilent) && len(result.Steps) > 0 && !result.Steps[0].HasAnswer() {
@@ -51,7 +54,8 @@ func (tc *testCluster) record(ctx context.Context, task protocol.Order) *trace.T
 			result.HungAfter = tc.lastSerial
 		}
 	}
-	if tc.lastSerial = task.Serial; err != nil {
+	if tc.lastSerial, err = task.Serial, tc.blameOutside(err); err != nil {
+		_, result.Misconfigured = errors.AsType[outside.Error](err)
 		result.Broken, result.Hung, result.Lost = err.Error(), errors.Is(err, errHung), isServerTimeout(err)
 	}
 	result.Took, result.Asleep, result.MissingGroups = time.Since(began), tc.asleep, tc.missingGroups()
@@ -73,6 +77,9 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 		if err := r.cleanUp(ctx); err != nil {
 			return result, err
 		}
+	}
+	if err := tc.outside.Reset(); err != nil {
+		return result, err
 	}
 	if tc.used { // the clean-up is no part of any case
 		tc.counters.Take()
@@ -198,14 +205,15 @@ func (r *run) runStep(ctx context.Context, step scenario.Step, first bool) (trac
 	record.Versions, record.Requests, record.Denials = seen.Versions, seen.Requests, seen.Denials
 	record.WatchesBehind, record.HoldLapsed = seen.WatchesBehind, seen.HoldLapsed
 	r.noteUserRevision(step, record)
-	record.Log, record.Dials, record.Reached = r.log.Take(), r.runtime.Dials(), r.counters.Take()
+	record.Log, record.Dials, record.Reached = r.log.Take(), append(r.runtime.Dials(), r.outside.Unanswered()...), r.counters.Take()
 	r.kinds.resolve(&record)
 	for _, version := range record.Versions {
 		if !trace.IsChatter(version.Ref.Kind) {
 			record.Busy = max(record.Busy, version.At)
 		}
 	}
-	return record, nil
+	err = r.outside.Observe(&record, record.Busy)
+	return record, err
 }
 
 // resumeAfterFault finishes a step whose fault was injected.

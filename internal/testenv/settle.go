@@ -41,7 +41,7 @@ func (tc *testCluster) settle(wait settleOptions) (end trace.End, pause time.Dur
 			return trace.Crashed, pause
 		}
 		process := tc.process.Load()
-		busy := inprocess.HasWork()
+		busy := inprocess.HasWork() || tc.outside != nil && tc.outside.Busy()
 		now := tc.interceptor.Activity()
 		if now.Endless {
 			break

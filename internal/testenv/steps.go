@@ -25,6 +25,11 @@ func (r *run) act(ctx context.Context, step scenario.Step) error {
 			return err
 		}
 	}
+	for _, document := range step.Others {
+		if err := r.apply(ctx, document, ""); err != nil {
+			return err
+		}
+	}
 	switch step.Verb {
 	case scenario.Apply:
 		return r.applyAll(ctx, step)

@@ -21,6 +21,7 @@ import (
 	"github.com/seatrial/seatrial/internal/testenv/container"
 	"github.com/seatrial/seatrial/internal/testenv/controlplane"
 	"github.com/seatrial/seatrial/internal/testenv/intercept"
+	"github.com/seatrial/seatrial/internal/testenv/outside"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
 )
@@ -40,6 +41,7 @@ type testCluster struct {
 	applier applier
 
 	runtime   container.Runtime
+	outside   *outside.World
 	release   protocol.Release
 	pod       atomic.Pointer[corev1.Pod]
 	container atomic.Pointer[container.Container]
@@ -106,6 +108,10 @@ func (tc *testCluster) start(ctx context.Context) (err error) {
 	tc.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(tc.client.Discovery()))
 	tc.kinds = kindResolver{mapper: tc.mapper, crdsChanged: tc.interceptor.CRDsChanged}
 	if err := tc.syncVolumes(ctx); err != nil {
+		return err
+	}
+
+	if err := tc.startOutside(); err != nil {
 		return err
 	}
 

@@ -51,7 +51,7 @@ func (tc *testCluster) serve(in *gob.Decoder, out *gob.Encoder) error {
 
 	ctx := context.Background()
 	var ready protocol.Ready
-	if err := withHeartbeat(out, func() {}, func() error { return tc.start(ctx) }); err != nil {
+	if err := withHeartbeat(out, func() {}, func() error { return tc.blameOutside(tc.start(ctx)) }); err != nil {
 		ready.Error, ready.CannotIsolate = err.Error(), tc.runtime == nil && tc.setup.Isolated
 		ready.Error = tc.learnSecrets(secret.NewSet()).Mask(ready.Error)
 		ready.TimedOut = isServerTimeout(err)

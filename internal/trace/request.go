@@ -31,11 +31,13 @@ type Request struct {
 	Changed bool          `json:"changed,omitempty"`
 	DryRun  bool          `json:"dryRun,omitempty"`
 	At      time.Duration `json:"at"`
+	// Outside is set for an HTTP call to a service. Its Verb is the method, its Resource the host, and its Name the path.
+	Outside bool `json:"outside,omitempty"`
 }
 
 // Writes reports whether the request asks for a change.
 func (r Request) Writes() bool {
-	return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch"
+	return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" && r.Verb != "head" && r.Verb != "options"
 }
 
 // IsAbout reports whether the request names this object.

@@ -17,6 +17,8 @@ type Trace struct {
 	Broken string `json:"broken,omitempty"`
 	// Lost is set if it is broken by our own trouble, such as a dead worker, and so says nothing about the operator.
 	Lost bool `json:"lost,omitempty"`
+	// Misconfigured is set if it is broken by a service or an observer of the user's.
+	Misconfigured bool `json:"misconfigured,omitempty"`
 	// Hung is set if it is broken because the operator fell silent, and did not answer a new resource either.
 	Hung bool `json:"hung,omitempty"`
 	// HungAfter is the serial of the cluster's previous order, if the operator turned out to have hung since then.
@@ -60,6 +62,8 @@ type Step struct {
 	Requests []Request `json:"requests,omitempty"`
 	Denials  []Denial  `json:"denials,omitempty"`
 	Log      []string  `json:"log,omitempty"`
+	// Observed has what each observer printed at the end. Its entries are among the Versions.
+	Observed map[string]json.RawMessage `json:"observed,omitempty"`
 	// FaultInjected is set if the step's fault met its write, or its disruption a pod.
 	FaultInjected bool `json:"faultInjected,omitempty"`
 	// WatchesBehind counts the operator's watches from which an event was held back.
@@ -115,7 +119,7 @@ func (t *Trace) Until(n int) *Trace {
 	if n >= len(t.Steps) {
 		return t
 	}
-	return &Trace{Steps: t.Steps[:n], Broken: t.Broken, Lost: t.Lost}
+	return &Trace{Steps: t.Steps[:n], Broken: t.Broken, Lost: t.Lost, Misconfigured: t.Misconfigured}
 }
 
 // Latest is the newest version of an object, which may be its deletion.

@@ -46,6 +46,9 @@ type Version struct {
 // PodRange has the addresses of pods and load balancers.
 var PodRange = netip.MustParsePrefix("241.0.0.0/8")
 
+// ServiceRange has the cluster IPs of Services.
+var ServiceRange = netip.MustParsePrefix("240.0.0.0/16")
+
 // IsChatter reports whether objects of this kind only tell about others, or about who leads.
 func IsChatter(kind string) bool { return kind == "Event" || kind == "Lease" }
 

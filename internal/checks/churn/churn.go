@@ -100,7 +100,7 @@ func planCases(env check.Env) ([]check.Case, string) {
 }
 
 // review follows up edits after which the operator changed one child many times, but for those that the plan has.
-func review(env check.Env, h check.History) (cases []check.Case) {
+func review(env check.Env, h check.History) (cases []check.Case, _ []string) {
 	const many, most, mostSetUp = 4, 6, 3
 	for steps, t := range h.Runs {
 		if len(cases) == most || len(steps) != 2 || !(check.Case{Steps: steps}).IsEdit() || len(t.Steps) != 2 {
@@ -116,7 +116,7 @@ func review(env check.Env, h check.History) (cases []check.Case) {
 			cases = append(cases, restAfter(env, plan.Edit{Field: name, Root: name, Before: before, After: after}))
 		}
 	}
-	return cases
+	return cases, nil
 }
 
 func judge(env check.Env, c check.Case) check.Verdict {

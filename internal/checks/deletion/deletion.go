@@ -34,8 +34,9 @@ a foreground deletion has already taken. The resource then stays for ever.
 The fix: take what is gone for cleaned up. Give each child an owner reference;
 where that cannot be, as across namespaces, add the finalizer before the child.
 The kit's child.Syncer.Sync sets the owner.`,
-	Plan:  planCases,
-	Judge: judge,
+	OutsideFix: "Add a finalizer before the first call to the outside system, and take it off once what you made there is gone.",
+	Plan:       planCases,
+	Judge:      judge,
 }
 
 // The states in which it deletes a resource.

@@ -14,6 +14,7 @@ import (
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
 	"github.com/seatrial/seatrial/internal/trace/objects"
+	"github.com/seatrial/seatrial/internal/trace/observed"
 )
 
 // leftBehind are the objects that the operator made for the resource alone, and that nothing will remove.
@@ -28,7 +29,7 @@ func leftBehind(env check.Env, deleted *trace.Trace) objects.List {
 		}
 		key := compare.KeyOf(o.Ref)
 		generated := env.Noise.HoldsGenerated(key) || key.Kind == "Secret" && (scenario.NamePrefix(o.Meta.GenerateName) != "" || env.Noise.NamedAtRandom(key))
-		kept := objects.IsMadeOnce(key.Kind) || generated || o.Meta.Annotations["helm.sh/resource-policy"] == "keep"
+		kept := objects.IsMadeOnce(key.Kind) || generated || o.Meta.Annotations["helm.sh/resource-policy"] == "keep" || o.Ref.IsObserved() && o.Meta.Annotations[observed.Preexisting] != ""
 		owned := slices.ContainsFunc(o.Meta.OwnerReferences, func(owner metav1.OwnerReference) bool { return !gone[owner.UID] })
 		return !kept && !owned
 	})
@@ -36,12 +37,26 @@ func leftBehind(env check.Env, deleted *trace.Trace) objects.List {
 		return nil
 	}
 	// What a resource of another name gets too is shared, and may be kept for the next. So is what the other samples get.
-	for _, control := range env.ExploreAll(scenario.Create(setup.Renamed(env.Sample, setup.OtherName)), scenario.Scenario{{Verb: scenario.Apply}}) {
+	for i, control := range env.ExploreAll(scenario.Create(setup.Renamed(env.Sample, setup.OtherName)), scenario.Scenario{{Verb: scenario.Apply}}) {
 		others := objects.AtEnd(control)
 		left = left.Where(func(o *objects.Object) bool {
 			wasOwned := len(o.Meta.OwnerReferences) > 0 || o.Meta.DeletionTimestamp != nil
-			return wasOwned || !slices.ContainsFunc(others, func(other *objects.Object) bool { return other.Ref == o.Ref })
+			return wasOwned || i == 0 && setup.IsNamedBySpec(env, o.Ref) || !slices.ContainsFunc(others, func(other *objects.Object) bool { return other.Ref == o.Ref })
 		})
+	}
+	return withoutRetained(env, left)
+}
+
+// withoutRetained leaves out the outside entries that go with the resource once a switch of its spec says so.
+func withoutRetained(env check.Env, left objects.List) objects.List {
+	const mostSwitches = 24
+	for _, s := range env.Plan.Switches[:min(mostSwitches, len(env.Plan.Switches))] {
+		if !slices.ContainsFunc(left, func(o *objects.Object) bool { return o.Ref.IsObserved() }) {
+			break
+		}
+		if t := env.Survey(env.CreateAndDelete(s.Resource))[0]; check.IsUsable(t) && t.Stored(env.Ref) == nil {
+			left = left.Where(func(o *objects.Object) bool { last, _ := t.Latest(o.Ref); return !o.Ref.IsObserved() || !last.Deleted })
+		}
 	}
 	return left
 }

@@ -34,7 +34,8 @@ The bug: objects are found by a label that holds the name, in every namespace.
 The fix: put the resource's name in each child's name and each selector, list in
 its namespace only, and delete only what it owns, as the kit's child.Syncer.Sync
 does. Limit the name with a CEL rule: size(self.metadata.name) <= 50.`,
-	Plan: planCases,
+	OutsideFix: "Put the resource's namespace and name into the name of what you make outside the cluster.",
+	Plan:       planCases,
 	Judge: func(env check.Env, c check.Case) check.Verdict {
 		judge := judgeNeighbour
 		if c.Aspect == longName {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/checks/setup"
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -86,12 +87,16 @@ func (p pairing) sharedChildren() compare.State {
 	for key, child := range p.childrenAlone {
 		if ours := p.env.Children[key]; ours != nil && !strings.Contains(key.Name, "*") && key.Kind != "Job" {
 			// A name that the sample's spec gives is shared by our doing.
-			if _, anothers := ownersOf(ours.Object()); !anothers && !bytes.Contains(spec, []byte(strconv.Quote(key.Name))) {
+			if _, anothers := ownersOf(ours.Object()); !anothers && !bytes.Contains(spec, []byte(strconv.Quote(key.Name))) && !p.isSharedBySpec(child.Ref) {
 				shared[key] = child
 			}
 		}
 	}
 	return shared
+}
+
+func (p pairing) isSharedBySpec(ref scenario.Ref) bool {
+	return setup.IsNamedBySpec(p.env, ref) && p.env.Explore(createAs(p.env, setup.OtherName)).Stored(ref) != nil
 }
 
 // overwritten finds a shared child that serves only one of the two.

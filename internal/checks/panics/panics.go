@@ -34,7 +34,7 @@ The fix: check for nil, or give the field a default or make it required in the
 schema, so that the API server keeps such a resource out.`,
 	Scope:    check.EachField,
 	Plan:     planCases,
-	Review:   func(env check.Env, h check.History) []check.Case { return append(crashesIn(h), hangsIn(env, h)...) },
+	Review:   review,
 	Judge:    judge,
 	Passive:  true,
 	AnySteps: true,
@@ -59,6 +59,10 @@ func planCases(env check.Env) ([]check.Case, string) {
 		cases = append(cases, check.Case{Field: edit.Field, Root: edit.Root, Steps: slices.Insert(env.CreateAndDelete(edit.After), 1, env.Reconcile())})
 	}
 	return append(cases, check.EditCases(env.Plan.Edits)...), ""
+}
+
+func review(env check.Env, h check.History) ([]check.Case, []string) {
+	return append(crashesIn(h), hangsIn(env, h)...), nil
 }
 
 // crashesIn has a case for each distinct crash of the run.

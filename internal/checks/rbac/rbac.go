@@ -94,7 +94,7 @@ func needed(steps scenario.Scenario, t *trace.Trace) (permissions []string) {
 }
 
 // review has a case for each permission that was denied, with the plainest steps that need it.
-func review(env check.Env, h check.History) (cases []check.Case) {
+func review(env check.Env, h check.History) (cases []check.Case, _ []string) {
 	isPlain := func(steps scenario.Scenario) bool {
 		return !slices.ContainsFunc(steps, func(step scenario.Step) bool {
 			return step.Fault != nil || step.Verb == scenario.Apply && !reflect.DeepEqual(step, scenario.Applying(env.Sample))
@@ -124,7 +124,7 @@ func review(env check.Env, h check.History) (cases []check.Case) {
 		}
 		cases = append(cases, c)
 	}
-	return cases
+	return cases, nil
 }
 
 func withVerb(verbs []string, verb string) []string {

@@ -33,9 +33,10 @@ two, the first is done, and the second never happens.
 The fix: decide each write from the spec and from what is there now, never from
 what this reconcile did. Here: put a checksum of the configuration in the pod
 template. The kit's child.Syncer.Sync applies every child each time.`,
-	Plan:     planCases,
-	Judge:    judge,
-	Diagnose: diagnose,
+	OutsideFix: "Expect any call to fail, or to succeed with no reply. Look for what you have made before you make it, and record a step as done only after it is.",
+	Plan:       planCases,
+	Judge:      judge,
+	Diagnose:   diagnose,
 }
 
 const disturbed check.Aspect = "disturbed"
@@ -55,6 +56,9 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 		}))]
 		all = append(all, scenario.Edit(edit.Before, edit.After))
 	}
+	if edit, found := setup.OutsideEdit(env); found && env.Origin == nil {
+		all = append(all, scenario.Edit(edit.Before, edit.After))
+	}
 	for i, t := range env.ExploreAll(all...) {
 		if !check.IsUsable(t) {
 			continue
@@ -66,6 +70,13 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 		cases = append(cases, faultsInLastStep(all[i], writes)...)
 	}
 	cases = append(cases, crashesAmidRemovals(env, all)...)
+	cases = append(cases, env.ThroughScenarios("restart", func(steps scenario.Scenario) []check.Case {
+		t := env.Explore(steps)
+		if !check.IsUsable(t) {
+			return nil
+		}
+		return faultsInLastStep(steps, setup.Writes(t.Last(), env.OwnChildren(t.Until(max(1, len(steps)-1)))))
+	})...)
 	if len(cases) == 0 {
 		return nil, "the operator writes nothing of its own for it"
 	}
@@ -104,6 +115,11 @@ func faultsInLastStep(steps scenario.Scenario, writes []setup.Write) (cases []ch
 		} else {
 			add(w, scenario.Kill)
 		}
+	}
+	if outside := slices.DeleteFunc(slices.Clone(writes), func(w setup.Write) bool { return !w.Outside }); len(outside) > 0 {
+		add(outside[len(outside)-1], scenario.Failure)
+		add(outside[max(0, slices.IndexFunc(outside, func(w setup.Write) bool { return w.Verb == "post" }))], scenario.LostReply)
+		writes = slices.DeleteFunc(slices.Clone(writes), func(w setup.Write) bool { return w.Outside })
 	}
 	// Only an update carries a resourceVersion, and so can conflict.
 	if i := slices.IndexFunc(writes, func(w setup.Write) bool { return w.Verb == "update" && !w.Repeated }); i >= 0 {

@@ -14,6 +14,7 @@ type Write struct {
 	scenario.Fault
 	// Repeated is set if the like of it was also sent in vain.
 	Repeated bool
+	Outside  bool
 }
 
 // Writes returns those of a step. One to a child among the named has its name, and any other is counted by its resource.
@@ -39,7 +40,7 @@ func Writes(step trace.Step, named compare.State) (writes []Write) {
 		}
 		writes = append(writes, Write{fault, slices.ContainsFunc(step.Requests, func(other trace.Request) bool {
 			return other.Matches(fault) && !other.Changed && other.At < r.At
-		})})
+		}), r.Outside})
 	}
 	return writes
 }

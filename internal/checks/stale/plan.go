@@ -1,6 +1,7 @@
 package stale
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -40,6 +41,11 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 	if env.Origin == nil && !hasFinalizer {
 		cases = append(cases, missing("a deletion", env.CreateAndDelete(env.Sample)))
 	}
+	cases = append(cases, env.ThroughScenarios("stale", func(steps scenario.Scenario) []check.Case {
+		return lagsIn(env, steps, func(trace.Request) bool {
+			return len(steps) > 1 || !reflect.DeepEqual(steps, scenario.Create(env.Sample))
+		})
+	})...)
 	if len(env.AllOwnChildren(env.Baseline)) == 0 && resourceOf(env) == "" {
 		return nil, "the operator writes nothing of its own for it"
 	}
@@ -87,10 +93,7 @@ func lagsIn(env check.Env, steps scenario.Scenario, isOfInterest func(trace.Requ
 			continue
 		}
 		sort.Nth = seen[sort]
-		again, found := trigger(env, children, w.Kind)
-		if !found {
-			continue
-		}
+		again := trigger(env, children, w.Kind)
 		again.Hold = scenario.Hold{What: scenario.Watch, Resource: w.Resource}
 		cases = append(cases, check.Case{Aspect: lagging, About: w.Kind, Steps: steps[:last].Then(steps[last].WithFault(sort, scenario.Lag), again, catchUp)})
 	}
@@ -98,9 +101,9 @@ func lagsIn(env check.Env, steps scenario.Scenario, isOfInterest func(trace.Requ
 }
 
 // trigger is a step that gets through to the operator while its cache of one kind stands still.
-func trigger(env check.Env, children compare.State, lagging string) (_ scenario.Step, found bool) {
+func trigger(env check.Env, children compare.State, lagging string) scenario.Step {
 	if env.Trigger != scenario.Restart && lagging != env.Ref.Kind && !strings.EqualFold(string(env.Trigger), "decoy-"+lagging) {
-		return env.Reconcile(), true
+		return env.Reconcile()
 	}
 	step := scenario.Step{Verb: scenario.Tamper}
 	for _, key := range children.Keys() {
@@ -108,8 +111,11 @@ func trigger(env check.Env, children compare.State, lagging string) (_ scenario.
 			step.Patches = append(step.Patches, setup.Patch(key.InAnyRun(children[key].Ref), field.Keys("metadata", "annotations", scenario.TriggerMark), "1"))
 		}
 	}
-	if len(step.Patches) == 0 {
-		return scenario.Reconciling(scenario.Touch), lagging != env.Ref.Kind
+	switch {
+	case len(step.Patches) > 0:
+		return step
+	case lagging != env.Ref.Kind:
+		return scenario.Reconciling(scenario.Touch)
 	}
-	return step, true
+	return catchUp // with the hold, only the event of an earlier write can still bring a reconcile
 }

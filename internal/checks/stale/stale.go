@@ -31,9 +31,10 @@ The bug: it counts its children in the cache, which has not got the newest yet.
 The fix: give each child a name that follows from the resource, so that a second
 create fails. Before you delete, read the resource from the API server. Write the
 status with its resourceVersion. The kit's child.Syncer does all three.`,
-	Plan:     planCases,
-	Judge:    judge,
-	Diagnose: diagnose,
+	OutsideFix: "Ask the outside system whether it has the entry, and do not go by a status that may be old.",
+	Plan:       planCases,
+	Judge:      judge,
+	Diagnose:   diagnose,
 }
 
 // A race is the story of one of the faults.

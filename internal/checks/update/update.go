@@ -36,12 +36,13 @@ The fix: apply the whole child on every reconcile, with server-side apply, and
 delete the children that the spec no longer asks for. The kit's child.Syncer.Sync does
 both. Where Kubernetes forbids a change, refuse it with a CEL rule, a condition
 or an event: a refusal is no bug.`,
-	Scope:     check.EachField,
-	Plan:      func(env check.Env) ([]check.Case, string) { return check.EditCases(env.Plan.Edits), "" },
-	PlanLater: planSequences,
-	Judge:     judge,
-	Simpler:   simpler,
-	Diagnose:  diagnose,
+	OutsideFix: "In every reconcile, read what the outside system has, compare all of it with the spec, and send the difference.",
+	Scope:      check.EachField,
+	Plan:       func(env check.Env) ([]check.Case, string) { return check.EditCases(env.Plan.Edits), "" },
+	PlanLater:  planSequences,
+	Judge:      judge,
+	Simpler:    simpler,
+	Diagnose:   diagnose,
 }
 
 const editStep = 1
@@ -127,6 +128,9 @@ func rejectedUpdate(attempt check.Attempt, wrong []compare.Difference, rejected 
 		Objects: check.EvidenceOf(wrong), Keys: check.KeysOf(wrong), Attempt: attempt.Short(check.NotDone, wrong...),
 		Message: "The API server rejects the operator's update, and nothing tells the user: " + rejected[0].Error,
 		Fix:     "Keep what cannot change out of the update, or replace the child. If the edit cannot be made, refuse it with a CEL rule or a condition.",
+	}
+	if rejected[0].Outside {
+		v.Message = fmt.Sprintf("%s rejects the operator's call after an edit, and nothing tells the user: %s", rejected[0].Resource, rejected[0].Error)
 	}
 	changed := slices.DeleteFunc(objects.Updates(attempt.Trace, editStep), func(u objects.Update) bool { return !u.OfContent || !rejected[0].IsAbout(u.Ref) })
 	if len(wrong) == 0 && len(changed) > 0 && (len(trace.Rejections(attempt.Fresh.Steps...)) == 0 || objects.ForbidsUndo(attempt.Trace, rejected[0])) {

@@ -18,6 +18,7 @@ type confined struct {
 	server, resolver netip.AddrPort
 	// system is what every operator may read.
 	system []string
+	route  func(netip.AddrPort) (netip.AddrPort, bool)
 }
 
 // systemSettings are what libraries and interpreters read, and many fail on one that exists and is denied.
@@ -57,13 +58,13 @@ func (c *confined) Command(spec Spec) (Command, error) {
 	// A PATH lookup must not find a program that the sandbox would refuse to execute.
 	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !within(readable, dir) })
 	cmd, err := c.plain.command(spec, strings.Join(append(path, systemPath), ":"))
-	cmd.policy = &sandbox.Policy{Dir: c.Root(), Readable: readable, Server: c.server, Resolver: c.resolver, Refused: c.refused}
+	cmd.policy = &sandbox.Policy{Dir: c.Root(), Readable: readable, Server: c.server, Resolver: c.resolver, Refused: c.refused, Route: c.route}
 	return cmd, err
 }
 
 // refused leaves out the loopback interface, as the isolated runtime does: that would be a sidecar.
 func (c *confined) refused(address netip.AddrPort) {
 	if !address.Addr().IsLoopback() {
-		c.add(address.String())
+		c.isAnswered(address)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -29,6 +30,8 @@ type Runtime interface {
 	Command(Spec) (Command, error)
 	// Dials returns the addresses that the process failed to reach since the last call.
 	Dials() []string
+	// Reach lets the process reach the user's services.
+	Reach(Hosts) error
 }
 
 // A Command is a process that is ready for [Start].
@@ -36,6 +39,12 @@ type Command struct {
 	program supervisor.Command
 	// policy, if set, confines it.
 	policy *sandbox.Policy
+	stdout *os.File
+}
+
+// OfUser is a service or an observer, which is not confined. With stdout, only its standard error goes to the log.
+func OfUser(program supervisor.Command, stdout *os.File) Command {
+	return Command{program: program, stdout: stdout}
 }
 
 // A Spec is a container with every reference resolved.

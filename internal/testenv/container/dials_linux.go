@@ -1,11 +1,13 @@
 package container
 
 import (
+	"fmt"
 	"net"
 	"net/netip"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/net/dns/dnsmessage"
 )
@@ -16,6 +18,7 @@ const searchDomain = "svc.cluster.local"
 type dials struct {
 	// hostDomain, with its leading dot, is what a resolver adds to names when it has no resolv.conf.
 	hostDomain string
+	hosts      atomic.Pointer[Hosts]
 
 	mu    sync.Mutex
 	tried []string
@@ -32,6 +35,22 @@ func (d *dials) add(address string) {
 	}
 }
 
+// isAnswered reports whether a service answers for an address, and notes the dial as failed if none does.
+func (d *dials) isAnswered(dialled netip.AddrPort) bool {
+	address := dialled.String()
+	if hosts := d.hosts.Load(); hosts != nil {
+		name, answers := (*hosts).Answers(dialled)
+		if answers {
+			return true
+		}
+		if name != "" {
+			address = fmt.Sprint(name, ":", dialled.Port())
+		}
+	}
+	d.add(address)
+	return false
+}
+
 func (d *dials) Dials() []string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -40,7 +59,7 @@ func (d *dials) Dials() []string {
 	return tried
 }
 
-// serveDNS resolves only the API server's name, if that has an address. Clients give up on a
+// serveDNS resolves only the names of services, and the API server's if that has an address. Clients give up on a
 // name that does not exist, whereas many would sleep and retry a refused connection.
 func (d *dials) serveDNS(address string, apiServer netip.Addr) (netip.AddrPort, error) {
 	conn, err := net.ListenPacket("udp4", address)
@@ -75,12 +94,15 @@ func (d *dials) answer(query dnsmessage.Message, apiServer netip.Addr) dnsmessag
 	}
 	name := strings.TrimSuffix(question.Name.String(), ".")
 	const apiServerName = "kubernetes.default." + searchDomain
-	known := name == apiServerName && apiServer.IsValid()
+	address, known := apiServer, name == apiServerName && apiServer.IsValid()
+	if hosts := d.hosts.Load(); hosts != nil && !strings.HasPrefix(name, "kubernetes.default") {
+		address, known = (*hosts).Resolve(strings.TrimSuffix(name, d.hostDomain))
+	}
 	switch {
 	case known && question.Type == dnsmessage.TypeA:
 		reply.Answers = []dnsmessage.Resource{{
 			Header: dnsmessage.ResourceHeader{Name: question.Name, Class: dnsmessage.ClassINET},
-			Body:   &dnsmessage.AResource{A: apiServer.As4()},
+			Body:   &dnsmessage.AResource{A: address.As4()},
 		}}
 	case known:
 	default:

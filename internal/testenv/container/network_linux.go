@@ -69,7 +69,7 @@ func (d *dials) watchHandshakes(apiServer netip.Addr) error {
 			}
 			target, _ := netip.AddrFromSlice(header.Dst.To4())
 			if !target.IsLoopback() && target != apiServer && len(tcp) >= 4 {
-				d.add(netip.AddrPortFrom(target, binary.BigEndian.Uint16(tcp[2:])).String())
+				d.isAnswered(netip.AddrPortFrom(target, binary.BigEndian.Uint16(tcp[2:])))
 			}
 		}
 	}()

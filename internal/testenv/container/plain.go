@@ -2,6 +2,7 @@ package container
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -27,6 +28,11 @@ func (p Plain) Root() string { return p.Dir }
 
 // Dials implements [Runtime]. A plain process's dials cannot be seen.
 func (Plain) Dials() []string { return nil }
+
+// Reach implements [Runtime].
+func (Plain) Reach(Hosts) error {
+	return errors.New("services need Linux, with user namespaces or Landlock, since nothing else lets seatrial answer for a host")
+}
 
 var (
 	// Leader election reads its namespace from a path that only a container has.

@@ -15,7 +15,7 @@ import (
 	"github.com/seatrial/seatrial/internal/testenv/container/supervisor"
 )
 
-// A Process is one run of the operator's executable. Its child processes end with it.
+// A Process is one run of a program. Its child processes end with it.
 type Process struct {
 	process *supervisor.Process
 	done    chan struct{}
@@ -38,7 +38,7 @@ func Start(cmd Command, log *Log, sweeper *janitor.Janitor) (*Process, error) {
 	if cmd.policy != nil {
 		p.process, err = cmd.policy.Start(cmd.program, write, sweeper)
 	} else {
-		p.process, err = supervisor.Start(cmd.program, supervisor.Restrictions{}, write, sweeper)
+		p.process, err = supervisor.Start(cmd.program, supervisor.Restrictions{Stdout: cmd.stdout}, write, sweeper)
 	}
 	if err != nil {
 		_ = read.Close()
@@ -73,6 +73,12 @@ func (p *Process) Exited() (status string, exited bool) {
 	default:
 		return "", false
 	}
+}
+
+// Wait returns the exit status.
+func (p *Process) Wait() (status string) {
+	<-p.done
+	return p.status
 }
 
 // Kill ends the process at once, and waits for that.

@@ -23,6 +23,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/testenv/inprocess"
 	"github.com/seatrial/seatrial/internal/testenv/pki"
+	"github.com/seatrial/seatrial/internal/trace"
 )
 
 const (
@@ -40,7 +41,7 @@ var apiServerFlags = []string{
 	"--service-account-key-file=" + tokenKeyFile,
 	"--service-account-signing-key-file=" + tokenKeyFile,
 	"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
-	"--service-cluster-ip-range=" + serviceRange,
+	"--service-cluster-ip-range=" + trace.ServiceRange.String(),
 	"--advertise-address=" + ServiceIP,
 	"--authorization-mode=RBAC",
 	"--allow-privileged",

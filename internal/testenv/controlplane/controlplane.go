@@ -28,7 +28,6 @@ import (
 // Services get their addresses from a reserved range: EndpointSlices reject
 // loopback, and 10.0.0.0/8 may be the user's real network.
 const (
-	serviceRange = "240.0.0.0/16"
 	// ServiceIP is the address of the Service "kubernetes".
 	ServiceIP = "240.0.0.1"
 )

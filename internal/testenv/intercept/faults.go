@@ -85,7 +85,7 @@ func (ic *Interceptor) injectBefore(r trace.Request) (failure *apierrors.StatusE
 	a := ic.armedFault
 	rejects := a.targets(r) && slices.Contains([]scenario.FaultType{scenario.Conflict, scenario.Failure, scenario.KillBefore}, a.Type)
 	ic.armedFault.injected = a.injected || rejects
-	isAway := ic.heldWatches.What == scenario.APIServer
+	isAway := ic.heldWatches.What == scenario.APIServer && !r.Outside
 	ic.mu.Unlock()
 	switch {
 	case isAway:

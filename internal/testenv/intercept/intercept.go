@@ -199,6 +199,25 @@ func (ic *Interceptor) FirstRead(resource string) <-chan struct{} {
 	return ic.reads[resource]
 }
 
+// ReadAll starts all that waits for a [Interceptor.FirstRead].
+func (ic *Interceptor) ReadAll() {
+	ic.mu.Lock()
+	defer ic.mu.Unlock()
+	for resource := range ic.reads {
+		ic.noteReadLocked(resource)
+	}
+}
+
+func (ic *Interceptor) noteReadLocked(resource string) {
+	if read := ic.reads[resource]; read != nil {
+		select {
+		case <-read:
+		default:
+			close(read)
+		}
+	}
+}
+
 // ForgetWatches is for when the operator's process is replaced.
 func (ic *Interceptor) ForgetWatches() {
 	ic.mu.Lock()

@@ -24,7 +24,7 @@ func (ic *Interceptor) GroupsNotFound() []string {
 func groupNotFound(r trace.Request) (group string) {
 	path, isDiscovery := strings.CutPrefix(r.Name, "/apis/")
 	switch {
-	case r.Code != http.StatusNotFound:
+	case r.Code != http.StatusNotFound || r.Outside:
 	case isDiscovery:
 		group, _, _ = strings.Cut(path, "/")
 	case r.Resource == "customresourcedefinitions":

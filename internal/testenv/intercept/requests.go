@@ -90,13 +90,7 @@ func (ic *Interceptor) Handler(next http.Handler, resolver request.RequestInfoRe
 func (ic *Interceptor) recordRead(info *request.RequestInfo) {
 	ic.mu.Lock()
 	defer ic.mu.Unlock()
-	if read := ic.reads[info.Resource]; read != nil {
-		select {
-		case <-read:
-		default:
-			close(read)
-		}
-	}
+	ic.noteReadLocked(info.Resource)
 	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
 	if _, known := ic.watches[resource]; info.Verb != "get" && (!known || info.Namespace == "") {
 		ic.watches[resource] = info.Namespace

@@ -74,6 +74,9 @@ type Setup struct {
 	Previous *Release
 	// Resources are those of the samples. An operator that watches one has started.
 	Resources []schema.GroupResource
+	Outside
+	// UID and GID are the user's, which an isolated worker cannot see.
+	UID, GID int
 }
 
 // A Reply is a worker's message. One with neither answer is a heartbeat.

@@ -74,30 +74,35 @@ func (g guard) connect(c *call) error {
 	if err != nil || address.family() == unix.AF_UNSPEC { // which disconnects
 		return err
 	}
+	if target, internet := address.internet(); internet && g.Route != nil && !c.isUDP() {
+		if instead, found := g.Route(target); found {
+			return connectInstead(c, instead, unix.SOCK_STREAM)
+		}
+	}
 	err = g.reach(c, address)
 	if _, internet := address.internet(); err != nil && internet && c.isUDP() {
-		return g.connectToResolver(c)
+		// A DNS query gets its answer, and a statsd or syslog client, which does not expect UDP to be refused, has its packets dropped.
+		return connectInstead(c, g.Resolver, unix.SOCK_DGRAM)
 	}
 	return err
 }
 
-// connectToResolver connects a UDP socket to our DNS server. A DNS query gets its answer, and a
-// statsd or syslog client, which does not expect UDP to be refused, has its packets dropped.
-func (g guard) connectToResolver(c *call) error {
-	host, port := g.Resolver.Addr(), int(g.Resolver.Port())
+// connectInstead replaces the call's socket by one that is connected to an address of ours.
+func connectInstead(c *call, to netip.AddrPort, socketType int) error {
+	host, port := to.Addr(), int(to.Port())
 	if !host.Is4() {
 		return unix.ENETUNREACH
 	}
-	family, resolver := unix.AF_INET, unix.Sockaddr(&unix.SockaddrInet4{Addr: host.As4(), Port: port})
-	if c.protocol() == "UDPv6" {
-		family, resolver = unix.AF_INET6, &unix.SockaddrInet6{Addr: host.As16(), Port: port}
+	family, target := unix.AF_INET, unix.Sockaddr(&unix.SockaddrInet4{Addr: host.As4(), Port: port})
+	if strings.HasSuffix(c.protocol(), "v6") {
+		family, target = unix.AF_INET6, &unix.SockaddrInet6{Addr: host.As16(), Port: port}
 	}
-	socket, err := unix.Socket(family, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	socket, err := unix.Socket(family, socketType|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = unix.Close(socket) }()
-	if err := unix.Connect(socket, resolver); err != nil {
+	if err := unix.Connect(socket, target); err != nil {
 		return err
 	}
 	if err := c.replace(c.intArg(0), socket); err != nil {

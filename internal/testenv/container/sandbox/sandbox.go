@@ -25,6 +25,8 @@ type Policy struct {
 	Server netip.AddrPort
 	// Resolver is the IPv4 address that its UDP sockets get connected to, whichever they ask for.
 	Resolver netip.AddrPort
+	// Route, if set, may give an IPv4 address to connect a TCP socket to, in place of the one that it asks for.
+	Route func(netip.AddrPort) (netip.AddrPort, bool)
 	// Refused is told of each TCP address that it was denied.
 	Refused func(netip.AddrPort)
 }

@@ -40,3 +40,6 @@ func killOrphans() error {
 	}
 	return nil
 }
+
+// runAs is never asked for where there are no user namespaces.
+func runAs(User, *syscall.SysProcAttr) {}

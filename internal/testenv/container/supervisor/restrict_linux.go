@@ -3,6 +3,7 @@ package supervisor
 import (
 	"fmt"
 	"os"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/net/bpf"
@@ -32,6 +33,12 @@ func restrictThread(r request) (listener *os.File, err error) {
 		return nil, nil
 	}
 	return loadFilter(r.Filter)
+}
+
+func runAs(user User, program *syscall.SysProcAttr) {
+	program.Cloneflags = syscall.CLONE_NEWUSER
+	program.UidMappings = []syscall.SysProcIDMap{{ContainerID: user.UID, HostID: os.Geteuid(), Size: 1}}
+	program.GidMappings = []syscall.SysProcIDMap{{ContainerID: user.GID, HostID: os.Getegid(), Size: 1}}
 }
 
 // dropCapabilities leaves root what it needs to read a checkout of another user's, and to listen on port 443.

@@ -80,6 +80,9 @@ func spawn(r request) (pid int, listener *os.File, err error) {
 	if err := adoptOrphans(attributes); err != nil {
 		return 0, nil, err
 	}
+	if r.User != nil {
+		runAs(*r.User, attributes.Sys)
+	}
 	done := make(chan struct{})
 	go func() {
 		runtime.LockOSThread()

@@ -7,6 +7,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -26,7 +27,12 @@ type Command struct {
 	Args, Env []string
 	// Root, if set, becomes its "/". Path and Dir are then inside that.
 	Root, Dir string
+	// User, if set, is who it seems to be, in a user namespace of its own. It has the caller's rights over files.
+	User *User
 }
+
+// A User is a pair of ids.
+type User struct{ UID, GID int }
 
 // Restrictions are what Linux enforces on a program and on all that it starts. Each may be empty.
 type Restrictions struct {
@@ -36,6 +42,8 @@ type Restrictions struct {
 	Filter []bpf.RawInstruction
 	// Unprivileged takes away root's powers over the system.
 	Unprivileged bool
+	// Stdout keeps its standard output apart from its standard error.
+	Stdout *os.File
 }
 
 // A Process is a program that runs under a supervisor.
@@ -76,7 +84,7 @@ func Start(command Command, restrictions Restrictions, output *os.File, sweeper 
 	}
 	p := &Process{control: ours, replies: gob.NewDecoder(ours), supervisor: &exec.Cmd{
 		Path: self, Args: []string{processName}, Env: []string{"GOMAXPROCS=2"},
-		Stdout: output, Stderr: output,
+		Stdout: cmp.Or(restrictions.Stdout, output), Stderr: output,
 		// It holds the janitor's pipe so that the clean-up waits for it.
 		ExtraFiles: []*os.File{theirs, restrictions.Ruleset, sweeper.Pipe},
 		// A signal to the caller's group must not end it before its work is done.
