@@ -123,6 +123,23 @@ func BenchmarkBeside(b *testing.B) {
 	}
 }
 
+// BenchmarkFaults sets a plain run beside one without the checks stale, disruption and reference.
+func BenchmarkFaults(b *testing.B) {
+	for b.Loop() {
+		_, whole := benchRun(b)
+		var others []string
+		for _, c := range whole.report().Checks {
+			if c.Judged > 0 && !slices.Contains([]string{"stale", "disruption", "reference"}, c.Name) {
+				others = append(others, c.Name)
+			}
+		}
+		_, part := benchRun(b, "--checks="+strings.Join(others, ","))
+		with, without := costOf(whole), costOf(part)
+		b.Logf("with them: %v\nwithout: %v", with, without)
+		b.ReportMetric(with["s"]/without["s"], "times-the-s")
+	}
+}
+
 // BenchmarkSearch sets the lines that a plain run reaches beside those of the fixed plan, which
 // gets as much time and goes on to every leaf. The operator must be a Go package.
 func BenchmarkSearch(b *testing.B) {

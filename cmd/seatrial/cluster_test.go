@@ -20,18 +20,28 @@ import (
 
 func startCluster(t testing.TB) (*command, kubernetes.Interface) {
 	cluster := seatrial(t, t.TempDir(), "cluster")
-	cluster.Stdout = nil
-	stdout, err := cluster.StdoutPipe()
-	must(t, err)
-	cluster.start()
+	return cluster, cluster.connect()
+}
+
+// connect starts a command that prints a kubeconfig.
+func (c *command) connect() kubernetes.Interface {
+	c.Stdout = nil
+	stdout, err := c.StdoutPipe()
+	must(c.t, err)
+	c.start()
 	kubeconfig, err := io.ReadAll(stdout)
-	must(t, err)
+	must(c.t, err)
 	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
 	if err != nil {
-		t.Fatal(err, cluster.output.String())
+		c.t.Fatal(err, c.output.String())
 	}
 	config.QPS = -1
-	return cluster, kubernetes.NewForConfigOrDie(config)
+	return kubernetes.NewForConfigOrDie(config)
+}
+
+func eventually(t *testing.T, holds func() bool) {
+	t.Helper()
+	must(t, wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return holds(), nil }))
 }
 
 func (c *command) interrupt() {
@@ -61,10 +71,11 @@ func TestCluster(t *testing.T) {
 	defer cluster.interrupt()
 	ctx, create := t.Context(), metav1.CreateOptions{}
 	awaitPods := func(t *testing.T, app string, holds func([]corev1.Pod) bool) {
-		must(t, wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		eventually(t, func() bool {
 			pods, err := client.CoreV1().Pods("default").List(ctx, metav1.ListOptions{LabelSelector: "app=" + app})
-			return err == nil && holds(pods.Items), err
-		}))
+			must(t, err)
+			return holds(pods.Items)
+		})
 	}
 	template := func(app, image string) corev1.PodTemplateSpec {
 		return corev1.PodTemplateSpec{

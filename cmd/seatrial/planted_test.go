@@ -78,6 +78,7 @@ var planted = []struct {
 	{args: "--bug=remakes-children", check: "deletion", severity: check.Warning, object: "ConfigMap ", says: "in the foreground"},
 	{args: "--bug=rolls-on-change", check: "restart", focus: "spec.welcome", object: "StatefulSet spec.template.metadata.annotations"},
 	{args: "--bug=prunes-in-pairs", check: "restart", focus: "spec.backup.enabled", object: "ConfigMap ", says: "after its delete of cronjobs"},
+	{args: "--bug=resizes-once", check: "restart", focus: "spec.storageSize", object: "PersistentVolumeClaim spec.resources", says: "after its delete of statefulsets"},
 	{args: "--bug=waits-for-rollout", check: "rollback", object: "StatefulSet spec.template.spec.containers", says: "never applied"},
 	{args: "--bug=ordered-pods", check: "rollback", severity: check.Warning, object: "Pod status.phase", says: "Kubernetes' own StatefulSet"},
 	{args: "--bug=unlisted-kind", check: "rbac", field: "spec.welcome", says: "- apiGroups: - policy resources: - poddisruptionbudgets verbs: - list - watch"},
@@ -132,15 +133,20 @@ func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
 				bug.object != "" && !slices.ContainsFunc(f.Objects, func(o finding.Object) bool { return strings.HasPrefix(o.Kind+" "+o.Path, bug.object) }) {
 				t.Errorf("want %+v, got:\n%s", bug, run.output.String())
 			}
-			file := finding.FilePath(filepath.Join(run.Dir, "seatrial-out"), f.ID)
-			if _, err := finding.ReadFile(file); err != nil {
+			if _, err := finding.ReadFile(finding.FilePath(filepath.Join(run.Dir, "seatrial-out"), f.ID)); err != nil {
 				t.Error(err)
 			}
 			if full {
-				seatrial(t, t.TempDir(), "replay", file, "--times", "10").expect(exitFindings, f.ID+" showed in 10 of 10")
+				replayTenTimes(t, run, f.ID)
 			}
 		})
 	}
+}
+
+func replayTenTimes(t *testing.T, run *command, id string) {
+	t.Helper()
+	file := finding.FilePath(filepath.Join(run.Dir, "seatrial-out"), id)
+	seatrial(t, t.TempDir(), "replay", file, "--times", "10").expect(exitFindings, id+" showed in 10 of 10")
 }
 
 func TestCorrectOperatorHasNoFinding(t *testing.T) {
@@ -159,7 +165,7 @@ func TestCorrectOperatorHasNoFinding(t *testing.T) {
 			}
 			r := seatrial(t, projectDir(t, flawedConfig(t)), "run", "--fail-on", "warning", "--seed", seed).expect(exitPassed).report()
 			for _, c := range r.Checks {
-				if c.Judged == 0 {
+				if c.Judged == 0 && !needsOwnRules(c.Name) {
 					t.Errorf("the check %s judged nothing: %v", c.Name, c.NotApplicable)
 				}
 			}
@@ -172,6 +178,9 @@ func TestCorrectOperatorHasNoFinding(t *testing.T) {
 		})
 	}
 }
+
+// needsOwnRules reports whether only examples/records gives a check something to judge.
+func needsOwnRules(check string) bool { return check == "invariant" || check == "scenario" }
 
 func TestWhatIsDoneOnPurposeIsNoFinding(t *testing.T) {
 	t.Parallel()
@@ -368,7 +377,7 @@ func TestKitOperatorsHaveNoFinding(t *testing.T) {
 			}
 			for _, c := range seatrial(t, t.TempDir(), args...).expect(exitPassed).report().Checks {
 				// The tenant names a Secret, and the zookeeper has something for every other check.
-				mustApply := map[bool]string{true: "tenant", false: "zookeeper"}[c.Name == "reference"] == name
+				mustApply := map[bool]string{true: "tenant", false: "zookeeper"}[c.Name == "reference"] == name && !needsOwnRules(c.Name)
 				if full && c.Judged == 0 && (mustApply || len(c.NotApplicable) == 0) {
 					t.Errorf("the check %s judged nothing: %v", c.Name, c.NotApplicable)
 				}

@@ -247,3 +247,9 @@ func TestWaitingForTheApplicationIsNoFindingAndHidesNone(t *testing.T) {
 		})
 	}
 }
+
+func TestAServiceAnswersWithoutUserNamespaces(t *testing.T) {
+	t.Parallel()
+	dir := projectDir(t, recordsConfig(t, "--bug=ttl-on-create"))
+	seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.ttl", "--workers", "2").withoutUserNamespaces().expect(exitFindings, "Landlock", "field spec.ttl")
+}

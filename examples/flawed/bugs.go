@@ -70,6 +70,7 @@ const (
 	// For the check restart.
 	rollsOnChange bug = "rolls-on-change" // only the reconcile that changes the configuration rolls the pods
 	prunesInPairs bug = "prunes-in-pairs" // only the reconcile that deletes the CronJob deletes its plan
+	resizesOnce   bug = "resizes-once"    // only the reconcile that deletes the StatefulSet resizes its PVCs
 
 	// For the check rollback.
 	waitsForRollout bug = "waits-for-rollout" // the StatefulSet is left alone during a rollout
@@ -112,7 +113,7 @@ var bugs = []bug{
 	strandedService, changedSelector, upgradeRestarts,
 	selectorDrift, welcomeOnce, wipedAnnotations, clockInTemplate, mapOrder, idleWrites, finalizerNeedsServers, rollsOnChange,
 	waitsForRollout, orderedPods, unlistedKind, retiresNamesakes, anyName, remakesChildren, backupDrift, unnamedPort,
-	backupOnce, marksLatestDone, prunesInPairs, countsInCache, appliesPassword, patchesPhase, remembersName, believesOldList,
+	backupOnce, marksLatestDone, prunesInPairs, resizesOnce, countsInCache, appliesPassword, patchesPhase, remembersName, believesOldList,
 	staysReady, keepsAddress, countsFailedPod, exitsOnWatchError, givesUpOnLogin, readsLoginOnce, unwatchedLogin,
 }
 

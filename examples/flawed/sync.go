@@ -27,6 +27,11 @@ type workloads struct {
 func (r *reconciler) syncChildren(ctx context.Context, depot *Depot) (workloads, error) {
 	servers, found := r.servers(depot), &appsv1.StatefulSet{}
 	applied := workloads{servers: servers, agent: r.agent(depot)}
+	if r.bug == resizesOnce {
+		if err := r.growClaims(ctx, servers); err != nil {
+			return applied, err
+		}
+	}
 	if err := r.Get(ctx, client.ObjectKeyFromObject(servers), found); client.IgnoreNotFound(err) != nil {
 		return applied, err
 	} else if err == nil && !storageOf(found).Equal(storageOf(servers)) {

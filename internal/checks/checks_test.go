@@ -23,6 +23,7 @@ import (
 	"github.com/seatrial/seatrial/internal/checks/setup"
 	"github.com/seatrial/seatrial/internal/checks/value"
 	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/rule"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -53,6 +54,7 @@ func correct(c *Cluster) {
 }
 
 func forEachCheck(t *testing.T, test func(*testing.T, checktest.Setup)) {
+	const served = "children.exists(c, c.kind == 'Service')"
 	for _, chk := range checks.All() {
 		s := checktest.Of(chk, checktest.ImageEdit)
 		if s.Previous = correct; chk == value.Check {
@@ -60,6 +62,14 @@ func forEachCheck(t *testing.T, test func(*testing.T, checktest.Setup)) {
 		}
 		if chk == reference.Check {
 			s.Spec, s.Given = "image: 'app:1', login: keys", []field.Object{tracetest.Object("Secret keys", "data: {password: c2VzYW1l}")}
+		}
+		switch chk.Name {
+		case "invariant":
+			s.Invariants = []rule.Invariant{{Name: "served", Rule: served}}
+		case "scenario":
+			steps := scenario.Edit(checktest.ImageEdit.Before, checktest.ImageEdit.After)
+			steps[1].Expect = []scenario.Expectation{{Rule: served}}
+			s.Scenarios = []check.Scenario{{Case: check.Case{Scenario: "served.yaml", Steps: steps}}}
 		}
 		t.Run(chk.Name, func(t *testing.T) { test(t, s) })
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/seatrial/seatrial/internal/finding"
 	"github.com/seatrial/seatrial/internal/plan"
 	"github.com/seatrial/seatrial/internal/project"
+	"github.com/seatrial/seatrial/internal/rule"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -45,6 +46,9 @@ type Setup struct {
 	OtherSchema string
 	// Given are the other objects of the sample's file.
 	Given []field.Object
+	// Invariants and Scenarios are the user's own.
+	Invariants []rule.Invariant
+	Scenarios  []check.Scenario
 	// Previous is the release to upgrade from, if there is one.
 	Previous tracetest.Operator
 	// Spoil may change each trace, to make it broken or lost.
@@ -114,6 +118,7 @@ func (s Setup) Project(t *testing.T) *project.Project {
 		sample = s.Edits[0].Before
 	}
 	p := &project.Project{Samples: []project.Sample{{Ref: tracetest.Shop, Object: sample, Schema: schemaOf(t, sample, s.Schema)}}}
+	p.Config.Invariants, p.Samples[0].Scenarios = s.Invariants, s.Scenarios
 	if s.Other != nil {
 		p.Samples[0].Before = []json.RawMessage{field.Encode(s.Other)}
 		p.Samples = append(p.Samples, project.Sample{

@@ -20,6 +20,7 @@ import (
 // UnlikeEnd compares the children, and of the resource itself whether it exists, its finalizers and its readiness.
 func UnlikeEnd(env check.Env, t *trace.Trace, references []*trace.Trace) []compare.Difference {
 	differences := env.Noise.Unlike(compare.StateOf(t), States(references)...)
+	differences = append(differences, unresizedClaims(t, references)...)
 	got, want := outline(t, env.Ref), outline(references[0], env.Ref)
 	dials := len(logs.Dials(t.Steps...)) > 0
 	for _, path := range sets.List(sets.KeySet(want).Union(sets.KeySet(got))) {
@@ -28,6 +29,28 @@ func UnlikeEnd(env check.Env, t *trace.Trace, references []*trace.Trace) []compa
 		if agreed && got[path] != want[path] && (want[path] != nil && !dials || !strings.HasPrefix(path, "status")) {
 			area, _, _ := strings.Cut(path, "[")
 			differences = append(differences, compare.Difference{Ref: env.Ref, Path: path, Area: area, Want: want[path], Got: got[path]})
+		}
+	}
+	return differences
+}
+
+// unresizedClaims are PVCs of a StatefulSet that the operator resizes in each reference. They are not its children.
+func unresizedClaims(t *trace.Trace, references []*trace.Trace) (differences []compare.Difference) {
+	at := field.Keys("spec", "resources", "requests", "storage")
+	sizeIn := func(t *trace.Trace, claim scenario.Ref) any {
+		size, _ := field.Get(t.Stored(claim), at)
+		return size
+	}
+	children := compare.StateOf(references[0])
+	for _, claim := range objects.AtEnd(references[0]) {
+		if claim.Ref.Kind != "PersistentVolumeClaim" || children[compare.KeyOf(claim.Ref)] != nil {
+			continue
+		}
+		got, want := sizeIn(t, claim.Ref), sizeIn(references[0], claim.Ref)
+		if got != nil && got != want && !slices.ContainsFunc(references, func(r *trace.Trace) bool {
+			return sizeIn(r, claim.Ref) != want || !trace.AnyRequest(r.Steps, func(w trace.Request) bool { return w.Changed && w.IsAbout(claim.Ref) })
+		}) {
+			differences = append(differences, compare.Difference{Key: compare.KeyOf(claim.Ref), Ref: claim.Ref, Path: at.String(), Area: "spec.resources", Want: want, Got: got})
 		}
 	}
 	return differences
