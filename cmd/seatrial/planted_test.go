@@ -278,6 +278,13 @@ func TestAnOperatorThatTakesUpEachEventLateIsTested(t *testing.T) {
 	}
 }
 
+func TestAnObjectOfTheUserThatGoesWithTheResourceIsCreatedAgainToo(t *testing.T) {
+	t.Parallel()
+	config := quirkyConfig(t, "--only=branch")
+	config.Samples = append(config.Samples, writeFile(t, filepath.Join(t.TempDir(), "lease.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: lease}}"))
+	seatrial(t, projectDir(t, config), "run", "--checks", "deletion", "--fail-on", "warning", "--workers", "2").expect(exitPassed)
+}
+
 func TestARepairOnATimerIsNoFinding(t *testing.T) {
 	t.Parallel()
 	config := flawedConfig(t, "--watch-services=false", "--look-again=8s")

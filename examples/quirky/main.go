@@ -27,7 +27,7 @@ var (
 
 var smallControllers = map[string]func(ctrl.Manager) error{
 	"ledger": setupLedger, "courier": setupCourier, "shifts": setupShifts, "sign": setupSign,
-	"opening": setupOpening, "stocktake": setupStocktake, "sleeper": setupSleeper,
+	"opening": setupOpening, "stocktake": setupStocktake, "sleeper": setupSleeper, "branch": setupBranch,
 }
 
 func main() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -52,11 +53,15 @@ func (r *reconciler) sync(ctx context.Context, g *PeerGroup) (ctrl.Result, error
 			return result, err
 		}
 	}
+	isNew := id == 0
 	if err == nil {
 		id, err = r.publish(ctx, g)
 	}
 	if result, statusErr := report(); statusErr != nil || !result.IsZero() {
 		return result, statusErr
+	}
+	if r.bug == trustsStatus && isNew {
+		time.Sleep(300 * time.Millisecond) // so that only a slow cache shows the bug
 	}
 	return ctrl.Result{}, err
 }

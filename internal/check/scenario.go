@@ -76,7 +76,7 @@ func (s Subject) RuleEvidence(o rule.Outcome) (evidence []Evidence) {
 		ref.Kind, _ = child["kind"].(string)
 	}
 	for _, value := range o.Values {
-		evidence = append(evidence, Evidence{Ref: ref, Path: value.Expression, Got: value.Is})
+		evidence = append(evidence, Evidence{Ref: ref, Path: value.Expression, Want: "(what the rule says)", Got: value.Is})
 	}
 	return evidence
 }

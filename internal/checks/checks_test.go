@@ -49,7 +49,7 @@ func correct(c *Cluster) {
 		c.Own(owner, "Deployment "+name, WebWorkload, cmp.Or(c.Field(owner, "spec.replicas"), any(1)), c.Field(owner, "spec.image"))
 		c.Own(owner, "Service "+name, "spec: {selector: {app: ?}}", name)
 		c.Roll("Deployment " + name)
-		c.StatusOf(owner, "ready: ?", c.Step.Hold.What == "")
+		c.StatusOf(owner, "ready: ?", c.Step.Hold.What == "" || c.Step.Hold.What.IsOfWatches())
 	}
 }
 

@@ -88,7 +88,7 @@ func (n *Noise) learnPrefixes(a, b State) {
 }
 
 func prefixOf(key Key) Key {
-	key.Name = key.Name[:strings.LastIndexAny(key.Name, "-.")+1] + "*"
+	key.Name = key.Name[:strings.LastIndexAny(key.Name, "-._/")+1] + "*"
 	return key
 }
 
@@ -114,7 +114,7 @@ func (n Noise) Rekey(state State) State {
 }
 
 var (
-	randomEnd = regexp.MustCompile(`[a-z0-9]{4,}$`)
+	randomEnd = regexp.MustCompile(`[A-Za-z0-9]{4,}$`)
 	// A copy or a digest of the object, by which an operator tells whether to update it.
 	copyKey = regexp.MustCompile(`(?i)last-?applied|hash|checksum|digest|revision|generation|resource-?version`)
 )

@@ -77,3 +77,15 @@ func TestSiblingsWithGeneratedNamesAreMatchedByContent(t *testing.T) {
 		}
 	}
 }
+
+func TestARandomNameOutsideTheClusterMayHaveAnyLetters(t *testing.T) {
+	for _, prefix := range []string{"clerk-", "clerk_", "keys/"} {
+		state := func(random string) State {
+			return made(object("Role "+prefix+random, ""), object("Role "+prefix+"admin", ""))
+		}
+		noise := Noise{}.With(state("J35Tif"), state("rz8WvQ"))
+		if noise.Differ(state("deWZT5"), state("8P4JgG")) || !noise.Differ(state("deWZT5"), made(object("Role "+prefix+"admin", ""))) {
+			t.Errorf("the names after %s are not counted as one child", prefix)
+		}
+	}
+}

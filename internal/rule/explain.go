@@ -72,7 +72,8 @@ func (e evaluation) deciding(part ast.Expr) (values []Value) {
 		return e.deciding(predicate)
 	}
 	if part.Kind() == ast.ComprehensionKind {
-		return e.valuesOf(part.AsComprehension().IterRange())
+		loop := part.AsComprehension()
+		return e.valuesOf(append([]ast.Expr{loop.IterRange()}, soughtIn(loop)...)...)
 	}
 	if part.Kind() != ast.CallKind {
 		return e.valuesOf(part)
@@ -92,6 +93,18 @@ func (e evaluation) deciding(part ast.Expr) (values []Value) {
 		return e.valuesOf(append([]ast.Expr{call.Target()}, args...)...)
 	}
 	return e.valuesOf(args...)
+}
+
+// soughtIn returns y of list.exists(x, x.name == y).
+func soughtIn(loop ast.ComprehensionExpr) []ast.Expr {
+	step := loop.LoopStep().AsCall()
+	if step.FunctionName() != operators.LogicalOr || step.Args()[1].AsCall().FunctionName() != operators.Equals {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(step.Args()[1].AsCall().Args()), func(operand ast.Expr) (usesItem bool) {
+		ast.PreOrderVisit(operand, ast.NewExprVisitor(func(part ast.Expr) { usesItem = usesItem || part.AsIdent() == loop.IterVar() }))
+		return usesItem
+	})
 }
 
 func (e evaluation) is(part ast.Expr, want ref.Val) bool {

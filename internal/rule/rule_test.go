@@ -32,6 +32,7 @@ func TestOutcomes(t *testing.T) {
 		"self.spec.replicas":                                                                                 "error it gives a int, and not true or false",
 		"self.spec.replicas > 0 && size(self.spec.peers) > 2":                                                "violated [{size(self.spec.peers) 2}]",
 		"observed.records.exists(r, r.name == 'mail')":                                                       "violated [{observed.records [map[name:www]]}]",
+		"observed.records.exists(r, r.name == self.spec.size)":                                               "violated [{observed.records [map[name:www]]} {self.spec.size 1Gi}]",
 		"children.exists(c, c.kind == 'Job')":                                                                "violated [{children [Service web ConfigMap good ConfigMap short]}]",
 		"children.filter(c, c.kind == 'ConfigMap').all(c, self.spec.peers.all(p, c.data.peers.contains(p)))": "violated [{c.data.peers a} {p b}] by map[name:short]",
 	} {

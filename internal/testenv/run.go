@@ -256,6 +256,9 @@ func (r *run) awaitEnd(ctx context.Context, step scenario.Step, first bool) (tra
 		return end, pause, nil
 	}
 	end, pause := r.settle(wait)
+	if end == trace.Settled && isUnhindered(step) && !r.interceptor.OrphansAreReplaced() {
+		end, _ = r.settle(settleOptions{quiet: wait.quiet, expected: r.interceptor.OrphansAreReplaced, maxIdle: replacementLimit})
+	}
 	triggers, trigger := r.Pace.Triggers, cmp.Or(step.Trigger, r.Pace.Trigger)
 	if step.Verb == scenario.Reconcile && r.Pace.NewProcess { // a confirmation triggers reconciles until they change nothing
 		triggers = max(triggers, trigger.Thorough())
@@ -297,4 +300,6 @@ const (
 	// shortQuiet is for waits that do not have to outlast a timer of the operator's.
 	shortQuiet = 100 * time.Millisecond
 	longQuiet  = 11 * time.Second
+	// replacementLimit outlasts an operator that polls, inside a reconcile, until the workload that it has deleted is gone.
+	replacementLimit = 6 * time.Second
 )

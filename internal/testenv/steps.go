@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -58,6 +59,7 @@ func (r *run) act(ctx context.Context, step scenario.Step) error {
 }
 
 func (r *run) applyAll(ctx context.Context, step scenario.Step) error {
+	var isAgain bool
 	for _, document := range step.Objects {
 		object, err := decode(document)
 		if err != nil {
@@ -72,10 +74,37 @@ func (r *run) applyAll(ctx context.Context, step scenario.Step) error {
 				return err
 			}
 		}
+		isAgain = isAgain || r.given[ref] != nil && r.applied[ref] == nil && step.Namespace == ""
 		if r.given[ref] = document; slices.ContainsFunc(step.Withholds, func(withheld scenario.Ref) bool { return withheld.StandsFor(ref) }) {
 			continue
 		}
 		if err := r.apply(ctx, document, step.Namespace); err != nil {
+			return err
+		}
+	}
+	if isAgain {
+		return r.restoreDependents(ctx)
+	}
+	return nil
+}
+
+// restoreDependents creates again, as `kubectl apply` of the sample's file would, what went with an object that
+// the user deleted. An operator may make one of the user's objects the owner of another.
+func (r *run) restoreDependents(ctx context.Context) error {
+	for _, ref := range slices.SortedFunc(maps.Keys(r.given), func(a, b scenario.Ref) int { return cmp.Compare(a.String(), b.String()) }) {
+		document := r.applied[ref]
+		if document == nil {
+			continue
+		}
+		resource, _, err := r.resource(ref, r.namespace)
+		if err == nil {
+			_, err = resource.Get(ctx, ref.Name, metav1.GetOptions{})
+		}
+		if apierrors.IsNotFound(err) {
+			delete(r.applied, ref)
+			err = r.apply(ctx, document, "")
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -86,7 +115,7 @@ func (r *run) supply(ctx context.Context, target scenario.Ref) error {
 	for ref, document := range r.given {
 		if target.StandsFor(ref) {
 			delete(r.applied, ref)
-			return r.apply(ctx, document, "")
+			return errors.Join(r.apply(ctx, document, ""), r.restoreDependents(ctx))
 		}
 	}
 	return nil // the trace shows that nothing came

@@ -85,8 +85,12 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 		add(scenario.DeleteAll, nil)
 	}
 	away := scenario.Hold{What: scenario.APIServer}
+	edit, found := setup.OutsideEdit(env)
 	if edits := setup.WorkingEdits(env); len(edits) > 0 {
-		cases = append(cases, check.Case{Aspect: apiServerAway, Steps: scenario.Edit(edits[0].Before, edits[0].After).Holding(disruptStep, away).Then(scenario.Step{Verb: scenario.Wait})})
+		edit, found = edits[0].Edit, true
+	}
+	if found {
+		cases = append(cases, check.Case{Aspect: apiServerAway, Steps: scenario.Edit(edit.Before, edit.After).Holding(disruptStep, away).Then(scenario.Step{Verb: scenario.Wait})})
 	}
 	if len(cases) == 0 {
 		return nil, "it has no pods, and no edit changes a child"

@@ -62,7 +62,7 @@ func TestARuleThatNeverAppliesIsVacuous(t *testing.T) {
 
 func TestACostlyRuleKeepsTheRunFromPassing(t *testing.T) {
 	const hundred = "lists.range(100)"
-	result := with(hundred + ".all(a, " + hundred + ".all(b, " + hundred + ".all(c, " + hundred + ".all(d, a + b + c + d >= 0))))").Run(t, Follows)
+	result := with(hundred+".all(a, "+hundred+".all(b, "+hundred+".all(c, "+hundred+".all(d, a + b + c + d >= 0))))").Run(t, Follows)
 	if !strings.Contains(result.Misconfigured, "cost") {
 		t.Errorf("got %q:\n%s", result.Misconfigured, result.Text())
 	}

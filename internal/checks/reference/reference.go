@@ -157,6 +157,9 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	}) {
 		return check.Verdict{}
 	}
+	if t.Until(last).Stored(env.Ref) == nil { // the object owned the resource
+		return check.Verdict{}
+	}
 	before := compare.StateOf(t.Until(last))
 	wrongAfter := func(steps int) []compare.Difference {
 		if c.Aspect == rotated {

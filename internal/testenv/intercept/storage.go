@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -180,6 +181,24 @@ func (ic *Interceptor) recordVersion(s *store, key string, r revision) {
 		ic.versions = append(ic.versions, r)
 		ic.progress.version(r.Version)
 	}
+}
+
+// OrphansAreReplaced reports whether the operator has made again each object that it deleted in this step
+// with the policy Orphan. That is how a StatefulSet is replaced under its pods.
+func (ic *Interceptor) OrphansAreReplaced() bool {
+	ic.mu.Lock()
+	defer ic.mu.Unlock()
+	awaited := map[scenario.Ref]bool{}
+	for _, v := range ic.versions {
+		switch {
+		case v.Writer != trace.Operator:
+		case v.Created:
+			delete(awaited, v.Ref)
+		case bytes.Contains(v.Object, []byte(`"`+metav1.FinalizerOrphanDependents+`"`)) && bytes.Contains(v.Object, []byte(`"deletionTimestamp"`)):
+			awaited[v.Ref] = true
+		}
+	}
+	return len(awaited) == 0
 }
 
 // describe encodes an object as a client would read it, less managedFields.
