@@ -58,8 +58,9 @@ var ErrTooCostly = fmt.Errorf("it exceeds CEL's cost limit of %d; filter the lis
 
 // A Rule is safe for concurrent use.
 type Rule struct {
-	ast     *cel.Ast
-	program cel.Program
+	ast *cel.Ast
+	// A program that tracks its values does not track its cost, so limited must have come to an end first.
+	limited, tracking cel.Program
 }
 
 var celEnv = sync.OnceValues(func() (*cel.Env, error) {
@@ -98,8 +99,12 @@ func compile(text string) (*Rule, error) {
 	if output := checked.OutputType(); !output.IsExactType(cel.BoolType) && !output.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("the rule gives a %s; make it true or false", output)
 	}
-	program, err := env.Program(checked, cel.EvalOptions(cel.OptTrackState))
-	return &Rule{checked, program}, err
+	limited, err := env.Program(checked)
+	if err != nil {
+		return nil, err
+	}
+	tracking, err := env.Program(checked, cel.EvalOptions(cel.OptTrackState))
+	return &Rule{checked, limited, tracking}, err
 }
 
 // Evaluate compiles a rule and applies it.
@@ -108,11 +113,12 @@ func Evaluate(text string, in Input) Outcome {
 	if err != nil {
 		return Outcome{Err: err}
 	}
-	holds, state, err := r.run(in)
+	holds, err := r.holds(in)
 	if err != nil {
 		return Outcome{Err: err}
 	}
-	e := evaluation{r.ast.NativeRep(), state}
+	_, details, _ := r.tracking.Eval(in.variables()) // it has just succeeded
+	e := evaluation{r.ast.NativeRep(), details.State()}
 	if holds {
 		claims := claimsOf(e.Expr())
 		return Outcome{Applied: slices.ContainsFunc(claims, e.reached), Skipped: e.text(claims[0])}
@@ -120,27 +126,31 @@ func Evaluate(text string, in Input) Outcome {
 	return Outcome{Violated: true, Applied: true, Values: e.deciding(e.Expr()), Child: r.culprit(in)}
 }
 
-func (r *Rule) run(in Input) (holds bool, _ interpreter.EvalState, _ error) {
+func (in Input) variables() map[string]any {
 	variables := map[string]any{"self": in.Self, "children": in.Children, "observed": in.Observed}
 	if in.Self == nil {
 		variables["self"] = types.NullValue
 	}
-	value, details, err := r.program.Eval(variables)
+	return variables
+}
+
+func (r *Rule) holds(in Input) (bool, error) {
+	value, _, err := r.limited.Eval(in.variables())
 	if cancelled, is := errors.AsType[interpreter.EvalCancelledError](err); is && cancelled.Cause == interpreter.CostLimitExceeded {
-		return false, nil, ErrTooCostly
+		return false, ErrTooCostly
 	} else if err != nil {
-		return false, nil, err
+		return false, err
 	}
 	holds, isBool := value.Value().(bool)
 	if !isBool {
-		return false, nil, fmt.Errorf("it gives a %s, and not true or false", value.Type().TypeName())
+		return false, fmt.Errorf("it gives a %s, and not true or false", value.Type().TypeName())
 	}
-	return holds, details.State(), nil
+	return holds, nil
 }
 
 func (r *Rule) culprit(in Input) field.Object {
 	failsWith := func(children ...field.Object) bool {
-		holds, _, err := r.run(Input{in.Self, children, in.Observed})
+		holds, err := r.holds(Input{in.Self, children, in.Observed})
 		return err == nil && !holds
 	}
 	if i := slices.IndexFunc(in.Children, func(child field.Object) bool { return failsWith(child) }); i >= 0 && !failsWith() {

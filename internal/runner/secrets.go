@@ -76,14 +76,15 @@ func (s secrets) learn(steps scenario.Scenario, t *trace.Trace) {
 	}
 	for _, step := range t.Steps {
 		for _, version := range step.Versions {
-			if !trace.IsChatter(version.Ref.Kind) {
+			if !trace.IsChatter(version.Ref.Kind) && !version.Ref.IsObserved() {
 				s.Spare(version.Ref.Name, version.Ref.Namespace)
 			}
 			if version.Ref.Kind == "Secret" {
 				s.AddSecret(version.Object)
-			} else if version.Ref.IsObserved() {
-				s.AddCredentials(field.Decode(version.Object))
 			}
+		}
+		if len(step.Observed) > 0 {
+			s.AddCredentials(field.Decode(field.Encode(field.Object{"observed": step.Observed})))
 		}
 	}
 }

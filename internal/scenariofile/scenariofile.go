@@ -42,6 +42,7 @@ var withFaults = []string{"restart", "stale"}
 
 // Load gives the project's samples their scenarios.
 func Load(p *project.Project) error {
+	var own, findings []string
 	seen := map[string]string{}
 	for _, root := range p.Config.Scenarios {
 		paths, err := filesAt(root)
@@ -49,22 +50,38 @@ func Load(p *project.Project) error {
 			return err
 		}
 		for _, path := range paths {
-			name := filepath.Base(path)
-			if other, found := seen[name]; found && other != path {
+			switch other, found := seen[filepath.Base(path)]; {
+			case found && other != path:
 				return fmt.Errorf("%s and %s have one name, which is a part of their findings' ids; rename one", project.DisplayPath(other), project.DisplayPath(path))
-			} else if found {
-				continue
+			case found:
+			case isFinding(path):
+				findings = append(findings, path)
+			default:
+				own = append(own, path)
 			}
-			seen[name] = path
-			sample, s, err := read(p, path)
-			if err != nil {
-				return p.Secrets().MaskError(err)
-			}
-			s.Case.Scenario = name
-			p.AddScenario(sample, s)
+			seen[filepath.Base(path)] = path
 		}
 	}
+	for i, path := range slices.Concat(own, findings) { // a finding may take its secrets from the scenario that showed it
+		read := readOwn
+		if i >= len(own) {
+			read = readFinding
+		}
+		sample, s, err := read(p, path)
+		if err != nil {
+			return p.Secrets().MaskError(err)
+		}
+		s.Case.Scenario = filepath.Base(path)
+		p.AddScenario(sample, s)
+	}
 	return nil
+}
+
+func isFinding(path string) bool {
+	var header struct{ Check string }
+	text, _ := yamlfile.Read(path) // readOwn tells what is wrong with it
+	documents, _ := yamlfile.Split(text)
+	return len(documents) > 0 && json.Unmarshal(documents[0].JSON, &header) == nil && header.Check != ""
 }
 
 func filesAt(root string) (paths []string, _ error) {
@@ -84,14 +101,10 @@ func filesAt(root string) (paths []string, _ error) {
 	return paths, err
 }
 
-func read(p *project.Project, path string) (sample int, _ check.Scenario, _ error) {
+func readOwn(p *project.Project, path string) (sample int, _ check.Scenario, _ error) {
 	text, err := yamlfile.Read(path)
 	if err != nil {
 		return 0, check.Scenario{}, err
-	}
-	var header struct{ Check string }
-	if documents, _ := yamlfile.Split(text); len(documents) > 0 && json.Unmarshal(documents[0].JSON, &header) == nil && header.Check != "" {
-		return readFinding(p, path)
 	}
 	var f file
 	var s check.Scenario

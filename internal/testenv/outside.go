@@ -38,6 +38,18 @@ func (tc *testCluster) startOutside() error {
 	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, tc.Authority.PEM, 0o644), tc.runtime.Reach(world))
 }
 
+// emptyOutside ends an operator that may have logged in or made its tables as it started, so that it does so again.
+func (tc *testCluster) emptyOutside() error {
+	if !tc.used && tc.outside.Err() == nil {
+		tc.setsUpOutside = tc.setsUpOutside || tc.outside.IsUsed()
+		return nil
+	}
+	if tc.setsUpOutside {
+		tc.stopOperator()
+	}
+	return tc.outside.Empty()
+}
+
 // NameOf implements [outside.Cluster].
 func (tc *testCluster) NameOf(address netip.Addr) (name string, found bool) {
 	switch core := tc.Informers.Core().V1(); {

@@ -78,13 +78,16 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 			return result, err
 		}
 	}
-	if err := tc.outside.Reset(); err != nil {
+	if err := tc.emptyOutside(); err != nil {
 		return result, err
 	}
 	if tc.used { // the clean-up is no part of any case
 		tc.counters.Take()
 	}
 	err := tc.ensureOperator(ctx)
+	if err == nil {
+		err = tc.outside.Begin()
+	}
 	atStart := tc.counters.Take()
 	if result.Secrets = tc.existingSecrets(); err != nil {
 		return result, err
@@ -151,7 +154,10 @@ func (tc *testCluster) ensureOperator(ctx context.Context) error {
 		}
 	}
 	tc.interceptor.Begin()
-	return tc.restartOperator(ctx)
+	wasUsed := tc.outside.IsUsed()
+	err := tc.restartOperator(ctx)
+	tc.setsUpOutside = tc.setsUpOutside || !wasUsed && tc.outside.IsUsed()
+	return err
 }
 
 // runStep performs one step, and waits for the cluster to settle.

@@ -40,12 +40,14 @@ type testCluster struct {
 	kinds   kindResolver
 	applier applier
 
-	runtime   container.Runtime
-	outside   *outside.World
-	release   protocol.Release
-	pod       atomic.Pointer[corev1.Pod]
-	container atomic.Pointer[container.Container]
-	process   atomic.Pointer[container.Process]
+	runtime container.Runtime
+	outside *outside.World
+	// setsUpOutside is set if the operator calls a service as it starts.
+	setsUpOutside bool
+	release       protocol.Release
+	pod           atomic.Pointer[corev1.Pod]
+	container     atomic.Pointer[container.Container]
+	process       atomic.Pointer[container.Process]
 	// serving is closed once the present process serves its webhooks.
 	serving atomic.Pointer[chan struct{}]
 	log     container.Log

@@ -32,3 +32,18 @@ func TestReference(t *testing.T) {
 	s.Spec = "login: other"
 	s.Test(t, "it names nothing", Serves, "skipped", "names no Secret")
 }
+
+func TestAChildThatComesFromAPoolThisTimeIsNoFinding(t *testing.T) {
+	s := checktest.Setup{Check: reference.Check, Spec: "login: keys", Given: []field.Object{tracetest.Object("Secret keys", "data: {password: c2VzYW1l}")}}
+	s.Test(t, "after a wait", When(Exists, Serves, func(c *Cluster) {
+		switch {
+		case c.Get("Secret keys") == nil:
+			c.Memory["waited"] = true
+		case len(c.All("Template")) > 0:
+		case c.Memory["waited"]:
+			c.Own(Shop, "Template spare-"+tracetest.Random(), "metadata: {generateName: spare-}")
+		default:
+			c.Own(Shop, "Template mine", "")
+		}
+	}), "passed")
+}

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -31,7 +32,7 @@ func unmetIn(env check.Env, t *trace.Trace, e scenario.Expectation) (unmet strin
 	want, name := field.Decode(e.Object), objects.Metadata(e.Object).Name
 	kind, _ := want["kind"].(string)
 	var closest []check.Evidence
-	for _, o := range objects.AtEnd(t) {
+	for _, o := range existing(t) {
 		if o.Ref.Kind != kind || name != "" && o.Ref.Name != name {
 			continue
 		}
@@ -49,11 +50,26 @@ func unmetIn(env check.Env, t *trace.Trace, e scenario.Expectation) (unmet strin
 	return fmt.Sprintf("the %s is not as expected.", kind), closest, nil
 }
 
+// existing has all that the trace has seen and that is still there: Events too, and what the manifests made.
+func existing(t *trace.Trace) (all []trace.Version) {
+	latest := map[scenario.Ref]trace.Version{}
+	for _, step := range t.Steps {
+		for _, v := range step.Versions {
+			latest[v.Ref] = v
+		}
+	}
+	maps.DeleteFunc(latest, func(_ scenario.Ref, v trace.Version) bool { return v.Deleted })
+	return slices.SortedFunc(maps.Values(latest), func(a, b trace.Version) int { return cmp.Compare(a.Ref.String(), b.Ref.String()) })
+}
+
 // mismatches allows more keys than are wanted, and in a list more items, in any order. A null wants the key absent, and an empty list no item.
 func mismatches(ref scenario.Ref, at field.Path, want, got any) (wrong []check.Evidence) {
 	switch want := want.(type) {
 	case field.Object:
-		members, _ := got.(field.Object)
+		members, isObject := got.(field.Object)
+		if len(want) == 0 && !isObject {
+			break
+		}
 		for _, key := range slices.Sorted(maps.Keys(want)) {
 			wrong = append(wrong, mismatches(ref, at.Key(key), want[key], members[key])...)
 		}

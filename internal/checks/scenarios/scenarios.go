@@ -73,6 +73,9 @@ func judgeFinding(env check.Env, c check.Case, its *check.Check) check.Verdict {
 	return verdict
 }
 
+// nothing is never written, so a wait for it lasts a whole minute.
+var nothing = scenario.Ref{APIVersion: "v1", Kind: "Status", Name: "none"}
+
 // judgeSteps lets no waiver excuse anything, since the user has said what must happen. In place of a timeout,
 // a step whose expectation fails gets a wait that outlasts an operator's timers.
 func judgeSteps(env check.Env, c check.Case) check.Verdict {
@@ -84,7 +87,7 @@ func judgeSteps(env check.Env, c check.Case) check.Verdict {
 		steps, ends = nil, nil
 		for i, step := range c.Steps.WithoutExpectations() {
 			if steps = append(steps, step); waits[i] {
-				steps = append(steps, scenario.Step{Verb: scenario.Wait, Long: true, Hold: step.Hold})
+				steps = append(steps, scenario.Step{Verb: scenario.Wait, Until: []scenario.Ref{nothing}, Hold: step.Hold})
 			}
 			ends = append(ends, len(steps))
 		}
@@ -109,6 +112,13 @@ func firstFailure(env check.Env, c check.Case, t *trace.Trace, ends []int) (step
 		if verdict, unusable := check.Unusable(soFar); unusable {
 			return i, check.Misconfigured("%s cannot be run: %s", place, verdict.Reason)
 		}
+		first := 0
+		if i > 0 {
+			first = ends[i-1]
+		}
+		if missed := missedBy(c.Steps[i], t.Steps[first]); missed != "" {
+			return i, check.Misconfigured("%s tests nothing: %s", place, missed)
+		}
 		for _, expectation := range c.Steps[i].Expect {
 			unmet, evidence, err := unmetIn(env, soFar, expectation)
 			if err != nil {
@@ -121,4 +131,24 @@ func firstFailure(env check.Env, c check.Case, t *trace.Trace, ends []int) (step
 		}
 	}
 	return 0, check.Verdict{Outcome: check.Pass, Effect: true}
+}
+
+// missedBy says what a step aims at in vain, or returns "".
+func missedBy(step scenario.Step, record trace.Step) string {
+	switch {
+	case step.Verb == scenario.Disrupt && !record.FaultInjected:
+		return "its disruption meets no pod"
+	case step.Fault != nil && !record.FaultInjected:
+		return "the operator makes no write that its fault names"
+	}
+	targets := slices.Clone(step.Removes)
+	for _, patch := range step.Patches {
+		targets = append(targets, patch.Target)
+	}
+	for _, target := range targets {
+		if !slices.ContainsFunc(record.Versions, func(v trace.Version) bool { return v.Writer == trace.User && target.StandsFor(v.Ref) }) {
+			return fmt.Sprintf("%s does not exist, or its patch changes nothing or is invalid", target)
+		}
+	}
+	return ""
 }

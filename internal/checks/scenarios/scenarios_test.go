@@ -28,6 +28,7 @@ func expecting(t *testing.T, expectation string) checktest.Setup {
 
 func TestExpectations(t *testing.T) {
 	const fails = "error: gold.yaml step 2"
+	waitsLong := func(c *Cluster) bool { return len(c.Step.Until) > 0 }
 	ports := All(Follows, Syncs("Service web", "spec: {ports: [{name: a, port: 1}, {name: b, port: 2}]}"))
 	for _, test := range []struct {
 		name, expect string
@@ -42,6 +43,9 @@ func TestExpectations(t *testing.T) {
 		{"an empty list", "object: {kind: Service, spec: {ports: []}}", ports, fails, "spec.ports"},
 		{"null for what is absent", "object: {kind: Service, metadata: {labels: {old: null}}}", Follows, "passed", ""},
 		{"null for what is there", "object: {kind: Service, metadata: {labels: {tier: null}}}", Follows, fails, "got gold"},
+		{"an empty object", "object: {kind: Service, spec: {ports: [{name: a, extra: {}}]}}", ports, fails, "spec.ports"},
+		{"an event", "object: {kind: Event, reason: Fixed}", All(Follows, Warns("Fixed", "no")), "passed", ""},
+		{"a timer", "object: {kind: Service, metadata: {labels: {tier: gold}}}", All(Stale, When(waitsLong, Follows)), "passed", ""},
 		{"a rule", "rule: \"children[0].metadata.labels.tier == 'gold'\"", Follows, "passed", ""},
 		{"a rule that does not hold", "rule: \"children[0].metadata.labels.tier == 'gold'\"", Stale, fails, "got silver"},
 		{"a rule with no value", "rule: \"self.status.phase == 'Ready'\"", Follows, fails, "has no value"},
@@ -78,6 +82,15 @@ func TestFaultsRunThroughAScenarioThatAsks(t *testing.T) {
 func TestACostlyRuleKeepsTheRunFromPassing(t *testing.T) {
 	result := expecting(t, "rule: '"+strings.Repeat("lists.range(100).all(n, ", 4)+"n >= 0))))'").Run(t, Follows)
 	if !strings.Contains(result.Misconfigured, "step 2 of the scenario gold.yaml") {
+		t.Errorf("got %q:\n%s", result.Misconfigured, result.Text())
+	}
+}
+
+func TestAStepThatMeetsNothingKeepsTheRunFromPassing(t *testing.T) {
+	s := expecting(t, "object: {kind: Service}")
+	steps := s.Scenarios[0].Case.Steps
+	steps[1] = scenario.Step{Verb: scenario.Tamper, Removes: []scenario.Ref{tracetest.RefTo("Service wbe")}, Expect: steps[1].Expect}
+	if result := s.Run(t, Follows); !strings.Contains(result.Misconfigured, "wbe does not exist") {
 		t.Errorf("got %q:\n%s", result.Misconfigured, result.Text())
 	}
 }

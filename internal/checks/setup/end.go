@@ -72,10 +72,19 @@ func outline(t *trace.Trace, ref scenario.Ref) map[string]any {
 }
 
 // Unhealed is [UnlikeEnd] for an operator that had something to put right. It may have left a note of that in a
-// child, such as the time of a restart, or given a new pod the next number.
+// child, such as the time of a restart, given a new pod the next number, or taken a child from a pool that it otherwise makes.
 func Unhealed(env check.Env, t *trace.Trace, references []*trace.Trace) []compare.Difference {
 	differences, surplus := UnlikeEnd(env, t, references), map[string]int{}
+	pooled := sets.New[string]()
+	for _, d := range differences {
+		if d.Path == "" && d.Key.IsGenerated() {
+			pooled.Insert(d.Ref.Kind)
+		}
+	}
 	series := func(d compare.Difference) string {
+		if pooled.Has(d.Ref.Kind) {
+			return d.Ref.Kind
+		}
 		return d.Ref.Kind + " " + strings.TrimRight(d.Key.Name, "#0123456789")
 	}
 	for _, d := range differences {

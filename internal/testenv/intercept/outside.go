@@ -1,9 +1,7 @@
 package intercept
 
 import (
-	"bytes"
 	"errors"
-	"io"
 	"net/http"
 	"net/http/httptest"
 
@@ -23,7 +21,7 @@ func (ic *Interceptor) CallOutside(r *http.Request, record trace.Request, servic
 		if err != nil {
 			record.Code, record.Error = http.StatusBadGateway, err.Error()
 		} else if record.Code = response.StatusCode; record.Code >= http.StatusBadRequest {
-			record.Error = errorOf(response)
+			record.Error = response.Status // a body may hold a secret that no mask knows
 		}
 		ic.recordRequest(&call{client: trace.Operator}, record)
 	}()
@@ -44,18 +42,4 @@ func (ic *Interceptor) CallOutside(r *http.Request, record trace.Request, servic
 		return nil, errReplyLost
 	}
 	return response, nil
-}
-
-// errorOf is a short body, or else the status. To cut a long one might leave half a secret, which no mask would know.
-func errorOf(response *http.Response) string {
-	const longest = 1024
-	head, _ := io.ReadAll(io.LimitReader(response.Body, longest+1)) // the operator meets the same error
-	response.Body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(head), response.Body), response.Body}
-	if text := bytes.TrimSpace(head); len(head) <= longest && len(text) > 0 {
-		return string(bytes.ToValidUTF8(text, []byte("?")))
-	}
-	return response.Status
 }

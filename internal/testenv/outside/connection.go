@@ -117,7 +117,7 @@ func (s *stream) isWaiting() bool {
 }
 
 // pipe reads from each side once the look at its first words is over.
-func (w *World) pipe(of *service, client net.Conn, clientSpoke <-chan []byte, server net.Conn, serverSpoke <-chan []byte) {
+func (w *World) pipe(of *service, client net.Conn, clientSpoke <-chan []byte, server peeked, serverSpoke <-chan []byte) {
 	s := &stream{}
 	w.mu.Lock()
 	w.streams[s] = true
@@ -141,7 +141,13 @@ func (w *World) pipe(of *service, client net.Conn, clientSpoke <-chan []byte, se
 		s.askedAt.Store(0)
 		s.hasAnswered.Store(true)
 	})
-	<-ended
+	if <-ended; !s.hasAnswered.Load() && s.askedAt.Load() != 0 { // an operator that gives up must not hide a hang
+		_ = server.Conn.(*net.TCPConn).CloseWrite()
+		select {
+		case <-ended:
+		case <-time.After(w.Patience):
+		}
+	}
 	_, _ = server.Close(), silence.Stop()
 	w.mu.Lock()
 	defer w.mu.Unlock()

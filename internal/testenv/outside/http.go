@@ -2,6 +2,7 @@ package outside
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -52,7 +53,7 @@ func (w *World) answer(r *http.Request, to destination) (*http.Response, error) 
 		return w.fixedReply(r, to)
 	}
 	w.usedAt.Store(time.Now().UnixNano())
-	response, err := s.backend.RoundTrip(r)
+	response, err := s.backend.RoundTrip(r.WithContext(context.WithoutCancel(r.Context()))) // an operator that gives up must not hide a hang
 	if timeout, is := errors.AsType[net.Error](err); is && timeout.Timeout() {
 		w.fail(s.errorf("has not answered %s %s in %s", r.Method, r.URL.Path, w.Patience))
 	}

@@ -20,8 +20,6 @@ type observer struct {
 	tracker *observed.Tracker
 }
 
-func (o *observer) reset() { o.tracker = observed.Track(o.Name, o.initial) }
-
 // Observe adds to a step that has ended what each observer prints, and the entries that have changed.
 func (w *World) Observe(step *trace.Step, at time.Duration) error {
 	if err := w.Err(); err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/seatrial/seatrial/internal/testenv/pki"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
+	"github.com/seatrial/seatrial/internal/trace/observed"
 )
 
 // Patience is how long a service may take to listen or to answer, and an observer to end.
@@ -67,7 +68,7 @@ type World struct {
 	failure    error
 }
 
-// Start returns once every service listens, and every observer has printed what is there at first.
+// Start returns once every service listens.
 func Start(options Options) (*World, error) {
 	w := &World{Options: options, streams: map[*stream]bool{}}
 	for _, config := range options.Services {
@@ -77,28 +78,39 @@ func Start(options Options) (*World, error) {
 		}
 		w.services = append(w.services, s)
 	}
+	for _, config := range options.Observers {
+		w.observers = append(w.observers, &observer{Observer: config})
+	}
 	if err := w.restart(); err != nil {
+		w.Stop()
 		return nil, err
 	}
-	for _, config := range options.Observers {
-		initial, err := w.ask(config)
-		if err != nil {
-			return nil, err
-		}
-		w.observers = append(w.observers, &observer{Observer: config, initial: initial})
-	}
-	return w, w.Reset()
+	return w, nil
 }
 
-// Reset begins a case. Services that the operator has reached start again, empty.
-func (w *World) Reset() error {
-	for _, o := range w.observers {
-		o.reset()
-	}
-	if w.Unanswered(); w.usedAt.Load() == 0 && w.Err() == nil {
+// IsUsed reports whether the operator has reached a command since that started.
+func (w *World) IsUsed() bool { return w.usedAt.Load() != 0 }
+
+// Empty starts the services again, unless they are as new.
+func (w *World) Empty() error {
+	if !w.IsUsed() && w.Err() == nil {
 		return nil
 	}
 	return w.restart()
+}
+
+// Begin starts a case from what the observers print now: what a server seeds, and what the operator made as it started.
+func (w *World) Begin() (err error) {
+	w.Unanswered()
+	for _, o := range w.observers {
+		if o.initial == nil || w.IsUsed() {
+			if o.initial, err = w.ask(o.Observer); err != nil {
+				return err
+			}
+		}
+		o.tracker = observed.Track(o.Name, o.initial)
+	}
+	return nil
 }
 
 func (w *World) restart() error {
@@ -107,6 +119,9 @@ func (w *World) restart() error {
 		return err
 	}
 	w.usedAt.Store(0)
+	for _, o := range w.observers {
+		o.initial = nil
+	}
 	w.mu.Lock()
 	w.failure = nil
 	w.mu.Unlock()

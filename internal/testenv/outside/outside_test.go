@@ -94,6 +94,7 @@ func start(t *testing.T, config protocol.Outside, patience time.Duration) (*Worl
 	})
 	if err == nil {
 		t.Cleanup(w.Stop)
+		err = w.Begin()
 	}
 	return w, err
 }
@@ -118,6 +119,9 @@ func (w *World) get(url string) string {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(w.Authority.PEM)
 	client := http.Client{Transport: &http.Transport{DialContext: w.dial, TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}}
+	if strings.HasSuffix(url, "?impatient") {
+		client.Timeout = 2 * time.Second
+	}
 	response, err := client.Get(url)
 	if err != nil {
 		return "failed"
@@ -149,7 +153,7 @@ func TestAServiceAnswersForItsHostsAndStartsEachCaseEmpty(t *testing.T) {
 	if got := w.Cluster.(*cluster).calls; !slices.Equal(got, want) {
 		t.Errorf("the trace has %q, want %q", got, want)
 	}
-	if err, got := w.Reset(), w.get("http://api.example.com"); err != nil || got != "200 1 api.example.com" {
+	if err, got := w.Empty(), w.get("http://api.example.com"); err != nil || got != "200 1 api.example.com" {
 		t.Errorf("the next case gets %q, and %v", got, err)
 	}
 }
@@ -206,6 +210,7 @@ func TestABadServiceOrObserverIsNamed(t *testing.T) {
 		{"it never listens", service("sleep 1000"), short, "", "does not listen on 127.0.0.1:$PORT"},
 		{"it ends later", good, Patience, "/exit", "the service for api.example.com has ended (exit status 3)"},
 		{"it hangs", good, 5 * short, "/hang", "has not answered GET /hang"},
+		{"it hangs, and the operator gives up", good, Patience, "/hang?impatient", "has not answered GET /hang"},
 		{"it floods its reply", good, Patience, "/flood", "answers GET /flood with more than 16 MB"},
 		{"it floods its log", good, Patience, "/log", "has printed more than 16 MB"},
 		{"no JSON", observer("echo 3 rows"), Patience, "", "the observer rows prints no JSON"},

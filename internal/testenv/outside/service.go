@@ -1,6 +1,7 @@
 package outside
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -46,7 +47,7 @@ func newService(w *World, config protocol.Service) (*service, error) {
 	// A fake that serves one connection at a time must not be left waiting on an idle one.
 	s.backend = &http.Transport{
 		DisableKeepAlives: true, DisableCompression: true, ResponseHeaderTimeout: w.Patience,
-		Dial: func(string, string) (net.Conn, error) { return s.dial() },
+		DialContext: func(context.Context, string, string) (net.Conn, error) { return s.dial() },
 	}
 	return s, nil
 }

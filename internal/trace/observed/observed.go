@@ -87,7 +87,8 @@ func entriesOf(output json.RawMessage) map[string]entry {
 	entries := map[string]entry{}
 	add := func(prefix, key string, value any) {
 		var e entry
-		name, id := key, any(nil)
+		var name string
+		var id any
 		switch members := value.(type) {
 		case nil:
 			return
