@@ -28,6 +28,8 @@ var planted = []struct {
 	also string
 	// symptoms is how many it has at least, if several. Then no focus limits it to one field.
 	symptoms int
+	// search is set if it may take the search to show it. The correct build always meets that.
+	search bool
 }{
 	{args: "--bug=stale-annotations", check: "update", field: "spec.service.annotations", object: "Service metadata.annotations"},
 	{args: "--bug=sticky-annotations", check: "update", field: "spec.service.annotations", object: "Service metadata."}, // its labels stick too
@@ -45,8 +47,8 @@ var planted = []struct {
 	{args: "--bug=nil-service", check: "panic", field: "spec.service", says: "crashes in main.(*reconciler).service: runtime error: invalid memory"},
 	{args: "--bug=nil-backup-on-delete", check: "panic", field: "spec.backup", says: "panics in main.(*reconciler).finalize, when the resource is deleted"},
 	{args: "--bug=hang", check: "panic", field: "spec.logLevel", says: "The operator hangs"},
-	{args: "--bug=untagged-image", check: "panic", field: "spec.image", says: "panics in main.(*reconciler).servers: runtime error: index out of range"},
-	{args: "--bug=external-labels", check: "panic", says: "field spec.podLabels, spec.service.external source"},
+	{args: "--bug=untagged-image", check: "panic", field: "spec.image", says: "panics in main.(*reconciler).servers: runtime error: index out of range", search: true},
+	{args: "--bug=external-labels", check: "panic", says: "field spec.podLabels, spec.service.external source", search: true},
 
 	{args: "--bug=absent-seconds-zero", check: "value", field: "spec.tolerations", object: "StatefulSet spec.template.spec.tolerations", says: "explicit zero"},
 	{args: "--bug=zero-grace-dropped", check: "value", field: "spec.terminationGracePeriodSeconds", object: "StatefulSet spec.template.spec.terminationGracePeriodSeconds"},
@@ -55,7 +57,7 @@ var planted = []struct {
 	{args: "--bug=truncated-retention", check: "value", field: "spec.retentionBytes", object: `ConfigMap data["depot.yaml"] > store.retention`},
 	{args: "--bug=first-toleration-only", check: "value", field: "spec.tolerations", says: "lost from a longer list"},
 	{args: "--bug=made-up-backup", check: "value", field: "spec.backup", says: "spec.schedule: Required value"},
-	{args: "--bug=pod-labels-lost", check: "value", field: "spec.podLabels", severity: check.Warning, says: "though tolerations beside it does"},
+	{args: "--bug=pod-labels-lost", check: "value", field: "spec.podLabels", severity: check.Warning, says: "though tolerations beside it does", search: true},
 
 	{args: "--bug=stale-agent", check: "ready", object: "DaemonSet status.observedGeneration"},
 	{args: "--bug=stale-agent --agent-kind=Deployment", check: "ready", object: "Deployment status.observedGeneration"},
@@ -68,7 +70,7 @@ var planted = []struct {
 	{args: "--bug=upgrade-restarts", check: "upgrade", severity: check.Warning, object: "StatefulSet spec.template.metadata.annotations"},
 
 	{args: "--bug=selector-drift", check: "drift", object: "Service spec.selector", says: "never undone"},
-	{args: "--bug=backup-drift", check: "drift", object: "CronJob spec.schedule", says: "field spec.backup.enabled"},
+	{args: "--bug=backup-drift", check: "drift", object: "CronJob spec.schedule", says: "field spec.backup.enabled", search: true},
 	{args: "--bug=welcome-once", check: "drift", object: "ConfigMap ", says: "never comes back", also: "restart"},
 	{args: "--bug=wiped-annotations", check: "foreign", object: "Service metadata.annotations"},
 	{args: "--bug=clock-in-template", check: "churn", object: "StatefulSet spec.template.metadata.annotations", says: "replaces its pods", also: "upgrade"},
@@ -84,7 +86,7 @@ var planted = []struct {
 	{args: "--bug=unlisted-kind", check: "rbac", field: "spec.welcome", says: "- apiGroups: - policy resources: - poddisruptionbudgets verbs: - list - watch"},
 	{args: "--bug=retires-namesakes", check: "isolation", object: "Service metadata.labels", says: "in the namespace elsewhere"},
 	{args: "--bug=any-name", check: "isolation", says: "253 characters"},
-	{args: "--bug=unnamed-port", check: "wiring", severity: check.Warning, object: "Service spec.ports[name=depot].targetPort"},
+	{args: "--bug=unnamed-port", check: "wiring", severity: check.Warning, object: "Service spec.ports[name=depot].targetPort", search: true},
 
 	{args: "--bug=counts-in-cache", check: "stale", focus: "spec.welcome", object: "CronJob ", says: "makes one CronJob twice"},
 	{args: "--bug=applies-password", check: "stale", focus: "spec.welcome", object: "Secret data", says: "generates a Secret's data again"},
@@ -113,9 +115,9 @@ func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
 				if focus := cmp.Or(bug.field, bug.focus); focus != "" {
 					args = append(args, "--focus", focus)
 				}
-				if bug.focus != "" {
-					args = append(args, "--no-search")
-				}
+			}
+			if !bug.search {
+				args = append(args, "--no-search")
 			}
 			config := flawedConfig(t, strings.Fields(bug.args)...)
 			if bug.check != "upgrade" { // it is no new bug
@@ -146,7 +148,7 @@ func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
 func replayTenTimes(t *testing.T, run *command, id string) {
 	t.Helper()
 	file := finding.FilePath(filepath.Join(run.Dir, "seatrial-out"), id)
-	seatrial(t, t.TempDir(), "replay", file, "--times", "10").expect(exitFindings, id+" showed in 10 of 10")
+	seatrial(t, t.TempDir(), "replay", file, "--times", "10", "--workers", "2").expect(exitFindings, id+" showed in 10 of 10")
 }
 
 func TestCorrectOperatorHasNoFinding(t *testing.T) {

@@ -23,6 +23,7 @@ const mostReplays = 1000
 type replayFlags struct {
 	project *project.Config
 	times   int
+	workers int
 	keep    bool
 
 	allowUnisolated bool
@@ -43,6 +44,7 @@ or their input is now refused, 2 if that cannot be told.`,
 	f.project = projectFlags(cmd.Flags())
 	unisolatedFlag(cmd.Flags(), &f.allowUnisolated)
 	cmd.Flags().IntVar(&f.times, "times", 1, "replay it this often, and count how often it shows")
+	cmd.Flags().IntVar(&f.workers, "workers", 0, "how many test clusters run side by side (default: as for run)")
 	cmd.Flags().BoolVar(&f.keep, "keep", false, "if it shows, leave a cluster up at the failing step, for kubectl and a debugger")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return f.replay(cmd, args[0]) }
 	completeFlags(cmd)
@@ -52,6 +54,9 @@ or their input is now refused, 2 if that cannot be told.`,
 func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 	if f.times < 1 || f.times > mostReplays {
 		return fmt.Errorf("--times is from 1 to %d", mostReplays)
+	}
+	if f.workers < 0 {
+		return errors.New("--workers must be 1 or more")
 	}
 	file, err := finding.ReadFile(path)
 	if err != nil {
@@ -74,7 +79,7 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 	}
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()))
 	defer live.Close()
-	err = withClusters(cmd.Context(), p, 0, f.allowUnisolated, live, func(clusters *pool.Pool) error {
+	err = withClusters(cmd.Context(), p, f.workers, f.allowUnisolated, live, func(clusters *pool.Pool) error {
 		live.Stage("replaying " + report.Plain(file.ID))
 		r.SetCode(p.Code)
 		all, err := r.Replay(cmd.Context(), clusters, named[0], file.Sample, file.Case, f.times)
