@@ -3,9 +3,11 @@ package disruption_test
 import (
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/checks/checktest"
 	. "github.com/seatrial/seatrial/internal/checks/checktest/script"
 	"github.com/seatrial/seatrial/internal/checks/disruption"
+	"github.com/seatrial/seatrial/internal/checks/panics"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -51,6 +53,11 @@ func TestDisruption(t *testing.T) {
 	}, "error: Service metadata.labels", "API server was away")
 	s.Test(t, "it crashes", All(heals, Serves, When(func(c *Cluster) bool { return c.Step.Hold.What == scenario.APIServer }, Crashes)),
 		"error: crash exit status #", "was away during an edit, the operator crashes")
+	withPanic := s
+	withPanic.Also = []*check.Check{panics.Check}
+	if got := withPanic.Run(t, All(heals, Serves, When(func(c *Cluster) bool { return c.Step.Hold.What == scenario.APIServer }, Crashes))); len(got.Symptoms) != 1 {
+		t.Errorf("the check panic blames an input too:\n%s", got.Text())
+	}
 	s.Test(t, "nothing to disrupt", Says("phase: Done"), "skipped", "has no pods")
 
 	s.Run(t, All(When(AtFirst, makesPod), (*Cluster).StartPods)).ExpectFindings(t, []string{"error: fewer pods"})

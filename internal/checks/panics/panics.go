@@ -66,10 +66,14 @@ func review(env check.Env, h check.History) ([]check.Case, []string) {
 }
 
 // crashesIn has a case for each distinct crash of the run.
+func isDisruption(step scenario.Step) bool {
+	return step.Verb == scenario.Disrupt || step.Hold.What == scenario.APIServer
+}
+
 func crashesIn(h check.History) (cases []check.Case) {
 	for _, outage := range h.Outages {
 		crash := outage.Crash
-		if crash == nil {
+		if crash == nil || slices.ContainsFunc(outage.Steps, isDisruption) { // no input is to blame, and the check disruption reports it
 			continue
 		}
 		i := slices.IndexFunc(cases, func(c check.Case) bool { return c.About == crash.Signature() })
