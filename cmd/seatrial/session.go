@@ -26,10 +26,12 @@ func projectFlags(flags *pflag.FlagSet) *project.Config {
 	flags.StringArrayVar(&config.Helm.Files, "values", nil, "`FILE` with values for a chart; repeatable")
 	flags.StringArrayVar(&config.Helm.Set, "set", nil, "`KEY=VALUE` for a chart, as Helm reads it; repeatable")
 	flags.StringVar(&config.Operator, "operator", "", "`PATH` of an executable, or of a Go main package to build")
+	flags.StringVar(&config.OperatorImage, "operator-image", "", "`IMAGE` to run in place of --operator: a reference, or the path of an OCI layout or an archive")
 	flags.StringArrayVar(&config.Samples, "sample", nil, "`FILE` with resources to test, and their prerequisites; repeatable")
 	flags.StringVar(&config.Previous.Ref, "previous-ref", "", "git `TAG` or commit to build the previous release from")
 	flags.StringArrayVar(&config.Previous.Install, "previous-install", nil, "`PATH` of the previous release's manifests; repeatable")
 	flags.StringVar(&config.Previous.Operator, "previous-operator", "", "`PATH` of the previous release's operator, for the check upgrade")
+	flags.StringVar(&config.Previous.OperatorImage, "previous-operator-image", "", "`IMAGE` of the previous release's operator")
 	flags.StringVar(&config.KubernetesVersion, "kubernetes-version", "", "older `VERSION` for the API server to emulate, up to three releases back")
 	return config
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -15,6 +16,9 @@ import (
 func (f *runFlags) selectSince(ctx context.Context, p *project.Project) (notes []string, _ error) {
 	if f.since == "" {
 		return nil, nil
+	}
+	if p.Config.OperatorImage != "" {
+		return nil, errors.New("--since needs the operator's Go source; give --operator in place of its image")
 	}
 	changes, err := since.ChangesSince(ctx, p.Config.Operator, f.since)
 	if err != nil {

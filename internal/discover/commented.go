@@ -50,9 +50,14 @@ func (l *Layout) Commented(remarks []string) []byte {
 	}
 	key("deployment", c.Deployment)
 	key("container", c.Container)
-	section("An executable, or the folder of a Go main package.", l.Operator)
-	key("operator", c.Operator)
-	comment("buildFlags: [-tags=netgo]")
+	if c.OperatorImage != "" {
+		section("An image's reference, or the path of an OCI layout or an archive.", nil)
+		key("operatorImage", c.OperatorImage)
+	} else {
+		section("An executable, or the folder of a Go main package.", l.Operator)
+		key("operator", c.Operator)
+		comment("buildFlags: [-tags=netgo]")
+	}
 	comment("args: [--zap-devel]")
 	comment(`env: {FEATURE_X: "true"}`)
 	section("The resources to test, and what they need. All are applied together.", l.Sample)

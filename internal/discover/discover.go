@@ -48,7 +48,7 @@ func search(dir string, config project.Config, survey bool) (*Layout, error) {
 		return nil, err
 	}
 	f := finder{Layout: &Layout{Dir: dir, Config: config}, survey: survey}
-	if len(config.Install) > 0 && config.Operator != "" && len(config.Samples) > 0 {
+	if len(config.Install) > 0 && config.HasOperator() && len(config.Samples) > 0 {
 		return f.Layout, nil
 	}
 	f.tree = walk(dir)
@@ -57,7 +57,7 @@ func search(dir string, config project.Config, survey bool) (*Layout, error) {
 			return nil, err
 		}
 	}
-	if config.Operator == "" {
+	if !config.HasOperator() {
 		if err := f.findOperator(); err != nil {
 			return nil, err
 		}

@@ -11,11 +11,12 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/gocover"
+	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/janitor"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
-// Build gives each release its executable, and builds those that are Go packages.
+// Build gives each release its executable or its image, and builds those that are Go packages.
 // While a build lasts, it calls progress now and then with a line to show.
 func (p *Project) Build(ctx context.Context, cleanup *janitor.Janitor, progress func(string)) (err error) {
 	current := p.Config.ReleaseConfig
@@ -26,7 +27,7 @@ func (p *Project) Build(ctx context.Context, cleanup *janitor.Janitor, progress 
 		return err
 	}
 	old := p.Config.previous()
-	if old.Ref == current.Ref && old.Operator == current.Operator && slices.Equal(old.BuildFlags, current.BuildFlags) && len(old.Command)+len(current.Command) == 0 {
+	if old.Ref == current.Ref && old.Operator == current.Operator && old.OperatorImage == "" && slices.Equal(old.BuildFlags, current.BuildFlags) && len(old.Command)+len(current.Command) == 0 {
 		old.Ref, old.Operator, old.BuildFlags = "", p.Current.Executable, nil
 	}
 	if p.Previous.Program, err = program(ctx, cleanup, old, "previous", progress); err != nil {
@@ -42,7 +43,7 @@ func (p *Project) buildCounted(ctx context.Context, cleanup *janitor.Janitor, pr
 		dir = filepath.Dir(dir)
 	}
 	isTaken := func(flag string) bool { return strings.HasPrefix(strings.TrimLeft(flag, "-"), "overlay") }
-	if release.Ref != "" || len(release.Command) > 0 || !hasGoFiles(dir) || slices.ContainsFunc(release.BuildFlags, isTaken) {
+	if release.Ref != "" || release.OperatorImage != "" || len(release.Command) > 0 || !hasGoFiles(dir) || slices.ContainsFunc(release.BuildFlags, isTaken) {
 		return false
 	}
 	overlay, code, err := gocover.Instrument(ctx, dir, release.BuildFlags, cleanup.Dir)
@@ -59,6 +60,13 @@ func (p *Project) buildCounted(ctx context.Context, cleanup *janitor.Janitor, pr
 }
 
 func program(ctx context.Context, cleanup *janitor.Janitor, release ReleaseConfig, name string, progress func(string)) (program protocol.Program, err error) {
+	if release.OperatorImage != "" {
+		store := image.Store{Scratch: cleanup.Dir, Progress: progress}
+		if store.Dir, err = image.CacheDir(); err == nil {
+			program.Image, err = store.Get(ctx, release.OperatorImage)
+		}
+		return program, err
+	}
 	if release.Ref != "" {
 		if release, err = checkOut(ctx, release, filepath.Join(cleanup.Dir, name+"-source")); err != nil {
 			return program, err

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/render"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
@@ -56,6 +57,8 @@ type ReleaseConfig struct {
 	Helm       render.Values `json:"helm,omitzero"`
 	Operator   string        `json:"operator,omitempty"`
 	BuildFlags []string      `json:"buildFlags,omitzero"`
+	// OperatorImage, a reference or a path, takes the place of Operator.
+	OperatorImage string `json:"operatorImage,omitempty"`
 	// Command, if set, is run in the folder Operator, and nothing is built.
 	Command []string `json:"command,omitempty"`
 	// Files are further paths that an isolated operator may read.
@@ -151,6 +154,11 @@ func (r ReleaseConfig) mapPaths(convert func(string) string) ReleaseConfig {
 	if r.Operator != "" {
 		r.Operator = convert(r.Operator)
 	}
+	if image.IsPath(r.OperatorImage) {
+		if r.OperatorImage = convert(r.OperatorImage); !image.IsPath(r.OperatorImage) {
+			r.OperatorImage = "./" + r.OperatorImage
+		}
+	}
 	r.Install, r.Files, r.Helm.Files = mapEach(r.Install, convert), mapEach(r.Files, convert), mapEach(r.Helm.Files, convert)
 	r.Args, r.Env = slices.Clone(r.Args), maps.Clone(r.Env)
 	return r
@@ -173,12 +181,12 @@ func (c Config) Overridden(flags Config) Config {
 	if len(flags.Samples) > 0 {
 		c.Samples = flags.Samples
 	}
-	if with := flags.Previous; with != nil && (with.Ref != "" || with.Operator != "" || len(with.Install) > 0) {
+	if with := flags.Previous; with != nil && (with.Ref != "" || with.HasOperator() || len(with.Install) > 0) {
 		previous := *cmp.Or(c.Previous, &ReleaseConfig{})
 		switch {
 		case with.Ref != "" && previous.Ref == "": // its paths lead to a release that is kept in the work tree
-			previous.Install, previous.Operator = nil, ""
-		case with.Ref == "" && with.Operator != "":
+			previous.Install, previous.Operator, previous.OperatorImage = nil, "", ""
+		case with.Ref == "" && with.HasOperator():
 			previous.Ref = ""
 		}
 		c.Previous = new(previous.overridden(*with))
@@ -186,8 +194,18 @@ func (c Config) Overridden(flags Config) Config {
 	return c
 }
 
+// HasOperator reports whether it says what to run.
+func (r ReleaseConfig) HasOperator() bool { return r.Operator != "" || r.OperatorImage != "" }
+
+func (r ReleaseConfig) hasTwoOperators() bool { return r.Operator != "" && r.OperatorImage != "" }
+
 func (r ReleaseConfig) overridden(with ReleaseConfig) ReleaseConfig {
-	r.Ref, r.Operator = cmp.Or(with.Ref, r.Ref), cmp.Or(with.Operator, r.Operator)
+	if r.Ref = cmp.Or(with.Ref, r.Ref); with.HasOperator() {
+		r.Operator, r.OperatorImage = with.Operator, with.OperatorImage
+	}
+	if with.OperatorImage != "" {
+		r.Command, r.Files, r.BuildFlags = nil, nil, nil
+	}
 	if len(with.Install) > 0 {
 		r.Install = with.Install
 	}
@@ -205,7 +223,9 @@ func (c Config) previous() ReleaseConfig {
 		old.Helm.Files, old.Helm.Set = orInherited(old.Helm.Files, current.Helm.Files), orInherited(old.Helm.Set, current.Helm.Set)
 	}
 	if old.Ref != "" {
-		old.Operator, old.Command = cmp.Or(old.Operator, current.Operator), orInherited(old.Command, current.Command)
+		if old.OperatorImage == "" {
+			old.Operator, old.Command = cmp.Or(old.Operator, current.Operator), orInherited(old.Command, current.Command)
+		}
 		old.BuildFlags, old.Args, old.Files = orInherited(old.BuildFlags, current.BuildFlags), orInherited(old.Args, current.Args), orInherited(old.Files, current.Files)
 		if old.Env == nil {
 			old.Env = current.Env

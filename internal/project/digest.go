@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -47,6 +48,8 @@ func (p *Project) Digests() map[string]string {
 func programDigest(r ReleaseConfig) string {
 	code := r.Ref // Load has made it a commit
 	switch {
+	case r.OperatorImage != "":
+		code = filepath.Base(r.OperatorImage)
 	case code != "":
 	case len(r.Command) > 0:
 		code = source.CommandDigest(r.Operator, r.Command)

@@ -2,6 +2,7 @@ package project
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,7 @@ import (
 // that commit as its Ref and its paths in dir. It uses an index of its own, so
 // the repository and its work tree stay as they are.
 func checkOut(ctx context.Context, release ReleaseConfig, dir string) (ReleaseConfig, error) {
-	top := release.Operator
+	top := cmp.Or(release.Operator, release.Install[0])
 	for !isDir(top) { // it may be a file, or exist only in that commit
 		top = filepath.Dir(top)
 	}

@@ -72,10 +72,12 @@ func loadUnmasked(config Config) (*Project, error) {
 	switch {
 	case len(config.Install) == 0:
 		return nil, errors.New("no manifests: pass --install (-f), or list them under install in " + ConfigName)
-	case config.Operator == "":
-		return nil, errors.New("no operator: pass --operator, or set operator in " + ConfigName)
-	case config.Previous != nil && config.Previous.Operator == "" && config.Previous.Ref == "":
-		return nil, errors.New("the previous release has no operator: pass --previous-ref or --previous-operator, or set previous.ref or previous.operator in " + ConfigName)
+	case !config.HasOperator():
+		return nil, errors.New("no operator: pass --operator or --operator-image, or set operator in " + ConfigName)
+	case config.Previous != nil && !config.previous().HasOperator():
+		return nil, errors.New("the previous release has no operator: pass --previous-ref with the operator's source, --previous-operator or --previous-operator-image, or set one under previous in " + ConfigName)
+	case config.hasTwoOperators() || config.Previous != nil && config.Previous.hasTwoOperators():
+		return nil, errors.New("a release has both an image and an operator or a command; take one out of the flags or of " + ConfigName)
 	}
 	p := &Project{Config: config}
 	var err error

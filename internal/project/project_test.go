@@ -105,6 +105,7 @@ func TestInputErrorsNameThePlaceAndTheFix(t *testing.T) {
 		{ConfigName, config + "services:\n- {hosts: [a.example], command: [python3 fake.py]}\n", ConfigName, "each argument as an item of its own"},
 		{ConfigName, config + "observers:\n- {name: my-db, command: [sh]}\n", "seatrial.yaml: line 6", "letters, digits and underscores"},
 		{ConfigName, config + "observers:\n- {name: db}\n", "seatrial.yaml: line 6", "needs a command"},
+		{ConfigName, config + "operatorImage: example.com/shop:1\n", ConfigName, "take one out"},
 		{ConfigName, config + "container: main\n", ConfigName, "one of: proxy, manager"},
 		{ConfigName, edit(config, "sample.yaml", "gone.yaml"), "gone.yaml", "no such file"},
 		{"install.yaml", edit(install, "k8s.io/v1", "k8s.io/v1beta1"), "install.yaml:1", "generate the CRD as apiextensions.k8s.io/v1"},
@@ -199,6 +200,17 @@ func TestAnOperatorThatCannotRun(t *testing.T) {
 	for fix, replaced := range map[string]files{"manager does not exist": nil, "chmod +x": {"manager": ""}} {
 		if err := must(load(t, replaced)).Build(t.Context(), &janitor.Janitor{}, nil); err == nil || !strings.Contains(err.Error(), fix) {
 			t.Errorf("got %v, want %q", err, fix)
+		}
+	}
+}
+
+func TestAnImageIsAReferenceOrAPathThatMovesWithItsProject(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for given, want := range map[string]string{"example.com/shop:1": "example.com/shop:1", "./built/shop": "./built/shop", "shop.tar": "shop.tar"} {
+		flags := Config{ReleaseConfig: ReleaseConfig{OperatorImage: given}}.Resolved(".")
+		got := Config{ReleaseConfig: ReleaseConfig{Operator: "src", Command: []string{"python3"}}}.Overridden(flags).RelativeTo(".")
+		if got.OperatorImage != want || got.Operator != "" || got.Command != nil {
+			t.Errorf("%s gives %+v", given, got.ReleaseConfig)
 		}
 	}
 }

@@ -166,7 +166,7 @@ func (tc *testCluster) restartOperator(ctx context.Context) error {
 	}
 	process, err := container.Start(cmd, &tc.log, tc.janitor)
 	if err != nil {
-		return fmt.Errorf("the operator %s cannot be executed: %w", tc.release.Executable, err)
+		return fmt.Errorf("the operator %s cannot be executed: %w", spec.Executable, err)
 	}
 	tc.process.Store(process)
 	tc.operatorStarted, tc.operatorIsWarm = time.Now(), false

@@ -5,6 +5,7 @@ package container
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -52,8 +53,10 @@ type Spec struct {
 	// Executable, Dir and Files are those of a [protocol.Program].
 	Executable, Dir string
 	Files           []string
-	Args            []string
-	Env             map[string]string
+	// Image, if set, has Executable and Dir.
+	Image *protocol.Image
+	Args  []string
+	Env   map[string]string
 	// Mounts are the paths of its volumes, as the container knows them.
 	Mounts    []string
 	Namespace string
@@ -78,7 +81,7 @@ func New(client kubernetes.Interface, runtime Runtime, pod *corev1.Pod, node *co
 	return &Container{client: client, pod: pod, node: node, container: &pod.Spec.Containers[i], root: runtime.Root()}, nil
 }
 
-// Spec puts the release's executable in place of the first word of the container's command.
+// Spec puts the release's executable in place of the first word of the container's command, or runs that command in the release's image.
 func (c *Container) Spec(ctx context.Context, release protocol.Release) (Spec, error) {
 	env, err := c.environment(ctx)
 	if err != nil {
@@ -88,8 +91,18 @@ func (c *Container) Spec(ctx context.Context, release protocol.Release) (Spec, e
 		Executable: release.Executable, Dir: release.Dir, Files: release.Files,
 		Args: slices.Clone(release.Words), Env: env, Namespace: c.pod.Namespace, Hostname: c.hostname(),
 	}
-	for _, arg := range arguments(c.container, release.Dir != "") {
-		spec.Args = append(spec.Args, expansion.Expand(arg, expansion.MappingFuncFor(env)))
+	expand := func(words []string) (expanded []string) {
+		for _, word := range words {
+			expanded = append(expanded, expansion.Expand(word, expansion.MappingFuncFor(env)))
+		}
+		return expanded
+	}
+	if image := release.Image; image == nil {
+		spec.Args = append(spec.Args, expand(arguments(c.container, release.Dir != ""))...)
+	} else if words := commandLine(expand(c.container.Command), expand(c.container.Args), image); len(words) > 0 {
+		spec.Image, spec.Executable, spec.Args, spec.Dir = image, words[0], words[1:], cmp.Or(c.container.WorkingDir, image.WorkingDir)
+	} else {
+		return Spec{}, errors.New("it has no command, and its image no entry point")
 	}
 	spec.Args = append(spec.Args, release.Args...)
 	for name, value := range release.Env {
@@ -114,6 +127,17 @@ func (c *Container) hostname() string {
 	}
 	name := cmp.Or(ptr.Deref(c.pod.Spec.HostnameOverride, ""), c.pod.Spec.Hostname, c.pod.Name)
 	return strings.TrimRight(name[:min(len(name), validation.DNS1123LabelMaxLength)], "-.")
+}
+
+// commandLine lets a container's command replace both the image's entry point and its arguments.
+func commandLine(command, args []string, image *protocol.Image) []string {
+	switch {
+	case len(command) > 0:
+		return slices.Concat(command, args)
+	case len(args) > 0:
+		return slices.Concat(image.Entrypoint, args)
+	}
+	return slices.Concat(image.Entrypoint, image.Cmd)
 }
 
 // arguments are the words after the program's name, also where a shell's "-c" wraps one plain command.

@@ -75,10 +75,14 @@ func (i *isolated) Command(spec Spec) (Command, error) {
 	if err := errors.Join(unix.Sethostname([]byte(spec.Hostname)), os.WriteFile(filepath.Join(i.root, "etc/hosts"), hosts, 0o644)); err != nil {
 		return Command{}, fmt.Errorf("giving the operator its pod's host name: %w", err)
 	}
+	defaults := map[string]string{"PATH": systemPath, "HOME": "/root", "KUBERNETES_SERVICE_HOST": i.apiServer, "KUBERNETES_SERVICE_PORT": "443"}
+	if spec.Image != nil {
+		return i.fromImage(spec, defaults)
+	}
 	// Each executable has a path of its own, since an upgrade brings a second.
-	inside, path := filepath.Join("/operator", spec.Executable), systemPath
+	inside := filepath.Join("/operator", spec.Executable)
 	if spec.Dir != "" { // an interpreter finds its libraries relative to its own path
-		inside, path = spec.Executable, filepath.Dir(spec.Executable)+":"+path
+		inside, defaults["PATH"] = spec.Executable, filepath.Dir(spec.Executable)+":"+systemPath
 	} else if _, err := os.Lstat(i.root + inside); err != nil {
 		if err := bind(spec.Executable, i.root+inside, true); err != nil {
 			return Command{}, err
@@ -89,12 +93,7 @@ func (i *isolated) Command(spec Spec) (Command, error) {
 		Path: inside,
 		Args: append([]string{inside}, spec.Args...),
 		Dir:  cmp.Or(spec.Dir, "/"),
-		Env: environ(map[string]string{
-			"PATH":                    path,
-			"HOME":                    "/root",
-			"KUBERNETES_SERVICE_HOST": i.apiServer,
-			"KUBERNETES_SERVICE_PORT": "443",
-		}, spec.Env),
+		Env:  environ(defaults, spec.Env),
 	}}, nil
 }
 
@@ -144,10 +143,16 @@ func makeRoot(root string) error {
 	}
 	share(sharedReadOnly, true)
 	share(sharedKernel, false)
+	return errors.Join(append(errs, linkStreams(filepath.Join(root, "dev")))...)
+}
+
+func linkStreams(dev string) error {
 	for name, target := range map[string]string{"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"} {
-		errs = append(errs, os.Symlink("/proc/self/fd"+target, filepath.Join(root, "dev", name)))
+		if err := os.Symlink("/proc/self/fd"+target, filepath.Join(dev, name)); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
 func bind(source, target string, readOnly bool) error {
@@ -158,7 +163,10 @@ func bind(source, target string, readOnly bool) error {
 	if info.IsDir() {
 		err = os.MkdirAll(target, 0o755)
 	} else if err = os.MkdirAll(filepath.Dir(target), 0o755); err == nil {
-		err = os.WriteFile(target, nil, 0o755)
+		var file *os.File
+		if file, err = os.OpenFile(target, os.O_CREATE, 0o755); err == nil { // one that exists may be a volume's
+			err = file.Close()
+		}
 	}
 	if err == nil {
 		err = unix.Mount(source, target, "", unix.MS_BIND|unix.MS_REC, "")

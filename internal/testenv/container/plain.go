@@ -45,6 +45,9 @@ var (
 func (p Plain) Command(spec Spec) (Command, error) { return p.command(spec, os.Getenv("PATH")) }
 
 func (p Plain) command(spec Spec, path string) (Command, error) {
+	if spec.Image != nil {
+		return Command{}, errors.New("an image needs Linux with user namespaces; allow them, or give an executable with --operator")
+	}
 	home, temp, kubeconfig := filepath.Join(p.Dir, "home"), filepath.Join(p.Dir, "tmp"), filepath.Join(p.Dir, "kubeconfig")
 	for _, dir := range []string{home, temp} {
 		if err := os.MkdirAll(dir, 0o755); err != nil {

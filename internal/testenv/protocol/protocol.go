@@ -55,6 +55,15 @@ type Program struct {
 	Files []string
 	// Blocks is how many counters it was built with.
 	Blocks int
+	// Image, if set, is run in the place of all that.
+	Image *Image
+}
+
+// An Image is a container image that has been unpacked.
+type Image struct {
+	Root                 string
+	Entrypoint, Cmd, Env []string
+	WorkingDir           string
 }
 
 // Setup is the first message to a worker.
