@@ -61,6 +61,17 @@ func TestTheCorrectBuildWithAnOutsideServiceHasNoFinding(t *testing.T) {
 	}
 }
 
+func TestWhatAnOperatorSetsUpOutsideAsItStartsIsThereInEachCase(t *testing.T) {
+	t.Parallel()
+	const start = `import os, sys, urllib.request
+urllib.request.urlopen("https://dns.example.com/records", b'{"name": "zone"}')
+os.execv(sys.argv[1], sys.argv[1:])`
+	config := recordsConfig(t)
+	config.Command, config.Files, config.Operator = []string{"python3", "-c", start, config.Operator}, []string{config.Operator}, t.TempDir()
+	config.Invariants[0].Rule = "observed.records.exists(r, r.name == 'zone')"
+	seatrial(t, projectDir(t, config), "run", "--checks", "update,invariant", "--focus", "spec.ttl", "--fail-on", "warning", "--workers", "1").expect(exitPassed)
+}
+
 func TestAFindingThatIsMovedIsARegressionTest(t *testing.T) {
 	t.Parallel()
 	config := recordsConfig(t, "--bug=ttl-on-create")

@@ -26,6 +26,17 @@ func TestTheNameOfTheApplicationIsNoSecret(t *testing.T) {
 	}
 }
 
+func TestAPasswordThatAnObserverPrintsIsASecret(t *testing.T) {
+	r := runnerOf(runner.Options{}, "tier")
+	run(t, r, func(c *cluster, _ protocol.Pace) {
+		c.Sync("Service web", "")
+		c.Record.Observed = map[string]json.RawMessage{"db": []byte(`[{"user": "reader", "password": "hunter22"}]`)}
+	})
+	if got := r.Mask("reader hunter22"); got != "reader "+secret.Masked {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAMadeUpValueIsNoSecret(t *testing.T) {
 	found := onlySymptom(t, run(t, runnerOf(runner.Options{}, "tier"), func(c *cluster, _ protocol.Pace) {
 		c.Sync("Secret copy", "data: {tier: ?}", fmt.Append(nil, c.Spec("tier")))

@@ -65,11 +65,11 @@ func review(env check.Env, h check.History) ([]check.Case, []string) {
 	return append(crashesIn(h), hangsIn(env, h)...), nil
 }
 
-// crashesIn has a case for each distinct crash of the run.
 func isDisruption(step scenario.Step) bool {
 	return step.Verb == scenario.Disrupt || step.Hold.What == scenario.APIServer
 }
 
+// crashesIn has a case for each distinct crash of the run.
 func crashesIn(h check.History) (cases []check.Case) {
 	for _, outage := range h.Outages {
 		crash := outage.Crash
