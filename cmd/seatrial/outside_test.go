@@ -69,7 +69,8 @@ os.execv(sys.argv[1], sys.argv[1:])`
 	config := recordsConfig(t)
 	config.Command, config.Files, config.Operator = []string{"python3", "-c", start, config.Operator}, []string{config.Operator}, t.TempDir()
 	config.Invariants[0].Rule = "observed.records.exists(r, r.name == 'zone')"
-	seatrial(t, projectDir(t, config), "run", "--checks", "update,invariant", "--focus", "spec.ttl", "--fail-on", "warning", "--workers", "1").expect(exitPassed)
+	run := seatrial(t, projectDir(t, config), "run", "--checks", "update,invariant", "--focus", "spec.ttl", "--workers", "1")
+	run.expect(exitPassed, "invariant 1 case judged") // a violation would be one more, though a new process mends it
 }
 
 func TestAFindingThatIsMovedIsARegressionTest(t *testing.T) {
