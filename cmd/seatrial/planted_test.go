@@ -41,7 +41,7 @@ var planted = []struct {
 	{args: "--bug=merges-template", check: "update", object: "StatefulSet spec.template.spec.", says: "merges the pod template", symptoms: 3},
 	{args: "--bug=never-prunes", check: "update", says: "never prunes", symptoms: 2},
 	{args: "--bug=stale-mount", check: "update", field: "spec.logLevel", severity: check.Warning, object: "StatefulSet spec.template", says: "not replaced"},
-	{args: "--bug=backup-once", check: "update", field: "spec.backup.enabled", object: "CronJob ", says: `After "off and on again"`, also: "drift"},
+	{args: "--bug=backup-once", check: "update", field: "spec.backup.enabled", object: "CronJob ", says: `After "off and on again"`, also: "drift", search: true},
 	{args: "--bug=marks-latest-done", check: "update", field: "spec.image", severity: check.Warning, says: "in the middle of a reconcile"},
 
 	{args: "--bug=nil-service", check: "panic", field: "spec.service", says: "crashes in main.(*reconciler).service: runtime error: invalid memory"},
