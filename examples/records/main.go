@@ -20,7 +20,7 @@ import (
 const name = "records-operator"
 
 func main() {
-	r := &reconciler{hasLooked: map[types.UID]bool{}}
+	r := &reconciler{hasReported: map[types.UID]bool{}}
 	flag.Var(&r.bug, "bug", "the bug to plant; see bugs.go")
 	operator.Operator{
 		Name:  name,

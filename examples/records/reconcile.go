@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -26,7 +27,7 @@ type reconciler struct {
 	syncer   *child.Syncer
 	bug      bug
 	// Only a planted bug uses this.
-	hasLooked map[types.UID]bool
+	hasReported map[types.UID]bool
 }
 
 func (r *reconciler) sync(ctx context.Context, g *PeerGroup) (ctrl.Result, error) {
@@ -53,17 +54,27 @@ func (r *reconciler) sync(ctx context.Context, g *PeerGroup) (ctrl.Result, error
 			return result, err
 		}
 	}
-	isNew := id == 0
 	if err == nil {
 		id, err = r.publish(ctx, g)
 	}
+	delete(r.hasReported, g.UID)
 	if result, statusErr := report(); statusErr != nil || !result.IsZero() {
 		return result, statusErr
 	}
-	if r.bug == trustsStatus && isNew {
-		time.Sleep(300 * time.Millisecond) // so that only a slow cache shows the bug
+	if r.bug == trustsStatus && id != 0 {
+		r.hasReported[g.UID] = true
+		r.awaitCache(ctx, g)
 	}
 	return ctrl.Result{}, err
+}
+
+// awaitCache gives the cache a moment to get the record's id, so that only a slow one shows the planted bug.
+func (r *reconciler) awaitCache(ctx context.Context, g *PeerGroup) {
+	_ = wait.PollUntilContextTimeout(ctx, 2*time.Millisecond, 300*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		cached := &PeerGroup{}
+		err := r.Get(ctx, client.ObjectKeyFromObject(g), cached)
+		return cached.Status.RecordID != 0, err
+	})
 }
 
 func (r *reconciler) recordName(g *PeerGroup) string {
@@ -88,7 +99,7 @@ func (r *reconciler) peerList(g *PeerGroup) *corev1.ConfigMap {
 func (r *reconciler) publish(ctx context.Context, g *PeerGroup) (id int, err error) {
 	want := &record{Name: r.recordName(g), Targets: g.Spec.Peers, TTL: g.Spec.TTL, Comment: g.Spec.Comment}
 	var found *record
-	if r.bug != trustsStatus || g.Status.RecordID != 0 || !r.hasLooked[g.UID] {
+	if r.bug != trustsStatus || g.Status.RecordID != 0 || !r.hasReported[g.UID] {
 		if found, err = findRecord(ctx, want.Name); err != nil {
 			return g.Status.RecordID, err
 		}
@@ -100,9 +111,6 @@ func (r *reconciler) publish(ctx context.Context, g *PeerGroup) (id int, err err
 	}
 	if !reflect.DeepEqual(want, found) {
 		err = saveRecord(ctx, want)
-	}
-	if r.bug == trustsStatus {
-		r.hasLooked[g.UID] = err == nil
 	}
 	return want.ID, err
 }
