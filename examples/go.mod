@@ -3,12 +3,18 @@ module github.com/seatrial/seatrial/examples
 go 1.26.0
 
 require (
+	github.com/google/go-containerregistry v0.21.4
 	k8s.io/api v0.37.2
 	sigs.k8s.io/controller-runtime v0.25.3
 )
 
 require (
+	github.com/containerd/stargz-snapshotter/estargz v0.18.2 // indirect
 	github.com/go-logr/zapr v1.3.0 // indirect
+	github.com/klauspost/compress v1.19.0 // indirect
+	github.com/opencontainers/go-digest v1.0.0 // indirect
+	github.com/opencontainers/image-spec v1.1.1 // indirect
+	github.com/vbatts/tar-split v0.12.2 // indirect
 	go.uber.org/multierr v1.11.0 // indirect
 	go.uber.org/zap v1.27.1 // indirect
 )

@@ -203,7 +203,7 @@ func BenchmarkCrashPoint(b *testing.B) {
 	restarted := append(slices.Clone(create), scenario.Step{Verb: scenario.Reconcile, Trigger: scenario.Restart})
 
 	began := time.Now()
-	err = withClusters(b.Context(), p, 1, true, report.NewLive(report.NewPrinter(io.Discard)), func(clusters *pool.Pool) error {
+	err = withClusters(b.Context(), p, clusterFlags{workers: 1, allowUnisolated: true}, report.NewLive(report.NewPrinter(io.Discard)), func(clusters *pool.Pool) error {
 		cluster := time.Since(began)
 		lastStep := func(c scenario.Scenario) time.Duration {
 			last := clusters.Record(b.Context(), protocol.Order{Scenario: c, Resource: p.Samples[0].Ref, Pace: protocol.Pace{Quiet: 70 * time.Millisecond}}).Last()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,7 @@ import (
 func clusterCommand() *cobra.Command {
 	var nodes int
 	var dir string
-	var allowUnisolated bool
+	f := clusterFlags{workers: 1}
 	command := &cobra.Command{
 		Use:   "cluster [-- COMMAND...]",
 		Short: "Start a cluster with simulated nodes, and print its kubeconfig",
@@ -37,7 +38,9 @@ With a COMMAND, the cluster lasts as long as that, and its exit status is
 seatrial's. It gets KUBECONFIG, and USE_EXISTING_CLUSTER for an envtest suite.
 
 With --project, the operator is installed and runs as in "seatrial run", with its
-services. A Chainsaw or KUTTL suite then needs no other cluster.`,
+services. A Chainsaw or KUTTL suite then needs no other cluster.
+
+With --pods live, pods run their images, as replaced under images in seatrial.yaml.`,
 		Example: "  seatrial cluster > kubeconfig &\n  kubectl --kubeconfig kubeconfig get nodes\n\n  seatrial cluster -- go test -count=1 ./internal/controller\n  seatrial cluster --project . -- chainsaw test",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
@@ -59,14 +62,18 @@ services. A Chainsaw or KUTTL suite then needs no other cluster.`,
 				}
 			}
 			if dir != "" {
-				return runWithOperator(cmd, dir, allowUnisolated, guest)
+				return runWithOperator(cmd, dir, f, guest)
+			}
+			if f.pods.areLive {
+				return runLiveCluster(cmd, nodes, guest)
 			}
 			return runCluster(cmd, nodes, guest)
 		},
 	}
 	command.Flags().IntVar(&nodes, "nodes", 3, "how many nodes the cluster has")
 	command.Flags().StringVar(&dir, "project", "", "also install and run the operator in this `DIR`, as seatrial run finds it")
-	unisolatedFlag(command.Flags(), &allowUnisolated)
+	f.addPods(command.Flags())
+	f.addUnisolated(command.Flags())
 	return command
 }
 
@@ -90,7 +97,28 @@ func runCluster(cmd *cobra.Command, nodes int, guest *exec.Cmd) error {
 	return offer(cmd, file, guest)
 }
 
-func runWithOperator(cmd *cobra.Command, dir string, allowUnisolated bool, guest *exec.Cmd) error {
+// runLiveCluster needs a worker, for its namespaces. It takes the images from the config in the working directory, if there is one.
+func runLiveCluster(cmd *cobra.Command, nodes int, guest *exec.Cmd) error {
+	config, err := project.ReadConfig(".")
+	if err != nil {
+		return err
+	}
+	sweeper, err := janitor.Start()
+	if err != nil {
+		return err
+	}
+	defer sweeper.Close()
+	clusters, err := startLive(cmd.Context(), sweeper, config.Own, protocol.Setup{BareNodes: nodes}, 1, func(line string) { cmd.PrintErrln(report.Plain(line)) })
+	if err != nil {
+		return err
+	}
+	defer clusters.Close()
+	var offered error
+	err = clusters.Keep(cmd.Context(), protocol.Order{}, func(kept trace.Kept) { offered = offer(cmd, kept.Kubeconfig, guest) })
+	return cmp.Or(err, offered)
+}
+
+func runWithOperator(cmd *cobra.Command, dir string, f clusterFlags, guest *exec.Cmd) error {
 	config, err := configure(cmd, dir, &project.Config{})
 	if err != nil {
 		return err
@@ -103,7 +131,7 @@ func runWithOperator(cmd *cobra.Command, dir string, allowUnisolated bool, guest
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()))
 	defer live.Close()
 	var offered error
-	err = withClusters(cmd.Context(), p, 1, allowUnisolated, live, func(clusters *pool.Pool) error {
+	err = withClusters(cmd.Context(), p, f, live, func(clusters *pool.Pool) error {
 		return clusters.Keep(cmd.Context(), protocol.Order{Secrets: p.Secrets().Values()}, func(kept trace.Kept) {
 			live.Close()
 			cmd.PrintErrln("The operator runs. Its log: tail -f", shell.Word(kept.Log))

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
@@ -23,8 +24,10 @@ func startCluster(t testing.TB) (*command, kubernetes.Interface) {
 	return cluster, cluster.connect()
 }
 
-// connect starts a command that prints a kubeconfig.
-func (c *command) connect() kubernetes.Interface {
+func (c *command) connect() kubernetes.Interface { return kubernetes.NewForConfigOrDie(c.restConfig()) }
+
+// restConfig starts a command that prints a kubeconfig.
+func (c *command) restConfig() *rest.Config {
 	c.Stdout = nil
 	stdout, err := c.StdoutPipe()
 	must(c.t, err)
@@ -36,10 +39,10 @@ func (c *command) connect() kubernetes.Interface {
 		c.t.Fatal(err, c.output.String())
 	}
 	config.QPS = -1
-	return kubernetes.NewForConfigOrDie(config)
+	return config
 }
 
-func eventually(t *testing.T, holds func() bool) {
+func eventually(t testing.TB, holds func() bool) {
 	t.Helper()
 	must(t, wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return holds(), nil }))
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // withLibraries returns the entries for an executable, and for the shared libraries that it needs.
-func withLibraries(t *testing.T, name, executable string) imagetest.Layer {
+func withLibraries(t testing.TB, name, executable string) imagetest.Layer {
 	entries := imagetest.Layer{name + " = " + read(t, executable)}
 	needed, _ := exec.Command("ldd", executable).Output() // it fails for a static one
 	for _, library := range regexp.MustCompile(`/\S+`).FindAllString(string(needed), -1) {

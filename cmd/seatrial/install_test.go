@@ -13,7 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
-func read(t *testing.T, path ...string) string {
+func read(t testing.TB, path ...string) string {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join(path...))
 	if err != nil {

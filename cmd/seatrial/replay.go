@@ -23,10 +23,8 @@ const mostReplays = 1000
 type replayFlags struct {
 	project *project.Config
 	times   int
-	workers int
 	keep    bool
-
-	allowUnisolated bool
+	clusterFlags
 }
 
 func replayCommand() *cobra.Command {
@@ -42,9 +40,9 @@ or their input is now refused, 2 if that cannot be told.`,
 		Args: cobra.ExactArgs(1),
 	}
 	f.project = projectFlags(cmd.Flags())
-	unisolatedFlag(cmd.Flags(), &f.allowUnisolated)
+	f.addUnisolated(cmd.Flags())
 	cmd.Flags().IntVar(&f.times, "times", 1, "replay it this often, and count how often it shows")
-	cmd.Flags().IntVar(&f.workers, "workers", 0, "how many test clusters run side by side (default: as for run)")
+	f.addWorkers(cmd.Flags())
 	cmd.Flags().BoolVar(&f.keep, "keep", false, "if it shows, leave a cluster up at the failing step, for kubectl and a debugger")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return f.replay(cmd, args[0]) }
 	completeFlags(cmd)
@@ -77,9 +75,10 @@ func (f *replayFlags) replay(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
+	f.pods.areLive = file.Case.Live
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()))
 	defer live.Close()
-	err = withClusters(cmd.Context(), p, f.workers, f.allowUnisolated, live, func(clusters *pool.Pool) error {
+	err = withClusters(cmd.Context(), p, f.clusterFlags, live, func(clusters *pool.Pool) error {
 		live.Stage("replaying " + report.Plain(file.ID))
 		r.SetCode(p.Code)
 		all, err := r.Replay(cmd.Context(), clusters, named[0], file.Sample, file.Case, f.times)

@@ -26,14 +26,12 @@ type runFlags struct {
 	project *project.Config
 	options runner.Options
 	checks  []string
-	workers int
 	shard   string
 	since   string
 	trace   bool
 	record  string
 	gateFlags
-
-	allowUnisolated bool
+	clusterFlags
 }
 
 func runCommand() *cobra.Command {
@@ -53,12 +51,13 @@ tested too little.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	f.project = projectFlags(flags)
-	unisolatedFlag(flags, &f.allowUnisolated)
+	f.addPods(flags)
+	f.addUnisolated(flags)
 	flags.StringSliceVar(&f.checks, "checks", nil, "`NAMES` of the checks to run (default all; see seatrial explain)")
 	flags.StringSliceVar(&f.options.Cases.Focus, "focus", nil, "test only the fields at or under this `PATH`, such as spec.pod")
 	flags.BoolVar(&f.options.Cases.Deep, "deep", false, "walk every leaf of embedded Kubernetes types")
 	flags.Uint64Var(&f.options.Cases.Seed, "seed", plan.DefaultSeed, "the same seed gives the same cases")
-	flags.IntVar(&f.workers, "workers", 0, "clusters that run side by side (default 3 to 24 a core, as memory allows)")
+	f.addWorkers(flags)
 	flags.DurationVar(&f.options.Quiet, "quiet", 0, "end each step after this much silence (default learned from the operator)")
 	flags.DurationVar(&f.options.Budget, "budget", 0, "begin no case once the operator has run this long")
 	flags.StringVar(&f.shard, "shard", "", "run only part `i/n` of the cases, counted from 1; seatrial merge joins the parts")
@@ -111,7 +110,7 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	p.Notes, f.options.Record = append(p.Notes, notes...), f.record != ""
+	p.Notes, f.options.Record, f.options.Live = append(p.Notes, notes...), f.record != "", f.pods.areLive
 	r, err := runner.New(p, f.options)
 	if err != nil {
 		return err
@@ -161,7 +160,7 @@ func (f *runFlags) run(cmd *cobra.Command, dir string) error {
 func (f *runFlags) test(cmd *cobra.Command, p *project.Project, r *runner.Runner, run *finding.Run, began time.Time) (result *finding.Result, err error) {
 	live := report.NewLive(report.NewPrinter(cmd.ErrOrStderr()))
 	defer live.Close()
-	err = withClusters(cmd.Context(), p, f.workers, f.allowUnisolated, live, func(clusters *pool.Pool) (err error) {
+	err = withClusters(cmd.Context(), p, f.clusterFlags, live, func(clusters *pool.Pool) (err error) {
 		if f.options.Budget > 0 {
 			live.EndsIn(f.options.Budget)
 		}

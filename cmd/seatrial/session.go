@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,9 +37,39 @@ func projectFlags(flags *pflag.FlagSet) *project.Config {
 	return config
 }
 
-// unisolatedFlag is not among projectFlags, which finding files keep: it is one user's consent, for one command.
-func unisolatedFlag(flags *pflag.FlagSet, allow *bool) {
-	flags.BoolVar(allow, "allow-unisolated", false, "where nothing can confine the operator, as on macOS, let it run with your files and network")
+// clusterFlags are not among projectFlags, which finding files keep: they are one user's choice, for one command.
+type clusterFlags struct {
+	workers         int
+	allowUnisolated bool
+	pods            podsFlag
+}
+
+func (f *clusterFlags) addUnisolated(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.allowUnisolated, "allow-unisolated", false, "where nothing can confine the operator, as on macOS, let it run with your files and network")
+}
+
+func (f *clusterFlags) addWorkers(flags *pflag.FlagSet) {
+	flags.IntVar(&f.workers, "workers", 0, "clusters that run side by side (default 3 to 24 a core, as memory allows)")
+}
+
+func (f *clusterFlags) addPods(flags *pflag.FlagSet) {
+	flags.Var(&f.pods, "pods", "`simulated` pods run nothing; live ones run their images")
+}
+
+// podsFlag is the value of --pods.
+type podsFlag struct{ areLive bool }
+
+func (p *podsFlag) Type() string { return "string" }
+
+func (p *podsFlag) String() string {
+	return map[bool]string{false: "simulated", true: "live"}[p.areLive]
+}
+
+func (p *podsFlag) Set(text string) error {
+	if p.areLive = text == "live"; text != p.String() {
+		return errors.New("write simulated or live")
+	}
+	return nil
 }
 
 // configure returns what dir's config and the flags say, and looks in dir for the rest.
@@ -69,7 +100,7 @@ func projectDirOf(path string) string {
 }
 
 // withClusters checks the manifests, builds the operator, starts the test clusters, and leaves nothing of either once use returns.
-func withClusters(ctx context.Context, p *project.Project, workers int, allowUnisolated bool, live *report.Live, use func(*pool.Pool) error) error {
+func withClusters(ctx context.Context, p *project.Project, f clusterFlags, live *report.Live, use func(*pool.Pool) error) error {
 	if err := p.CheckManifests(validation.Create); err != nil {
 		return err
 	}
@@ -85,19 +116,42 @@ func withClusters(ctx context.Context, p *project.Project, workers int, allowUni
 	if err := os.Setenv(protocol.EmulationEnv, p.Emulated); err != nil {
 		return err
 	}
-	setup := protocol.Setup{Current: p.Current, Previous: p.Previous, Outside: p.Config.Outside, UID: os.Geteuid(), GID: os.Getegid()}
+	outside, inPods := p.Config.World()
+	setup := protocol.Setup{Current: p.Current, Previous: p.Previous, Outside: outside, UID: os.Geteuid(), GID: os.Getegid()}
 	for _, sample := range p.Samples {
 		if !slices.Contains(setup.Resources, sample.Resource) {
 			setup.Resources = append(setup.Resources, sample.Resource)
 		}
 	}
 	live.Stage("starting the cluster and the operator")
-	clusters, err := pool.Start(ctx, sweeper, setup, workers, pool.Fallback{AllowUnisolated: allowUnisolated || p.Config.AllowUnisolated, Warn: live.Warn})
+	var withLivePods *pool.Pool
+	if f.pods.areLive {
+		if withLivePods, err = startLive(ctx, sweeper, p.Config.Own, setup, f.workers, live.Stage); err != nil {
+			return err
+		}
+		defer withLivePods.Close()
+	} else if len(inPods.Observers) > 0 {
+		p.Notes = append(p.Notes, "The observer "+inPods.Observers[0].Name+" runs in pods, and so only with --pods live.")
+	}
+	setup.Yields = f.pods.areLive
+	clusters, err := pool.Start(ctx, sweeper, setup, f.workers, pool.Fallback{AllowUnisolated: f.allowUnisolated || p.Config.AllowUnisolated, Warn: live.Warn}, nil)
 	if err != nil {
 		return err
 	}
+	clusters.Live = withLivePods
 	defer clusters.Close()
 	return use(clusters)
+}
+
+// startLive starts the workers whose pods run their images.
+func startLive(ctx context.Context, sweeper *janitor.Janitor, own project.Own, setup protocol.Setup, workers int, progress func(string)) (*pool.Pool, error) {
+	images, err := own.PodImages(ctx, sweeper, progress)
+	if err != nil {
+		return nil, err
+	}
+	_, inPods := own.World()
+	setup.Live = &inPods
+	return pool.Start(ctx, sweeper, setup, workers, pool.Fallback{}, images)
 }
 
 // An observer shows what the runner tells.

@@ -1,33 +1,19 @@
 package main
 
-import (
-	"fmt"
-	"slices"
-)
+import "github.com/seatrial/seatrial/examples/internal/operator"
 
-// A bug is one that --bug plants.
-type bug string
-
+// The bugs that --bug plants.
 const (
 	// Only an invariant sees these two: a create and an edit are wrong alike.
-	dropsLastPeer  bug = "drops-last-peer"
-	listsOtherName bug = "lists-other-name"
+	dropsLastPeer  = "drops-last-peer"
+	listsOtherName = "lists-other-name"
 
 	// Only an observer sees the rest.
-	ttlOnCreate  bug = "ttl-on-create"
-	leavesRecord bug = "leaves-record"
-	noNamespace  bug = "no-namespace"
-	trustsStatus bug = "trusts-status"
-	reportsFirst bug = "reports-first"
+	ttlOnCreate  = "ttl-on-create"
+	leavesRecord = "leaves-record"
+	noNamespace  = "no-namespace"
+	trustsStatus = "trusts-status"
+	reportsFirst = "reports-first"
 )
 
-var bugs = []bug{dropsLastPeer, listsOtherName, ttlOnCreate, leavesRecord, noNamespace, trustsStatus, reportsFirst}
-
-func (b *bug) String() string { return string(*b) }
-
-func (b *bug) Set(name string) error {
-	if *b = bug(name); name != "" && !slices.Contains(bugs, *b) {
-		return fmt.Errorf("the bugs are %v", bugs)
-	}
-	return nil
-}
+var bug = operator.BugFlag(dropsLastPeer, listsOtherName, ttlOnCreate, leavesRecord, noNamespace, trustsStatus, reportsFirst)

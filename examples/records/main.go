@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"flag"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,7 +20,6 @@ const name = "records-operator"
 
 func main() {
 	r := &reconciler{hasReported: map[types.UID]bool{}}
-	flag.Var(&r.bug, "bug", "the bug to plant; see bugs.go")
 	operator.Operator{
 		Name:  name,
 		API:   schema.GroupVersion{Group: "records.example.org", Version: "v1"},

@@ -25,7 +25,6 @@ type reconciler struct {
 	client.Client
 	uncached client.Reader
 	syncer   *child.Syncer
-	bug      bug
 	// Only a planted bug uses this.
 	hasReported map[types.UID]bool
 }
@@ -46,7 +45,7 @@ func (r *reconciler) sync(ctx context.Context, g *PeerGroup) (ctrl.Result, error
 			meta.SetStatusCondition(&g.Status.Conditions, stable.Ready(g, changes, err))
 		})
 	}
-	if r.bug == reportsFirst && id != 0 && err == nil {
+	if *bug == reportsFirst && id != 0 && err == nil {
 		if meta.FindStatusCondition(g.Status.Conditions, "Ready").ObservedGeneration == g.Generation {
 			return report()
 		}
@@ -61,7 +60,7 @@ func (r *reconciler) sync(ctx context.Context, g *PeerGroup) (ctrl.Result, error
 	if result, statusErr := report(); statusErr != nil || !result.IsZero() {
 		return result, statusErr
 	}
-	if r.bug == trustsStatus && id != 0 {
+	if *bug == trustsStatus && id != 0 {
 		r.hasReported[g.UID] = true
 		r.awaitCache(ctx, g)
 	}
@@ -78,7 +77,7 @@ func (r *reconciler) awaitCache(ctx context.Context, g *PeerGroup) {
 }
 
 func (r *reconciler) recordName(g *PeerGroup) string {
-	if r.bug == noNamespace {
+	if *bug == noNamespace {
 		return g.Name + ".example.com"
 	}
 	return g.Name + "." + g.Namespace + ".example.com"
@@ -86,10 +85,10 @@ func (r *reconciler) recordName(g *PeerGroup) string {
 
 func (r *reconciler) peerList(g *PeerGroup) *corev1.ConfigMap {
 	name, peers := r.recordName(g), g.Spec.Peers
-	if r.bug == dropsLastPeer && len(peers) > 2 {
+	if *bug == dropsLastPeer && len(peers) > 2 {
 		peers = peers[:len(peers)-1]
 	}
-	if r.bug == listsOtherName && g.Spec.Comment != "" {
+	if *bug == listsOtherName && g.Spec.Comment != "" {
 		name = "www." + name
 	}
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: g.Name}, Data: map[string]string{"name": name, "peers": strings.Join(peers, ",")}}
@@ -99,13 +98,13 @@ func (r *reconciler) peerList(g *PeerGroup) *corev1.ConfigMap {
 func (r *reconciler) publish(ctx context.Context, g *PeerGroup) (id int, err error) {
 	want := &record{Name: r.recordName(g), Targets: g.Spec.Peers, TTL: g.Spec.TTL, Comment: g.Spec.Comment}
 	var found *record
-	if r.bug != trustsStatus || g.Status.RecordID != 0 || !r.hasReported[g.UID] {
+	if *bug != trustsStatus || g.Status.RecordID != 0 || !r.hasReported[g.UID] {
 		if found, err = findRecord(ctx, want.Name); err != nil {
 			return g.Status.RecordID, err
 		}
 	}
 	if found != nil {
-		if want.ID = found.ID; r.bug == ttlOnCreate {
+		if want.ID = found.ID; *bug == ttlOnCreate {
 			want.TTL = found.TTL
 		}
 	}
@@ -122,7 +121,7 @@ func (r *reconciler) finalize(ctx context.Context, cached *PeerGroup) error {
 		return err
 	}
 	found, err := findRecord(ctx, r.recordName(g))
-	if found != nil && r.bug != leavesRecord {
+	if found != nil && *bug != leavesRecord {
 		err = deleteRecord(ctx, found)
 	}
 	if err != nil {

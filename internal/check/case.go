@@ -32,6 +32,8 @@ type Case struct {
 	// Scenario names the user's file that the steps come from, which shrinking leaves as they are. If that is a finding file, Check made it.
 	Scenario string `json:"scenario,omitempty"`
 	Check    string `json:"check,omitempty"`
+	// Live is set, by the runner, if its pods run their images.
+	Live bool `json:"live,omitempty"`
 	// Steps apply only the resource under test. The runner adds its prerequisites.
 	Steps scenario.Scenario `json:"steps"`
 	// Seen is a violation that a review has met already. The case then goes straight to its confirmation.

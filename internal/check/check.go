@@ -11,7 +11,7 @@ import (
 	"github.com/seatrial/seatrial/internal/trace/logs"
 )
 
-// A Check tests one promise. It needs a Name, a Promise, a Doc, Plan and Judge; the rest is optional.
+// A Check tests one promise. It needs a Name, a Promise, a Doc, Plan or PlanLive, and Judge; the rest is optional.
 type Check struct {
 	// Name begins each id, and has only the letters a to z.
 	Name    string
@@ -26,6 +26,9 @@ type Check struct {
 	Plan func(Env) (cases []Case, notApplicable string)
 	// PlanLater returns more cases, which it takes traces to plan. Those of Plan do not wait for them.
 	PlanLater func(Env) []Case
+	// PlanLive returns the cases to run with live pods, once the others are done. Each costs a minute, so it may ask the simulated
+	// Env which are worth that. The live one's plan has only a few edits. Only a check with PlanLive reviews live traces.
+	PlanLive func(live, simulated Env) (cases []Case, notApplicable string)
 	// Judge runs a case and says what it shows. It is called again for each pass of a case that looks wrong.
 	// The steps may come from a finding file or from shrinking, so it must not rely on those that Plan gave.
 	Judge func(Env, Case) Verdict

@@ -45,6 +45,8 @@ type Subject struct {
 	Unrestricted bool
 	// HasPrevious is set if there is a release to upgrade from.
 	HasPrevious bool
+	// IsLive is set if the pods of its traces run their images, and WillBeLive in both phases of a run that has such.
+	IsLive, WillBeLive bool
 }
 
 // A Tracer returns a trace for each scenario, and runs them side by side if it can.

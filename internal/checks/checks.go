@@ -8,6 +8,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/checks/churn"
+	"github.com/seatrial/seatrial/internal/checks/data"
 	"github.com/seatrial/seatrial/internal/checks/deletion"
 	"github.com/seatrial/seatrial/internal/checks/disruption"
 	"github.com/seatrial/seatrial/internal/checks/drift"
@@ -36,7 +37,7 @@ var scenarioCheck = scenarios.Beside(builtIn...)
 var builtIn = []*check.Check{
 	update.Check, value.Check, ready.Check, upgrade.Check, panics.Check, drift.Check, foreign.Check,
 	churn.Check, deletion.Check, restart.Check, rollback.Check, rbac.Check, isolation.Check, wiring.Check,
-	stale.Check, disruption.Check, reference.Check, invariant.Check,
+	stale.Check, disruption.Check, reference.Check, invariant.Check, data.Check,
 }
 
 // Names returns the names of [All].

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,6 +45,10 @@ func TestNamed(t *testing.T) {
 
 // correct has no bug, and gives every check something to test.
 func correct(c *Cluster) {
+	if c.Step.Live {
+		Replicates(c)
+		return
+	}
 	for _, owner := range c.All("Store") {
 		name := fmt.Sprintf("%.40s", strings.TrimPrefix(owner, "Store "))
 		c.Own(owner, "Deployment "+name, WebWorkload, cmp.Or(c.Field(owner, "spec.replicas"), any(1)), c.Field(owner, "spec.image"))
@@ -71,7 +76,12 @@ func forEachCheck(t *testing.T, test func(*testing.T, checktest.Setup)) {
 			steps[1].Expect = []scenario.Expectation{{Rule: served}}
 			s.Scenarios = []check.Scenario{{Case: check.Case{Scenario: "served.yaml", Steps: steps}}}
 		}
-		t.Run(chk.Name, func(t *testing.T) { test(t, s) })
+		if chk.Plan != nil {
+			t.Run(chk.Name, func(t *testing.T) { test(t, s) })
+		}
+		if s.Live = true; slices.Contains([]string{"update", "disruption", "data"}, chk.Name) {
+			t.Run(chk.Name+" live", func(t *testing.T) { test(t, s) })
+		}
 	}
 }
 

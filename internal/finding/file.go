@@ -15,8 +15,8 @@ import (
 )
 
 // Version 2 added placeholders for secrets, version 3 renamed keys (see migrate.go), version 4 added a case's start,
-// version 5 more verbs, holds and faults, and version 6 the user's own rules, scenarios, services and observers.
-const fileVersion = 6
+// version 5 more verbs, holds and faults, version 6 the user's own rules, scenarios, services and observers, and version 7 live pods.
+const fileVersion = 7
 
 // A File is a finding file: what `seatrial replay` needs for one symptom.
 // Secret values and the sample's prerequisites are not in it: they are read from the project again.

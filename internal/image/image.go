@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -60,11 +62,14 @@ func (s Store) get(ctx context.Context, source string) (*protocol.Image, error) 
 		return nil, err
 	}
 	root := filepath.Join(s.Dir, id.Algorithm+"-"+id.Hex)
-	if err := s.fill(root, func(dir string) error { return s.unpack(ctx, img, source, dir) }); err != nil {
+	if err := s.fill(root, func(dir string) error { return s.unpack(ctx, img, config.RootFS.DiffIDs, source, dir) }); err != nil {
 		return nil, err
 	}
 	c := config.Config
-	return &protocol.Image{Root: root, Entrypoint: c.Entrypoint, Cmd: c.Cmd, Env: c.Env, WorkingDir: c.WorkingDir}, nil
+	return &protocol.Image{
+		Root: root, Entrypoint: c.Entrypoint, Cmd: c.Cmd, Env: c.Env, WorkingDir: c.WorkingDir,
+		User: c.User, StopSignal: c.StopSignal, Volumes: slices.Sorted(maps.Keys(c.Volumes)),
+	}, nil
 }
 
 // fill gives a folder its name only once it is whole. The lock lets runs share the store, and one clear up after another that was killed.

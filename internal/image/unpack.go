@@ -16,21 +16,17 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-func (s Store) unpack(ctx context.Context, img v1.Image, source, root string) error {
+func (s Store) unpack(ctx context.Context, img v1.Image, digests []v1.Hash, source, root string) error {
 	layers, err := img.Layers()
 	if err != nil {
 		return err
 	}
-	config, err := img.ConfigFile()
-	if err != nil {
-		return err
-	}
-	if len(layers) != len(config.RootFS.DiffIDs) {
+	if len(layers) != len(digests) {
 		return errors.New("it is damaged: its config names other layers than it has")
 	}
 	for i, layer := range layers {
 		s.Progress(fmt.Sprintf("unpacking layer %d of %d of %s", i+1, len(layers), source))
-		if err := unpackLayer(ctx, layer, config.RootFS.DiffIDs[i], root); err != nil {
+		if err := unpackLayer(ctx, layer, digests[i], root); err != nil {
 			return fmt.Errorf("layer %d: %w", i+1, err)
 		}
 	}

@@ -30,8 +30,10 @@ type Janitor struct {
 	// Dir is removed at the end.
 	Dir string
 	// Pipe is what a worker inherits, and hands to [Inherit].
-	Pipe  *os.File
-	shell *exec.Cmd
+	Pipe *os.File
+	// IsContained is set in a worker with a PID namespace. Its processes end with it, and their ids mean others to the shell.
+	IsContained bool
+	shell       *exec.Cmd
 }
 
 // Start makes the directory and starts the shell.
@@ -74,10 +76,15 @@ func (j *Janitor) Launch(cmd *exec.Cmd) (release func(), err error) {
 
 // Watch is [Janitor.Launch] for a process group that already runs.
 func (j *Janitor) Watch(group int) (release func()) {
-	fmt.Fprintln(j.Pipe, "watch", group)
+	tell := func(verb string) {
+		if !j.IsContained {
+			fmt.Fprintln(j.Pipe, verb, group)
+		}
+	}
+	tell("watch")
 	return func() {
 		_ = syscall.Kill(-group, syscall.SIGKILL)
-		fmt.Fprintln(j.Pipe, "forget", group)
+		tell("forget")
 	}
 }
 

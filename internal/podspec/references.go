@@ -1,8 +1,9 @@
-// Package podspec says which ConfigMaps and Secrets a pod reads.
+// Package podspec says which ConfigMaps, Secrets and claims a pod reads.
 package podspec
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/utils/ptr"
 )
 
@@ -61,4 +62,15 @@ func EnvReferences(c corev1.Container) (references []Reference) {
 		}
 	}
 	return references
+}
+
+// ClaimName is that of a volume's claim, or "".
+func ClaimName(pod *corev1.Pod, volume corev1.Volume) string {
+	switch {
+	case volume.PersistentVolumeClaim != nil:
+		return volume.PersistentVolumeClaim.ClaimName
+	case volume.Ephemeral != nil:
+		return ephemeral.VolumeClaimName(pod, &volume)
+	}
+	return ""
 }

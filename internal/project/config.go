@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/render"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
@@ -154,11 +153,7 @@ func (r ReleaseConfig) mapPaths(convert func(string) string) ReleaseConfig {
 	if r.Operator != "" {
 		r.Operator = convert(r.Operator)
 	}
-	if image.IsPath(r.OperatorImage) {
-		if r.OperatorImage = convert(r.OperatorImage); !image.IsPath(r.OperatorImage) {
-			r.OperatorImage = "./" + r.OperatorImage
-		}
-	}
+	r.OperatorImage = mapImagePath(r.OperatorImage, convert)
 	r.Install, r.Files, r.Helm.Files = mapEach(r.Install, convert), mapEach(r.Files, convert), mapEach(r.Helm.Files, convert)
 	r.Args, r.Env = slices.Clone(r.Args), maps.Clone(r.Env)
 	return r

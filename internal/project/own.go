@@ -10,8 +10,11 @@ import (
 	"regexp"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/field"
+	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/rule"
 	"github.com/seatrial/seatrial/internal/secret"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
@@ -23,16 +26,21 @@ type Own struct {
 	// Scenarios are files and folders.
 	Scenarios []string `json:"scenarios,omitempty"`
 	protocol.Outside
+	// Images and Data are for live pods.
+	Images image.Replacements `json:"images,omitempty"`
+	Data   *protocol.Data     `json:"data,omitempty"`
 }
 
 func (o Own) mapPaths(convert func(string) string) Own {
 	o.Scenarios, o.Services, o.Observers = mapEach(o.Scenarios, convert), slices.Clone(o.Services), slices.Clone(o.Observers)
+	o.Images = mapImagePaths(o.Images, convert)
 	for _, c := range o.commands() {
 		c.Dir = convert(cmp.Or(c.Dir, "."))
 	}
 	return o
 }
 
+// commands are those that run on this machine.
 func (o Own) commands() (all []*protocol.UserCommand) {
 	for i := range o.Services {
 		if len(o.Services[i].Command) > 0 {
@@ -40,7 +48,9 @@ func (o Own) commands() (all []*protocol.UserCommand) {
 		}
 	}
 	for i := range o.Observers {
-		all = append(all, &o.Observers[i].UserCommand)
+		if o.Observers[i].Pods == "" {
+			all = append(all, &o.Observers[i].UserCommand)
+		}
 	}
 	return all
 }
@@ -75,7 +85,7 @@ func (o Own) validate(text []byte) error {
 			return fmt.Errorf("%sthe observer %s needs a command that prints JSON", place, observer.Name)
 		}
 	}
-	return nil
+	return o.validateLive(text)
 }
 
 func validateService(s protocol.Service) error {
@@ -110,7 +120,7 @@ func validateService(s protocol.Service) error {
 func (p *Project) checkOwn() error {
 	own := p.Config.Own
 	if own.lacksSecrets() {
-		return fmt.Errorf("secret values are not saved: give the invariants, services and observers in %s, or their values in place of %s", DisplayPath(cmp.Or(p.Config.File, ConfigName)), secret.Masked)
+		return fmt.Errorf("secret values are not saved: give the invariants, services, observers and data in %s, or their values in place of %s", DisplayPath(cmp.Or(p.Config.File, ConfigName)), secret.Masked)
 	}
 	if err := own.validate(nil); err != nil { // a finding file may have been edited
 		return err
@@ -134,7 +144,7 @@ func (p *Project) checkOwn() error {
 // withoutSecrets masks each text that holds one.
 func (o Own) withoutSecrets(known *secret.Set) (safe Own) {
 	_ = json.Unmarshal(encode(field.MapLeaves(decode(encode(o)), func(at field.Path, leaf any) any { // it was encoded from one
-		if text, isText := leaf.(string); isText && at[0].Key != "scenarios" && at.LastKey() != "dir" && known.Holds(text) {
+		if text, isText := leaf.(string); isText && at[0].Key != "scenarios" && at[0].Key != "images" && at.LastKey() != "dir" && known.Holds(text) {
 			return secret.Masked
 		}
 		return leaf
@@ -145,14 +155,20 @@ func (o Own) withoutSecrets(known *secret.Set) (safe Own) {
 func (o Own) lacksSecrets() bool { return bytes.Contains(encode(o), encode(secret.Masked)) }
 
 func (o Own) addTo(known *secret.Set) {
-	for _, c := range o.commands() {
-		for i := range c.Command {
-			known.AddInput(argumentAt(c.Command, i))
-		}
+	data := ptr.Deref(o.Data, protocol.Data{})
+	commands := [][]string{data.Write, data.Read}
+	for _, observer := range o.Observers {
+		commands = append(commands, observer.Command)
 	}
 	for _, service := range o.Services {
+		commands = append(commands, service.Command)
 		for _, reply := range service.Replies {
 			known.AddCredentials(decode(reply.Body))
+		}
+	}
+	for _, command := range commands {
+		for i := range command {
+			known.AddInput(argumentAt(command, i))
 		}
 	}
 }

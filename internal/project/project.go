@@ -77,7 +77,7 @@ func loadUnmasked(config Config) (*Project, error) {
 	case config.Previous != nil && !config.previous().HasOperator():
 		return nil, errors.New("the previous release has no operator: pass --previous-ref with the operator's source, --previous-operator or --previous-operator-image, or set one under previous in " + ConfigName)
 	case config.hasTwoOperators() || config.Previous != nil && config.Previous.hasTwoOperators():
-		return nil, errors.New("a release has both an image and an operator or a command; take one out of the flags or of " + ConfigName)
+		return nil, errors.New("a release has both an image and an operator, for which a command also counts; take one out of the flags or of " + ConfigName)
 	}
 	p := &Project{Config: config}
 	var err error

@@ -34,7 +34,7 @@ func TestTheSchemaMatchesTheConfig(t *testing.T) {
 		if goType.Kind() == reflect.Pointer {
 			goType = goType.Elem()
 		}
-		if goType == reflect.TypeFor[json.RawMessage]() {
+		if goType == reflect.TypeFor[json.RawMessage]() || reflect.PointerTo(goType).Implements(reflect.TypeFor[json.Unmarshaler]()) && node.Description != "" {
 			return
 		}
 		if node.Type != types[goType.Kind()] {

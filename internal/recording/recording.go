@@ -38,6 +38,8 @@ type Index struct {
 	Cases    plan.Options  `json:"cases"`
 	Quiet    time.Duration `json:"quiet,omitempty"`
 	Patience time.Duration `json:"patience,omitempty"`
+	// Live is set if the run had cases with live pods.
+	Live bool `json:"live,omitempty"`
 	// Shard counts from 1 to Shards. Both are 0 for a whole run.
 	Shard  int `json:"shard,omitempty"`
 	Shards int `json:"shards,omitempty"`

@@ -34,18 +34,22 @@ const (
 )
 
 func (r *Runner) calibrate(ctx context.Context) error {
-	errs := make([]error, len(r.subjects))
+	return r.calibrateEach(ctx, r.subjects, calibration.learn)
+}
+
+func (r *Runner) calibrateEach(ctx context.Context, subjects []*subject, learn func(calibration) error) error {
+	errs := make([]error, len(subjects))
 	var running sync.WaitGroup
-	for i, s := range r.subjects {
+	for i, s := range subjects {
 		session := r.session(s, confirmation, "calibration")
 		c := calibration{s, r.options, func(pace protocol.Pace, all ...scenario.Scenario) []*trace.Trace {
 			return session.newTraces(urgently(ctx), pace, all...) // every recheck waits for moreNoise
 		}}
 		s.moreNoise = sync.OnceValue(c.moreNoise)
-		running.Go(func() { errs[i] = c.learn() })
+		running.Go(func() { errs[i] = learn(c) })
 	}
 	running.Wait()
-	if lost := r.lost.Load(); lost != nil && !r.isLive() {
+	if lost := r.lost.Load(); lost != nil && !r.hasClusters() {
 		errs = []error{fmt.Errorf("cannot learn the operator's pace, since %s; %s", *lost, recording.Advice)}
 	} else if lost != nil {
 		errs = []error{fmt.Errorf("cannot learn the operator's pace, since %s in each of several tries; %s", *lost, finding.LostAdvice)}
@@ -53,8 +57,8 @@ func (r *Runner) calibrate(ctx context.Context) error {
 	if err := cmp.Or(errs...); err != nil {
 		return errors.New(r.Mask(err.Error()))
 	}
-	for _, s := range r.subjects {
-		if s.calibrated = true; r.isLive() {
+	for _, s := range subjects {
+		if s.calibrated = true; r.hasClusters() {
 			s.secretValues = r.secrets.in(s.Sample)
 		}
 	}

@@ -15,6 +15,10 @@ import (
 
 // caseID leaves out the sample's secrets: an id must not confirm a guess at one, nor change with it.
 func (s *subject) caseID(c check.Case) finding.CaseID {
+	if s.IsLive {
+		c.Live = true
+		return s.simulated.caseID(c)
+	}
 	id := idOfCase(s.Ref, c, nil)
 	if s.identified.LoadOrStore(id, c); len(s.secretValues) > 0 {
 		return idOfCase(s.Ref, c, s.secretValues)
@@ -23,7 +27,7 @@ func (s *subject) caseID(c check.Case) finding.CaseID {
 }
 
 func idOfCase(sample scenario.Ref, c check.Case, without []string) finding.CaseID {
-	encoded, _ := json.Marshal([]any{sample, c.Steps, c.Aspect, c.About, c.Probe}) // cases are made to be stored as JSON
+	encoded, _ := json.Marshal([]any{sample, c.Steps.WithLive(c.Live), c.Aspect, c.About, c.Probe}) // cases are made to be stored as JSON
 	for _, value := range without {
 		quoted, _ := json.Marshal(value)
 		encoded = bytes.ReplaceAll(encoded, quoted, nil)
@@ -68,7 +72,7 @@ func (r *Runner) caseResults(jobs []*job) (results []finding.CaseResult) {
 	decided := map[checkCase]bool{}
 	for _, j := range jobs {
 		of := j.tasks[0].plan.subject
-		steps := r.secrets.MaskAll(describe(of.Sample, j.tasks[0].c.Steps))
+		steps := r.secrets.MaskAll(of.describe(j.tasks[0].c.Steps))
 		for _, t := range j.tasks {
 			if t.outcome == check.Vacuous {
 				continue

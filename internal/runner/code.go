@@ -110,7 +110,7 @@ func (r *reach) pointsOf(env check.Env, c check.Case, attempt *check.Attempt) (p
 func (r *Runner) codeFiles() []finding.CodeFile {
 	files := finding.CodeOf(r.code.Map, r.code.blocks)
 	for i, file := range files {
-		if !r.isLive() || file.Reached.IsEmpty() {
+		if !r.hasClusters() || file.Reached.IsEmpty() {
 			continue
 		}
 		if text, err := os.ReadFile(filepath.Join(r.code.Root, file.Path)); err == nil {

@@ -48,6 +48,9 @@ func (r *Runner) coverage(jobs []*job) (coverage []finding.Coverage) {
 
 // reachOf sums up the judgements of a field. "No effect" is said only if no case was left in doubt.
 func reachOf(judgements []judgement) (finding.Reach, judgement) {
+	if slices.ContainsFunc(judgements, func(j judgement) bool { return j.isLive && j.isJudged() }) { // that answers what simulated pods left open
+		judgements = slices.DeleteFunc(slices.Clone(judgements), func(j judgement) bool { return !j.isLive && !j.isJudged() && !j.lost })
+	}
 	for _, rule := range []struct {
 		reach   finding.Reach
 		applies func(judgement) bool

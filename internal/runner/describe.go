@@ -12,6 +12,14 @@ import (
 	"github.com/seatrial/seatrial/internal/trace/objects"
 )
 
+func (s *subject) describe(steps scenario.Scenario) []string {
+	texts := describe(s.Sample, steps)
+	if s.IsLive {
+		texts[0] = "with live pods, " + texts[0]
+	}
+	return texts
+}
+
 // describe tells steps in words, each resource by how it differs from the one before.
 func describe(sample field.Object, steps scenario.Scenario) (texts []string) {
 	existing := map[string]field.Object{}
@@ -82,6 +90,8 @@ func describeHold(hold scenario.Hold) string {
 		return ", while the operator's watch of " + resource + " is down"
 	case scenario.OldList:
 		return ", and give it a list of " + resource + " from before the last change"
+	case scenario.Operator:
+		return ", while the operator does not run"
 	case scenario.APIServer:
 		return ", while the operator cannot reach the API server"
 	}
@@ -94,6 +104,7 @@ var disruptionWords = map[scenario.Disruption]string{
 	scenario.Fail:       "have the kubelet end POD, which stays as Failed",
 	scenario.NewAddress: "have POD come back with a new address",
 	scenario.DeleteAll:  "delete all pods at once",
+	scenario.DeleteHalf: "delete every other pod at once, in the order of their names",
 	scenario.Drain:      "drain the node of POD",
 	scenario.Uncordon:   "uncordon the node",
 }

@@ -117,7 +117,7 @@ func (s *session) sharedTraces(ctx context.Context, withOptional bool, all []sce
 }
 
 func (s *session) sharedTrace(ctx context.Context, asked scenario.Scenario) *trace.Trace {
-	steps := concrete(asked, s.of.Trigger)
+	steps := s.of.concrete(asked, s.of.Trigger)
 	key := digestOf(steps)
 	s.mu.Lock()
 	if s.shared[key] == nil {
@@ -132,7 +132,7 @@ func (s *session) newTraces(ctx context.Context, pace protocol.Pace, all ...scen
 	getters := make([]func() *trace.Trace, len(all))
 	s.mu.Lock()
 	for i, asked := range all {
-		steps := concrete(asked, "")
+		steps := s.of.concrete(asked, "")
 		key := digestOf(steps)
 		s.asks[key]++
 		ask := recording.Ask{Owner: s.owner, Nth: s.asks[key]}
@@ -143,8 +143,8 @@ func (s *session) newTraces(ctx context.Context, pace protocol.Pace, all ...scen
 }
 
 // concrete leaves the runner no choice: no step is optional, and each reconcile has a trigger. No trigger means a restart.
-func concrete(asked scenario.Scenario, trigger scenario.Trigger) scenario.Scenario {
-	steps := slices.Clone(asked)
+func (s *subject) concrete(asked scenario.Scenario, trigger scenario.Trigger) scenario.Scenario {
+	steps := asked.WithLive(s.IsLive)
 	for i := range steps {
 		if steps[i].Optional = false; steps[i].Verb == scenario.Reconcile {
 			steps[i].Trigger = cmp.Or(steps[i].Trigger, trigger)

@@ -57,7 +57,7 @@ func (s *store) foresee(ctx context.Context, of *subject, all []scenario.Scenari
 		if size < fewestWorkers || len(s.headStarts) >= size/workersPerHeadStart {
 			break
 		}
-		o := of.order(concrete(asked, ""), of.confirming)
+		o := of.order(of.concrete(asked, ""), of.confirming)
 		o.Tasks, o.Granted = of.barePods.get().tasks, granted
 		ctx, cancel := context.WithCancel(ctx)
 		h := &headStart{keyOf(o.Order), sync.OnceValue(func() *trace.Trace { return s.send(ctx, o) }), cancel}

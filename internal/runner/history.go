@@ -107,8 +107,8 @@ func (s *store) noteOutages(o order, t *trace.Trace) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	note := func(of *subject, steps scenario.Scenario, outage check.Outage) {
-		// What an upgrade or a missing permission causes is reported by the check that asked for it.
-		if first := steps[0]; len(first.Objects) > 0 && !first.OwnRole && !steps.Upgrades() {
+		// What an upgrade, a disruption or a missing permission causes is reported by the check that asked for it.
+		if first := steps[0]; len(first.Objects) > 0 && !first.OwnRole && !steps.Upgrades() && !steps.Disrupts() {
 			s.outages[of] = append(s.outages[of], outage)
 		}
 	}

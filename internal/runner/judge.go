@@ -25,9 +25,9 @@ type judgement struct {
 	// lost is set if the reason is our own trouble, such as a dead worker.
 	lost bool
 	// misconfigured is set if the reason is a rule or a scenario of the user's.
-	misconfigured bool
-	effect        bool
-	mayBeEarly    bool
+	misconfigured  bool
+	effect, isLive bool
+	mayBeEarly     bool
 	// violation is the first that no waiver excuses, with the evidence of the others. It has no Attempt, which would keep traces alive.
 	violation *check.Violation
 	// late is set if that is work which the operator did in the end.
@@ -98,6 +98,7 @@ func (s *session) judge(ctx context.Context, chk *check.Check, c check.Case) jud
 	env.Noise = env.Noise.Sparing(written...) // the user's own times and UIDs are no noise
 
 	j := afterWaivers(env, c, chk.Judge(env, c), affordable[s.pass])
+	j.isLive = s.of.IsLive
 	if broken := s.broken; broken != nil && (broken.Lost || j.outcome != check.Inconclusive && (j.violation == nil || !j.violation.Witnessed)) {
 		return judgement{outcome: check.Inconclusive, reason: broken.Broken, lost: broken.Lost}
 	}

@@ -110,7 +110,7 @@ func batchStart(n, firstSize int) (start int) {
 // A step that ends in mid-reconcile looks like one that a failed dial cut short, or that built nothing, so those are doubted too.
 func (t *task) doubt(j judgement) (key string, enough int) {
 	switch v := j.violation; {
-	case j.lost:
+	case j.lost, j.isLive && v == nil: // a live step does not end while the application is at work
 		return "", 0
 	case v != nil:
 		key = t.plan.idOf(v, v.Symptom)

@@ -37,7 +37,7 @@ func urgently(ctx context.Context) context.Context { return context.WithValue(ct
 func (r *Runner) settle(ctx context.Context, t *task, j judgement) {
 	ctx, t.functions = urgently(ctx), j.reached
 	of, chk := t.plan.subject, t.plan.check
-	if t.c.Seen == nil {
+	if t.c.Seen == nil && !of.IsLive { // a live step has had its triggers
 		j = t.toRecheck.take(t, j, func() {}, func(bool) judgement { return r.judge(ctx, t, t.c, recheck, 0) })
 	} else {
 		t.toRecheck.pass()
@@ -77,7 +77,7 @@ func (j judgement) after(earlier judgement) judgement {
 // confirm is the last pass. The first case of a symptom is shrunk, since it is the one that the report shows.
 func (r *Runner) confirm(ctx context.Context, t *task, before judgement, shrink bool) judgement {
 	const firstRound, secondRound, shrunkRound = 0, 1, 2
-	if shrink && t.c.Seen == nil && t.c.Scenario == "" {
+	if shrink && t.c.Seen == nil && t.c.Scenario == "" && !t.c.Live {
 		if small, shrunk := r.shrink(ctx, t, before); shrunk {
 			if j := r.judge(ctx, t, small, confirmation, shrunkRound); t.hasSameID(j, before) {
 				return j

@@ -41,6 +41,8 @@ func (p *checkPlan) idOf(v *check.Violation, name string) string {
 // fill does not call a check inapplicable for what a broken trace lacks.
 func (p *checkPlan) fill(s *session, env check.Env) {
 	switch end := p.subject.Baseline.Last().End; {
+	case p.check.Plan == nil:
+		p.notApplicable = "it needs --pods live"
 	case end == trace.Unsettled && !p.check.JudgesUnsettled:
 		p.notApplicable = "the operator never converges"
 	case end == trace.Crashed && p.check.Scope == check.WholeResource:
@@ -57,7 +59,9 @@ func (p *checkPlan) fill(s *session, env check.Env) {
 func (r *Runner) plan(ctx context.Context, q *queue) {
 	for _, s := range r.subjects {
 		for _, chk := range r.options.Checks {
-			r.plans = append(r.plans, &checkPlan{subject: s, check: chk})
+			if chk.Plan != nil || !r.options.Live {
+				r.plans = append(r.plans, &checkPlan{subject: s, check: chk})
+			}
 		}
 	}
 	explores := make([]bool, len(r.plans))
@@ -136,15 +140,20 @@ func (r *Runner) review(ctx context.Context, q *queue) {
 	if !slices.ContainsFunc(r.options.Checks, func(chk *check.Check) bool { return chk.Review != nil }) {
 		return
 	}
-	histories := map[*subject]check.History{}
+	histories, subjects := map[*subject]check.History{}, slices.Clone(r.subjects)
 	for _, s := range r.subjects {
+		if s.live != nil && s.live.calibrated {
+			subjects = append(subjects, s.live)
+		}
+	}
+	for _, s := range subjects {
 		histories[s] = r.source.history(s)
 	}
 	var reviewing sync.WaitGroup
-	for _, s := range r.subjects {
+	for _, s := range subjects {
 		reviewing.Go(func() { s.noteReviewed(histories[s]) })
 		for _, chk := range r.options.Checks {
-			if chk.Review != nil {
+			if chk.Review != nil && (s.IsLive && chk.PlanLive != nil || !s.IsLive && chk.Plan != nil) {
 				p := &checkPlan{subject: s, check: chk, isReview: true}
 				r.reviews = append(r.reviews, p)
 				reviewing.Go(func() { p.cases, p.notes = chk.Review(r.session(s, screening, "").env(ctx, nil), histories[s]) })
@@ -201,7 +210,8 @@ func (r *Runner) schedule(q *queue, additions ...addition) {
 	for _, a := range additions {
 		p := a.plan
 		for i, c := range a.cases {
-			key := digestOf(p.subject.Ref, c.Field, c.Steps, c.Aspect, c.About, c.Probe, c.Scenario)
+			c.Live, c.Steps = c.Live || p.subject.IsLive, c.Steps.WithLive(false)
+			key := digestOf(p.subject.Ref, p.subject.IsLive, c.Field, c.Steps, c.Aspect, c.About, c.Probe, c.Scenario)
 			j := byCase[key]
 			if j == nil {
 				j = &job{id: p.subject.caseID(c), place: a.placeOf(i)}
@@ -223,7 +233,7 @@ func (r *Runner) schedule(q *queue, additions ...addition) {
 	})
 	for _, j := range jobs {
 		if first := j.tasks[0]; first.c.Seen == nil {
-			r.source.announce(first.plan.subject, concrete(first.c.Steps.Required().WithoutExpectations(), first.plan.subject.Trigger))
+			r.source.announce(first.plan.subject, first.plan.subject.concrete(first.c.Steps.Required().WithoutExpectations(), first.plan.subject.Trigger))
 		}
 	}
 	slices.SortStableFunc(jobs, byPlace)

@@ -16,10 +16,16 @@ type queue struct {
 	waiting []*job
 	// planning counts the plans that may still add jobs.
 	planning, screening int
-	// vacuous counts the done jobs that asked nothing, and so are no case.
-	total, done, vacuous int
+	progress            *progress
 	// leading counts the jobs for which all others wait.
 	leading int
+}
+
+// progress counts the jobs of all queues.
+type progress struct {
+	mu sync.Mutex
+	// vacuous counts the done jobs that asked nothing, and so are no case.
+	total, done, vacuous int
 }
 
 // longestLead keeps a job that waits for a timer from idling the cores.
@@ -52,8 +58,8 @@ func (q *queue) finishLocked(j *job) {
 	}
 }
 
-func newQueue() *queue {
-	q := &queue{}
+func newQueue(counts *progress) *queue {
+	q := &queue{progress: counts}
 	q.changed = sync.NewCond(&q.mu)
 	return q
 }
@@ -67,8 +73,11 @@ func (q *queue) change(apply func()) {
 
 // add interleaves the plans of all checks and subjects, so that a budget is spread over them.
 func (q *queue) add(jobs []*job) {
+	q.progress.mu.Lock()
+	q.progress.total += len(jobs)
+	q.progress.mu.Unlock()
 	q.change(func() {
-		q.total, q.waiting = q.total+len(jobs), append(q.waiting, jobs...)
+		q.waiting = append(q.waiting, jobs...)
 		slices.SortStableFunc(q.waiting, byPlace)
 	})
 }
@@ -120,11 +129,12 @@ func (r *Runner) do(ctx context.Context, q *queue, j *job) {
 	}
 	q.change(func() { q.screening-- })
 	settling.Wait()
-	q.change(func() {
-		q.finishLocked(j)
-		if q.done++; j.isVacuous() {
-			q.vacuous++
-		}
-		r.observer.Progress(Progress{Done: q.done - q.vacuous, Total: q.total - q.vacuous, Findings: r.findingsSoFar()})
-	})
+	q.change(func() { q.finishLocked(j) })
+	p := q.progress
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.done++; j.isVacuous() {
+		p.vacuous++
+	}
+	r.observer.Progress(Progress{Done: p.done - p.vacuous, Total: p.total - p.vacuous, Findings: r.findingsSoFar()})
 }

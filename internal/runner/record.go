@@ -15,7 +15,7 @@ import (
 func (r *Runner) SaveRecording(dir string) error {
 	s, pseudonyms := r.source.(*store), r.secrets.Pseudonyms()
 	index := recording.Index{
-		Cases: r.options.Cases, Quiet: r.options.Quiet, Patience: r.options.Patience, Shard: r.options.Shard.Index, Shards: r.options.Shard.Count, Dealt: r.dealt,
+		Cases: r.options.Cases, Live: r.options.Live, Quiet: r.options.Quiet, Patience: r.options.Patience, Shard: r.options.Shard.Index, Shards: r.options.Shard.Count, Dealt: r.dealt,
 		Code: r.code.Map, Granted: s.granted(), Spent: s.spent(), Stopped: r.stopped, Interrupted: r.interrupted, Unaffected: r.unaffected.Load(),
 	}
 	for _, chk := range r.options.Checks {
@@ -30,7 +30,7 @@ func (r *Runner) SaveRecording(dir string) error {
 		secretValues := slices.DeleteFunc(r.secrets.in(of.Sample), func(value string) bool { return pseudonyms.Text(value) == value })
 		index.Samples = append(index.Samples, recording.Sample{
 			Ref: of.Ref, Object: of.Sample, Plan: of.Plan, Controls: of.Controls, Strategies: of.Strategies, Invariants: of.Invariants, Scenarios: of.Scenarios,
-			HasPrevious: of.HasPrevious, Unrestricted: of.Unrestricted, SecretValues: secretValues, CaseIDs: ids, Variants: of.variants, Outages: s.reviewed[of],
+			HasPrevious: of.HasPrevious, Unrestricted: of.Unrestricted, SecretValues: secretValues, CaseIDs: ids, Variants: of.variants, Outages: slices.Concat(s.reviewed[of], s.reviewed[of.live]),
 		})
 	}
 	for _, t := range r.tasks() {

@@ -20,13 +20,13 @@ import (
 // FromRecording returns a runner for [Runner.Judge]. The checks must be those that the recording names.
 func FromRecording(rec *recording.Recording, checks []*check.Check) *Runner {
 	r := &Runner{
-		options: Options{Checks: checks, Cases: rec.Cases, Quiet: rec.Quiet, Patience: rec.Patience, Shard: Shard{rec.Shard, rec.Shards}},
+		options: Options{Checks: checks, Cases: rec.Cases, Live: rec.Live, Quiet: rec.Quiet, Patience: rec.Patience, Shard: Shard{rec.Shard, rec.Shards}},
 		secrets: secrets{Set: secret.NewSet(), given: map[string]bool{}}, interrupted: rec.Interrupted, dealt: rec.Dealt,
 	}
 	for i, sample := range rec.Samples {
 		s := &subject{liveIDs: sample.CaseIDs, variants: sample.Variants, Subject: check.Subject{
 			Ref: sample.Ref, Sample: sample.Object, Plan: sample.Plan, Controls: sample.Controls, Strategies: sample.Strategies, Invariants: sample.Invariants, Scenarios: sample.Scenarios,
-			First: i == 0, HasPrevious: sample.HasPrevious, Unrestricted: sample.Unrestricted,
+			First: i == 0, WillBeLive: rec.Live, HasPrevious: sample.HasPrevious, Unrestricted: sample.Unrestricted,
 		}}
 		r.secrets.Add(sample.SecretValues...)
 		r.secrets.AddCredentials(s.Sample)
@@ -127,13 +127,13 @@ func (s *recorded) history(of *subject) check.History {
 	var runs []storedRun
 	for i, e := range s.Traces {
 		for _, length := range e.Reviewed {
-			if e.Sample == of.Ref {
+			if e.Sample == of.Ref && e.Steps.IsLive() == of.IsLive {
 				runs = append(runs, storedRun{e.Steps[:length], func() *trace.Trace { return s.load(i) }})
 			}
 		}
 	}
 	sample := s.Samples[slices.IndexFunc(s.Samples, func(sample recording.Sample) bool { return sample.Ref == of.Ref })]
-	return of.historyOf(runs, sample.Outages)
+	return of.historyOf(runs, slices.DeleteFunc(slices.Clone(sample.Outages), func(o check.Outage) bool { return o.Steps.IsLive() != of.IsLive }))
 }
 
 func (s *recorded) foresee(context.Context, *subject, []scenario.Scenario) func() { return func() {} }

@@ -36,6 +36,14 @@ func (r *Runner) Replay(ctx context.Context, clusters Clusters, chk *check.Check
 	if err := r.calibrate(ctx); err != nil {
 		return nil, err
 	}
+	if c.Live {
+		r.addLiveTwins()
+		if err := r.calibrateLive(ctx); err != nil {
+			return nil, err
+		}
+		r.chooseLiveEdits(ctx, s, s.Controls)
+		s = s.live
+	}
 	tasks := make([]*task, times)
 	var running sync.WaitGroup
 	for i := range tasks {
@@ -70,7 +78,7 @@ func (r *Runner) sceneOf(t *task) protocol.Order {
 	if steps == nil {
 		steps = t.c.Steps
 	}
-	o := of.order(concrete(steps, ""), of.confirming)
+	o := of.order(of.concrete(steps, ""), of.confirming)
 	if o.Secrets = r.secrets.Values(); !steps[0].OwnRole {
 		o.Granted = r.source.granted()
 	}

@@ -41,6 +41,9 @@ func (r *Runner) result() *finding.Result {
 		result.Notes = append(result.Notes, r.secrets.MaskAll(p.notes)...)
 	}
 	for _, s := range r.subjects {
+		if s.live != nil && s.live.calibrated {
+			s = s.live
+		}
 		if s.failure != "" {
 			result.Notes = append(result.Notes, fmt.Sprintf(
 				"The operator keeps failing on %s, so it may be only half built: %q. Does it need something that the samples lack, or a file from its image?", s.Ref, r.Mask(s.failure)))
@@ -81,7 +84,10 @@ func (r *Runner) skipped() (skipped []finding.Skipped) {
 		if r.stopped == "" && len(p.tasks) > 0 && !asked[p.check] {
 			entry.Reason = finding.AllVacuous
 		}
-		if entry.Reason != "" && !slices.Contains(skipped, entry) {
+		twinApplies := slices.ContainsFunc(r.plans, func(other *checkPlan) bool {
+			return other != p && other.check == p.check && other.subject.Ref == p.subject.Ref && len(other.cases) > 0
+		})
+		if entry.Reason != "" && !twinApplies && !slices.Contains(skipped, entry) {
 			skipped = append(skipped, entry)
 		}
 	}

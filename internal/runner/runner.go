@@ -44,6 +44,8 @@ type Options struct {
 	NoSearch bool
 	// Since, if set, leaves out the cases that reach no changed code.
 	Since *since.Selection
+	// Live adds the cases whose pods run their images.
+	Live bool
 	// Record keeps the traces of confirmations too, for [Runner.SaveRecording].
 	Record bool
 }
@@ -110,6 +112,8 @@ type Runner struct {
 	stopped     string
 	interrupted bool
 
+	progress progress
+
 	mu sync.Mutex
 	// found has the symptoms so far, for the observer alone.
 	found map[string]finding.Symptom
@@ -130,6 +134,7 @@ func New(p *project.Project, options Options) (*Runner, error) {
 			continue
 		}
 		s.HasPrevious, s.First, s.Unrestricted, s.Strategies = p.Previous != nil, len(r.subjects) == 0, p.Current.Unrestricted, strategies
+		s.WillBeLive = options.Live
 		r.secrets.spareFields(s)
 		r.subjects = append(r.subjects, s)
 	}
@@ -168,7 +173,7 @@ func (r *Runner) Run(ctx context.Context, clusters Clusters, observer Observer) 
 	})
 }
 
-func (r *Runner) isLive() bool {
+func (r *Runner) hasClusters() bool {
 	_, live := r.source.(*store)
 	return live
 }
@@ -180,12 +185,12 @@ func (r *Runner) run(ctx context.Context, observer Observer, stop func(*job) str
 	if err := r.calibrate(ctx); err != nil && ctx.Err() == nil {
 		return nil, err
 	}
-	q := newQueue()
+	q := newQueue(&r.progress)
 	if ctx.Err() == nil {
 		observer.Stage("running the cases")
-		r.plan(ctx, q)
-		r.stopped = r.work(ctx, q, stop)
-		r.stopped = cmp.Or(r.stopped, r.leftOutBySince())
+		if err := r.runCases(ctx, q, stop); err != nil {
+			return nil, err
+		}
 	}
 	if ctx.Err() == nil {
 		// What a review follows up has been seen already, so nothing stops it.
@@ -196,6 +201,34 @@ func (r *Runner) run(ctx context.Context, observer Observer, stop func(*job) str
 		r.stopped = "the run was interrupted"
 	}
 	result := r.result()
-	observer.Progress(Progress{Done: result.Cases, Total: q.total - q.vacuous, Findings: len(finding.Group(result.Symptoms))})
+	observer.Progress(Progress{Done: result.Cases, Total: r.progress.total - r.progress.vacuous, Findings: len(finding.Group(result.Symptoms))})
 	return result, nil
+}
+
+// runCases runs those with simulated pods, and beside them any live ones. It fails if the application cannot be run at all.
+func (r *Runner) runCases(ctx context.Context, q *queue, stop func(*job) string) (err error) {
+	cases, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var live sync.WaitGroup
+	var livePlans []*checkPlan
+	var stoppedLive string
+	if r.options.Live {
+		r.addLiveTwins()
+		live.Go(func() {
+			if err = r.calibrateLive(cases); err != nil {
+				cancel()
+				return
+			}
+			q := newQueue(&r.progress)
+			livePlans = r.planLive(cases, q)
+			stoppedLive = r.work(cases, q, stop)
+		})
+	}
+	r.plan(cases, q)
+	stopped := r.work(cases, q, stop)
+	live.Wait()
+	if r.plans, r.stopped = append(r.plans, livePlans...), cmp.Or(stopped, stoppedLive, r.leftOutBySince()); ctx.Err() != nil {
+		return nil
+	}
+	return err
 }

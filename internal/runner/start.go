@@ -25,7 +25,7 @@ type start struct {
 func (s *session) subjectFor(ctx context.Context, resource json.RawMessage) check.Subject {
 	if resource == nil {
 		subject := s.of.Subject
-		if s.pass > screening {
+		if s.pass > screening && !subject.IsLive { // more creates would take minutes
 			subject.Noise = s.of.moreNoise()
 		}
 		return subject

@@ -130,6 +130,9 @@ func (s *store) anew(ctx context.Context, of *subject, steps scenario.Scenario, 
 
 // run tries once more if the trace is broken. The pool has done so for one that is lost.
 func (s *store) run(ctx context.Context, o order) *trace.Trace {
+	if o.of.IsLive { // a live pod ends by itself, and a live step waits for as long as more is to come
+		return s.runOnce(ctx, o)
+	}
 	t := s.runWithTasks(ctx, o)
 	last := o.steps[len(o.steps)-1]
 	hasWaitedLong := last.AwaitAnswer || t.Hung && len(last.Until) > 0

@@ -23,6 +23,8 @@ import (
 // A subject is a sample, with the paces at which its cases run.
 type subject struct {
 	check.Subject
+	// Of two twins, each has the other: see live.go.
+	live, simulated       *subject
 	sample                project.Sample
 	planOptions           plan.Options
 	prerequisites         prerequisites
@@ -126,5 +128,5 @@ type order struct {
 }
 
 func (s *subject) order(steps scenario.Scenario, pace protocol.Pace) order {
-	return order{Order: protocol.Order{Scenario: s.prerequisites.addTo(steps), Pace: pace, Resource: s.Ref, Canary: s.canary, Tasks: s.barePods.get().tasks}, of: s, steps: steps}
+	return order{Order: protocol.Order{Scenario: s.prerequisites.addTo(steps).WithLive(s.IsLive), Pace: pace, Resource: s.Ref, Canary: s.canary, Tasks: s.barePods.get().tasks}, of: s, steps: steps}
 }

@@ -73,13 +73,13 @@ func (r *Runner) symptomOf(t *task) finding.Symptom {
 	}
 	s := finding.Symptom{
 		ID: t.symptomID(), Check: t.plan.check.Name, Severity: v.Severity, Kind: of.Ref.Kind, Message: r.Mask(v.Message), Fix: r.Mask(v.Fix),
-		Fields: append([]string{}, setup...), Setup: setup, Steps: r.secrets.MaskAll(describe(of.Sample, p.of.Steps)), Objects: []finding.Object{},
+		Fields: append([]string{}, setup...), Setup: setup, Steps: r.secrets.MaskAll(of.describe(p.of.Steps)), Objects: []finding.Object{},
 		Code: p.code, Log: r.secrets.MaskAll(v.Log), LastError: r.Mask(p.lastError), Status: r.secrets.MaskAll(p.status), Cases: map[string]finding.CaseID{},
 		Replay: finding.Replay{
 			Sample: of.Ref, Case: p.of, Granted: r.source.granted(), Intermittent: v.Intermittent,
 			Run: finding.RunOptions{
 				Seed: r.options.Cases.Seed, Deep: r.options.Cases.Deep,
-				Quiet: metav1.Duration{Duration: r.options.Quiet}, Patience: metav1.Duration{Duration: of.confirming.Quiet.Round(time.Millisecond)},
+				Quiet: metav1.Duration{Duration: r.options.Quiet}, Patience: metav1.Duration{Duration: cmp.Or(of.simulated, of).confirming.Quiet.Round(time.Millisecond)},
 			},
 		},
 	}

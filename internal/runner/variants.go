@@ -16,7 +16,7 @@ const searchEdits = 240
 
 // searchVariants finds those of a sample, and plans their edits. A recording has them already.
 func (r *Runner) searchVariants(ctx context.Context, of *subject) {
-	if !r.isLive() || r.options.NoSearch {
+	if !r.hasClusters() || r.options.NoSearch {
 		return
 	}
 	s := r.session(of, screening, "")
@@ -55,7 +55,7 @@ func (r *Runner) planLater(ctx context.Context, of *subject, plans []*checkPlan)
 }
 
 func (r *Runner) casesFrom(ctx context.Context, p *checkPlan, v plan.Variant) []check.Case {
-	if !v.IsShape && p.check.Scope != check.EachField {
+	if p.check.Plan == nil || !v.IsShape && p.check.Scope != check.EachField {
 		return nil
 	}
 	start := field.Encode(v.Resource)

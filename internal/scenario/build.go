@@ -51,6 +51,20 @@ func (s Scenario) Holding(from int, hold Hold) Scenario {
 	return held
 }
 
+// WithLive returns a copy whose pods are live, or simulated.
+func (s Scenario) WithLive(live bool) Scenario {
+	steps := slices.Clone(s)
+	for i := range steps {
+		steps[i].Live = live
+	}
+	return steps
+}
+
+// Disrupts reports whether it takes pods or the API server away.
+func (s Scenario) Disrupts() bool {
+	return slices.ContainsFunc(s, func(step Step) bool { return step.Verb == Disrupt || step.Hold.What == APIServer })
+}
+
 // HasFault reports whether any step injects a fault.
 func (s Scenario) HasFault() bool {
 	return slices.ContainsFunc(s, func(step Step) bool { return step.Fault != nil })

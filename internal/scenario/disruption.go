@@ -3,7 +3,7 @@ package scenario
 // A Disruption happens to pods that are meant to keep running.
 type Disruption string
 
-// Each is done to the oldest such pod, unless it says otherwise.
+// Each is done to the oldest such pod, or to the first by name if they are live, unless it says otherwise.
 const (
 	// Evict asks the Eviction API, which a disruption budget may refuse.
 	Evict Disruption = "evict"
@@ -15,6 +15,8 @@ const (
 	NewAddress Disruption = "new-address"
 	// DeleteAll deletes every one.
 	DeleteAll Disruption = "delete-all"
+	// DeleteHalf deletes every other one, in the order of their names: two of three, or one of each pair.
+	DeleteHalf Disruption = "delete-half"
 	// Drain cordons its node, and evicts the pods there.
 	Drain Disruption = "drain"
 	// Uncordon ends a Drain.
@@ -22,4 +24,4 @@ const (
 )
 
 // Disruptions lists them all.
-var Disruptions = []Disruption{Evict, Crash, Fail, NewAddress, DeleteAll, Drain, Uncordon}
+var Disruptions = []Disruption{Evict, Crash, Fail, NewAddress, DeleteAll, DeleteHalf, Drain, Uncordon}

@@ -16,7 +16,7 @@ type Held string
 const (
 	// Termination has deleted pods take their time.
 	Termination Held = "termination"
-	// Pods start, and do not become ready.
+	// Pods start, and do not become ready. Live ones do not start.
 	Pods Held = "pods"
 	// Rollout has the workload's controller report on a new generation, and replace no pod.
 	Rollout Held = "rollout"
@@ -37,8 +37,11 @@ const (
 	APIServer Held = "api-server"
 )
 
+// Operator keeps its process from running.
+const Operator Held = "operator"
+
 // Holds lists them all.
-var Holds = []Held{Termination, Pods, Rollout, Controller, Watch, ExpiredWatch, OldList, APIServer}
+var Holds = []Held{Termination, Pods, Rollout, Controller, Watch, ExpiredWatch, OldList, APIServer, Operator}
 
 // IsOfWatches reports whether it holds what the operator sees.
 func (h Held) IsOfWatches() bool {

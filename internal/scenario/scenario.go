@@ -18,6 +18,9 @@ func (s Scenario) Upgrades() bool {
 	return slices.ContainsFunc(s, func(step Step) bool { return step.Verb == Upgrade })
 }
 
+// IsLive reports whether its pods run their images.
+func (s Scenario) IsLive() bool { return len(s) > 0 && s[0].Live }
+
 // A Step is one action, followed by the wait until the cluster has settled.
 type Step struct {
 	Verb    Verb              `json:"verb"`
@@ -49,6 +52,8 @@ type Step struct {
 	Optional bool `json:"optional,omitempty"`
 	// OwnRole, on the first step, grants the operator nothing beyond its role.
 	OwnRole bool `json:"ownRole,omitempty"`
+	// Live has pods run their images. The runner sets it on all steps of a scenario, or on none.
+	Live bool `json:"live,omitempty"`
 	// UptimeSeconds holds the step back until the operator's process is that old.
 	UptimeSeconds int `json:"uptimeSeconds,omitempty"`
 	// AwaitAnswer, on the last step, gives an operator that has fallen silent a minute to answer a new resource.

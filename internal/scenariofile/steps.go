@@ -55,8 +55,8 @@ func (c *completer) complete(written step) (scenario.Step, error) {
 		return s, fmt.Errorf("its trigger is %q; choose %s, or from %v", s.Trigger, scenario.Restart, scenario.CheapTriggers)
 	case c.hasFaults && (s.Fault != nil || s.Hold != scenario.Hold{}):
 		return s, errors.New("a scenario that lists faults can have no fault and no hold of its own")
-	case s.Optional || s.OwnRole || s.AwaitAnswer || s.UptimeSeconds != 0 || s.Namespace != "" || len(s.Withholds)+len(s.IfMissing) > 0:
-		return s, errors.New("optional, ownRole, awaitAnswer, uptimeSeconds, namespace, withholds and ifMissing are only for finding files; take it out")
+	case s.Optional || s.Live || s.OwnRole || s.AwaitAnswer || s.UptimeSeconds != 0 || s.Namespace != "" || len(s.Withholds)+len(s.IfMissing) > 0:
+		return s, errors.New("optional, live, ownRole, awaitAnswer, uptimeSeconds, namespace, withholds and ifMissing are only for finding files; take it out")
 	}
 	if s.Verb == scenario.Delete {
 		s.Target = cmp.Or(s.Target, &c.sample.Ref)

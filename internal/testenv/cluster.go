@@ -21,6 +21,7 @@ import (
 	"github.com/seatrial/seatrial/internal/testenv/controlplane"
 	"github.com/seatrial/seatrial/internal/testenv/intercept"
 	"github.com/seatrial/seatrial/internal/testenv/kubelet"
+	"github.com/seatrial/seatrial/internal/testenv/live"
 	"github.com/seatrial/seatrial/internal/testenv/scheduler"
 	"github.com/seatrial/seatrial/internal/trace"
 )
@@ -34,13 +35,21 @@ type cluster struct {
 	interceptor *intercept.Interceptor
 	kubelet     *kubelet.Kubelet
 	containers  kubelet.Simulated
+	// live is nil if pods are only ever simulated.
+	live        *live.Runtime
 	provisioner *cloud.Provisioner
 	// crdNames has the CRD that was first to ask for each name.
 	crdNames sync.Map
 }
 
+// livePods has no Options in a cluster that only simulates them.
+type livePods struct {
+	*live.Options
+	except func(*corev1.Pod) bool
+}
+
 // startCluster returns once the controllers run. It is for testing an operator if it has that operator's webhooks.
-func startCluster(ctx context.Context, address string, opts controlplane.Options, nodes []corev1.Node) (*cluster, error) {
+func startCluster(ctx context.Context, address string, opts controlplane.Options, nodes []corev1.Node, pods livePods) (*cluster, error) {
 	klog.SetLoggerWithOptions(logr.Discard(), klog.ContextualLogger(true))
 	klog.SetOutput(io.Discard)
 	listener, err := net.Listen("tcp", address)
@@ -49,12 +58,19 @@ func startCluster(ctx context.Context, address string, opts controlplane.Options
 	}
 	c, forTests := &cluster{interceptor: intercept.New()}, opts.Webhooks != nil
 	opts.Listener, opts.Interceptor, c.containers.EveryBarePodEnds = listener, c.interceptor, !forTests
+	opts.IsLive = func(pod *corev1.Pod) bool { return c.kubelet.IsLive(pod) }
 	if c.ControlPlane, err = controlplane.Start(ctx, opts); err != nil {
 		return nil, err
 	}
 	client := c.Client(trace.Node)
 	if c.kubelet, err = kubelet.Start(ctx, client, c.Informers, &c.containers, !forTests); err != nil {
 		return nil, err
+	}
+	if pods.Options != nil {
+		pods.IsHeld = c.containers.Holds
+		if c.live, err = c.kubelet.AddLive(ctx, c.Informers, *pods.Options, pods.except); err != nil {
+			return nil, err
+		}
 	}
 	if c.provisioner, err = cloud.StartProvisioner(ctx, client, c.Informers); err != nil {
 		return nil, err
@@ -87,7 +103,7 @@ func needsScheduler(v trace.Version) bool {
 // StartCluster starts a cluster with no operator on the host's loopback, and
 // returns its admin's kubeconfig. It keeps its files in dir, and runs until the process ends.
 func StartCluster(ctx context.Context, dir string, nodes int) (kubeconfig []byte, err error) {
-	c, err := startCluster(ctx, "127.0.0.1:0", controlplane.Options{Dir: dir}, kubelet.NumberedNodes(nodes))
+	c, err := startCluster(ctx, "127.0.0.1:0", controlplane.Options{Dir: dir}, kubelet.NumberedNodes(nodes), livePods{})
 	if err != nil {
 		return nil, err
 	}

@@ -33,9 +33,11 @@ func (r *run) disrupt(ctx context.Context, what scenario.Disruption, target *sce
 		err = r.kubelet.Fail(ctx, oldest)
 	case scenario.NewAddress:
 		err = r.kubelet.RecreateSandbox(ctx, oldest)
-	case scenario.DeleteAll:
-		for _, pod := range pods {
-			err = errors.Join(err, ignoreGone(r.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{})))
+	case scenario.DeleteAll, scenario.DeleteHalf:
+		for i, pod := range slices.SortedFunc(slices.Values(pods), byName) {
+			if what == scenario.DeleteAll || i%2 == 0 {
+				err = errors.Join(err, ignoreGone(r.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{})))
+			}
 		}
 	case scenario.Drain:
 		r.disrupted, err = r.drain(ctx, oldest.Spec.NodeName)
@@ -59,6 +61,9 @@ func (r *run) servingPods(target *scenario.Ref) (pods []*corev1.Pod) {
 		if o.Ref.Kind == "Pod" && json.Unmarshal(o.Object, &pod) == nil && objects.IsServing(pod) && descends(o) {
 			pods = append(pods, &pod)
 		}
+	}
+	if r.isLive() { // each has a part of its own, so every run must meet the same one
+		slices.SortFunc(pods, byName)
 	}
 	return pods
 }

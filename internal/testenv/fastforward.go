@@ -20,7 +20,7 @@ import (
 
 // shortcutsFor returns those that a task allows.
 func (tc *testCluster) shortcutsFor(task protocol.Order) intercept.Shortcuts {
-	if !task.Pace.FastForward || slices.ContainsFunc(task.Scenario, func(s scenario.Step) bool { return s.Hold.What != "" || s.Fault != nil }) {
+	if !task.Pace.FastForward || task.Scenario.IsLive() || slices.ContainsFunc(task.Scenario, func(s scenario.Step) bool { return s.Hold.What != "" || s.Fault != nil }) {
 		return intercept.Shortcuts{}
 	}
 	// An operator may look up who else has written to its child.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/testenv/application"
 	"github.com/seatrial/seatrial/internal/testenv/controlplane"
 	"github.com/seatrial/seatrial/internal/testenv/intercept"
 	"github.com/seatrial/seatrial/internal/testenv/outside"
@@ -31,10 +32,15 @@ type run struct {
 	disrupted bool
 	// quiet is the pace's, or longer once the operator has been seen to pause for longer.
 	quiet time.Duration
+	// application is set if the pods are live.
+	application *application.Application
 }
 
 // record runs a scenario, and then deletes what it created.
 func (tc *testCluster) record(ctx context.Context, task protocol.Order) *trace.Trace {
+	if tc.setup.BareNodes > 0 {
+		return tc.serveWithoutOperator(ctx)
+	}
 	began := time.Now()
 	tc.asleep = 0
 	untracked, isInherited := tc.shortcutsFor(task).NoManagedFields, tc.operatorIsWarm && !task.Pace.NewProcess
@@ -95,6 +101,9 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 	defer func() { tc.used, tc.operatorIsWarm = true, tc.process.Load() != nil }()
 	tc.containers.SetTasks(task.Tasks)
 	tc.interceptor.SetShortcuts(tc.shortcutsFor(task))
+	if task.Scenario.IsLive() || tc.live != nil && len(task.Scenario) == 0 {
+		r.beginLive()
+	}
 	var failure error
 	for i, step := range task.Scenario {
 		record, err := r.runStep(ctx, step, i == 0)
@@ -115,12 +124,16 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 		defer tc.stopOperator()
 	}
 	last := result.Last()
+	if tc.isLive() { // first, since an application may keep writing objects
+		failure = errors.Join(failure, tc.live.End())
+		tc.stopOperator() // it may be waiting for a pod that is gone
+	}
 	// A client's cache waits for ever for a list that is forbidden, and so does the reconcile that asked.
 	denial, stuck := deniedList(result)
 	if stuck && failure == nil && !last.HasAnswer() && task.Scenario[len(result.Steps)-1].Verb == scenario.Apply && last.End == trace.Settled {
 		failure = fmt.Errorf("the operator does not respond, and may be waiting for a list that its role forbids: %s", denial)
 	}
-	if failure == nil && task.Canary != nil && r.isSpinning(last) {
+	if failure == nil && task.Canary != nil && !last.Live && r.isSpinning(last) {
 		failure = errHung
 	}
 	if last.End == trace.Unsettled || last.End == trace.Crashed || failure != nil || stuck {
@@ -132,7 +145,7 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 	if err := errors.Join(failure, r.cleanUp(ctx)); err != nil {
 		return result, err
 	}
-	if last.End == trace.Settled && task.Canary != nil && (!last.HasAnswer() || task.Pace.NewProcess) {
+	if last.End == trace.Settled && task.Canary != nil && !last.Live && (!last.HasAnswer() || task.Pace.NewProcess) {
 		return result, r.checkResponsive(ctx)
 	}
 	return result, nil
@@ -166,6 +179,7 @@ func (r *run) runStep(ctx context.Context, step scenario.Step, first bool) (trac
 		r.log.Take()
 	}
 	time.Sleep(time.Duration(step.UptimeSeconds)*time.Second - time.Since(r.operatorStarted))
+	audit := r.watchData(ctx)
 	if first {
 		r.runtime.Dials()
 		r.interceptor.Begin()
@@ -186,7 +200,7 @@ func (r *run) runStep(ctx context.Context, step scenario.Step, first bool) (trac
 		time.Sleep(outage)
 		r.holdWatches(ctx, scenario.Hold{})
 	}
-	if err == nil && r.process.Load() == nil { // the previous step's fault stopped it
+	if err == nil && r.process.Load() == nil && step.Hold.What != scenario.Operator { // the previous step's fault or hold stopped it
 		err = r.restartOperator(ctx)
 	}
 	if err == nil {
@@ -195,6 +209,7 @@ func (r *run) runStep(ctx context.Context, step scenario.Step, first bool) (trac
 	if record.FaultInjected = r.interceptor.Disarm(); record.FaultInjected && (err == nil || errors.Is(err, errExited)) {
 		record.End, err = r.resumeAfterFault(ctx, step, first, record.End)
 	}
+	record.Data = audit(record.End)
 	if message, rejected := rejection(err); rejected && step.Verb != scenario.Upgrade {
 		record.End, record.Reason = trace.Rejected, message
 		r.settle(settleOptions{quiet: min(r.Pace.Quiet, shortQuiet)}) // the request may have crashed the operator's webhook
@@ -217,6 +232,9 @@ func (r *run) runStep(ctx context.Context, step scenario.Step, first bool) (trac
 		if !trace.IsChatter(version.Ref.Kind) {
 			record.Busy = max(record.Busy, version.At)
 		}
+	}
+	if step.Live {
+		r.examine(ctx, &record)
 	}
 	err = r.outside.Observe(&record, record.Busy)
 	return record, err
@@ -241,6 +259,9 @@ func (tc *testCluster) hold(hold scenario.Hold) {
 		tc.kubelet.Resync()
 	}
 	tc.kubelet.HoldTermination(hold.What == scenario.Termination)
+	if hold.What == scenario.Operator {
+		tc.stopOperator()
+	}
 	switch hold.What {
 	case scenario.Controller:
 		tc.interceptor.SetHold(intercept.Hold{Blocked: controlplane.ControllerOf(hold.Kind)})
@@ -260,6 +281,9 @@ func (r *run) awaitEnd(ctx context.Context, step scenario.Step, first bool) (tra
 	if step.Verb == scenario.Wait && len(step.Until) > 0 { // no trigger follows: the step shows what the operator does by itself
 		end, pause := r.awaitWrites(step.Until, wait.quiet, protocol.UntilTimeout)
 		return end, pause, nil
+	}
+	if step.Live {
+		return r.awaitLive(ctx, step, wait, first)
 	}
 	end, pause := r.settle(wait)
 	if end == trace.Settled && isUnhindered(step) && !r.interceptor.OrphansAreReplaced() {

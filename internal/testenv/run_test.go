@@ -51,7 +51,7 @@ func TestTracesOfARealCluster(t *testing.T) {
 	previous.Installation, current.Upgrade = chartInstall, &chartUpgrade
 	workers, err := pool.Start(t.Context(), sweeper, protocol.Setup{
 		Resources: []schema.GroupResource{{Resource: "configmaps"}}, Current: current, Previous: &previous,
-	}, 1, pool.Fallback{AllowUnisolated: true, Warn: func(note string) { t.Log(note) }})
+	}, 1, pool.Fallback{AllowUnisolated: true, Warn: func(note string) { t.Log(note) }}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

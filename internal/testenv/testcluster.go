@@ -21,6 +21,7 @@ import (
 	"github.com/seatrial/seatrial/internal/testenv/container"
 	"github.com/seatrial/seatrial/internal/testenv/controlplane"
 	"github.com/seatrial/seatrial/internal/testenv/intercept"
+	"github.com/seatrial/seatrial/internal/testenv/kubelet"
 	"github.com/seatrial/seatrial/internal/testenv/outside"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -78,11 +79,21 @@ type testCluster struct {
 
 func (tc *testCluster) start(ctx context.Context) (err error) {
 	root, address := filepath.Join(tc.setup.Dir, "root"), "127.0.0.1:0"
+	var pods livePods
+	if tc.setup.Live != nil {
+		if pods, err = tc.prepareLive(); err != nil {
+			return err
+		}
+	}
 	if tc.setup.Isolated {
-		if tc.runtime, err = container.Isolate(root, controlplane.ServiceIP, tc.janitor); err != nil {
+		if tc.runtime, err = container.Isolate(root, controlplane.ServiceIP, tc.resolveLive, tc.janitor); err != nil {
 			return err
 		}
 		address = controlplane.ServiceIP + ":443"
+	}
+	if count := tc.setup.BareNodes; count > 0 {
+		tc.cluster, err = startCluster(ctx, address, controlplane.Options{Dir: tc.setup.Dir}, kubelet.NumberedNodes(count), pods)
+		return err
 	}
 	nodes, err := nodesOf(tc.setup.Current.Manifests)
 	if err != nil {
@@ -90,7 +101,7 @@ func (tc *testCluster) start(ctx context.Context) (err error) {
 	}
 	tc.servedGroups = map[string]bool{}
 	tc.markAway()
-	if tc.cluster, err = startCluster(ctx, address, controlplane.Options{Dir: tc.setup.Dir, Webhooks: tc, Lazy: true}, nodes); err != nil {
+	if tc.cluster, err = startCluster(ctx, address, controlplane.Options{Dir: tc.setup.Dir, Webhooks: tc, Lazy: true}, nodes, pods); err != nil {
 		return err
 	}
 	if !tc.setup.Isolated {

@@ -18,3 +18,9 @@ func scheduleAsBatch() {
 		}
 	}
 }
+
+// lowerPriority leaves the cores to any process that wants them. New threads and processes inherit it.
+func lowerPriority() {
+	const nice = 12
+	_ = unix.Setpriority(unix.PRIO_PGRP, 0, nice) // it has a process group of its own, and this reaches every thread in it
+}

@@ -3,3 +3,5 @@
 package testenv
 
 func scheduleAsBatch() {}
+
+func lowerPriority() {}

@@ -34,6 +34,9 @@ func (tc *testCluster) serve(in *gob.Decoder, out *gob.Encoder) error {
 	if err := in.Decode(&tc.setup); err != nil {
 		return err
 	}
+	if tc.setup.Yields {
+		lowerPriority()
+	}
 	if tc.setup.Kept {
 		syscall.CloseOnExec(protocol.ListenerFD)
 		tc.log.Copy = &tc.keptLog
@@ -52,7 +55,7 @@ func (tc *testCluster) serve(in *gob.Decoder, out *gob.Encoder) error {
 	ctx := context.Background()
 	var ready protocol.Ready
 	if err := withHeartbeat(out, func() {}, func() error { return tc.blameOutside(tc.start(ctx)) }); err != nil {
-		ready.Error, ready.CannotIsolate = err.Error(), tc.runtime == nil && tc.setup.Isolated
+		ready.Error, ready.CannotIsolate = err.Error(), tc.runtime == nil && tc.setup.Isolated && tc.setup.Live == nil
 		ready.Error = tc.learnSecrets(secret.NewSet()).Mask(ready.Error)
 		ready.TimedOut = isServerTimeout(err)
 	}

@@ -64,6 +64,13 @@ type Step struct {
 	Log      []string  `json:"log,omitempty"`
 	// Observed has what each observer printed at the end. Its entries are among the Versions.
 	Observed map[string]json.RawMessage `json:"observed,omitempty"`
+	// Live is set if its pods ran their images. PodLog then has the last lines of the first container that is not ready.
+	Live   bool     `json:"live,omitempty"`
+	PodLog []string `json:"podLog,omitempty"`
+	// Unobserved says which observers gave nothing in any pod, and why.
+	Unobserved []string `json:"unobserved,omitempty"`
+	// Data is set if the user's commands were run at its end.
+	Data *Data `json:"data,omitempty"`
 	// FaultInjected is set if the step's fault met its write, or its disruption a pod.
 	FaultInjected bool `json:"faultInjected,omitempty"`
 	// WatchesBehind counts the operator's watches from which an event was held back.
@@ -82,6 +89,20 @@ type Step struct {
 	Took time.Duration `json:"took,omitempty"`
 	// Uptime is the age of the operator's process, in a step that ended with its crash.
 	Uptime time.Duration `json:"uptime,omitempty"`
+}
+
+// Data is what a step has done to the keys that the application had acknowledged before it.
+type Data struct {
+	Kept int `json:"kept,omitempty"`
+	// Lost are those that no pod has, and some pod answers for as for a key that was never written. No pod answers for the Unreadable.
+	Lost       int `json:"lost,omitempty"`
+	Unreadable int `json:"unreadable,omitempty"`
+	// Read is what a read gave for one of those.
+	Read string `json:"read,omitempty"`
+	// Refusal is set if a new key could not be written.
+	Refusal string `json:"refusal,omitempty"`
+	// Downtime is the longest time for which a key got no answer during the step.
+	Downtime time.Duration `json:"downtime,omitempty"`
 }
 
 // End is how a step ended. After any but Settled, the rest of the scenario is not run.

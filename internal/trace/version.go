@@ -20,6 +20,8 @@ const (
 	Operator Client = "operator"
 	User     Client = "user"
 	Node     Client = "node"
+	// Application is whatever runs in a live pod.
+	Application Client = "application"
 	// Server is the API server acting by itself, as when it allocates an address.
 	Server Client = "server"
 )

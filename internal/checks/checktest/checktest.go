@@ -51,6 +51,8 @@ type Setup struct {
 	Scenarios  []check.Scenario
 	// Previous is the release to upgrade from, if there is one.
 	Previous tracetest.Operator
+	// Live adds the cases with live pods. Cases and [Setup.Planned] are then about those.
+	Live bool
 	// Spoil may change each trace, to make it broken or lost.
 	Spoil func(protocol.Order, *trace.Trace)
 }
@@ -73,11 +75,13 @@ func (s Setup) Test(t *testing.T, name string, operator tracetest.Operator, want
 func (s Setup) Run(t *testing.T, operator tracetest.Operator) *Result {
 	t.Helper()
 	result := &Result{names: map[string]string{}}
-	options := runner.Options{Generate: s.generate}
+	options := runner.Options{Generate: s.generate, Live: s.Live}
 	for _, chk := range append([]*check.Check{s.Check}, s.Also...) {
 		options.Checks = append(options.Checks, result.notingNames(*chk))
 	}
-	if s.Cases != nil {
+	if s.Cases != nil && s.Live {
+		options.Checks[0].PlanLive = func(_, _ check.Env) ([]check.Case, string) { return s.Cases, "" }
+	} else if s.Cases != nil {
 		options.Checks[0].Plan = func(check.Env) ([]check.Case, string) { return s.Cases, "" }
 	}
 	r, err := runner.New(s.Project(t), options)
@@ -172,13 +176,19 @@ func Of(chk *check.Check, edits ...plan.Edit) Setup {
 // Planned runs the check, and also returns the cases that it planned for the sample.
 func (s Setup) Planned(t *testing.T, operator tracetest.Operator) (result *Result, cases []check.Case) {
 	t.Helper()
-	noting, planCases := *s.Check, s.Check.Plan
-	noting.Plan = func(env check.Env) ([]check.Case, string) {
-		planned, notApplicable := planCases(env)
-		if env.First {
-			cases = planned
+	noting, chk := *s.Check, s.Check
+	note := func(env check.Env) func([]check.Case, string) ([]check.Case, string) {
+		return func(planned []check.Case, notApplicable string) ([]check.Case, string) {
+			if env.First {
+				cases = planned
+			}
+			return planned, notApplicable
 		}
-		return planned, notApplicable
+	}
+	if s.Live {
+		noting.PlanLive = func(env, simulated check.Env) ([]check.Case, string) { return note(env)(chk.PlanLive(env, simulated)) }
+	} else {
+		noting.Plan = func(env check.Env) ([]check.Case, string) { return note(env)(chk.Plan(env)) }
 	}
 	s.Check = &noting
 	result = s.Run(t, operator)

@@ -134,6 +134,9 @@ func (r *Result) Text() string {
 	for _, w := range r.Waived {
 		fmt.Fprintf(&text, "waived: %s: %s\n", w.Waiver, w.Evidence)
 	}
+	for _, note := range r.Notes {
+		fmt.Fprintf(&text, "note: %s\n", note)
+	}
 	for _, s := range r.Skipped {
 		fmt.Fprintf(&text, "skipped: %s\n", s.Reason)
 	}

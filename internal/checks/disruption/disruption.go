@@ -4,7 +4,6 @@ package disruption
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ var Check = &check.Check{
 	Doc: `A pod is evicted, crashes, ends and stays, or comes back with a new address. All
 pods go at once. A node is drained. The API server is away while the resource is
 edited. The end must equal the undisturbed one. While no pod is ready, the status
-may not say that the resource is.
+may not say that the resource is. Live pods must come back, and take writes again.
 
 The bug: any pod that exists counts, also one that the kubelet has ended.
 
@@ -38,6 +37,7 @@ The fix: leave pods to a StatefulSet or a Deployment, and reach them by name and
 not by address. Work out the status anew in each reconcile, as the kit's
 stable.Ready does.`,
 	Plan:     planCases,
+	PlanLive: planLive,
 	Judge:    judge,
 	Diagnose: diagnose,
 }
@@ -47,14 +47,12 @@ const apiServerAway check.Aspect = "api-server"
 
 const disruptStep = 1
 
-var stories = map[check.Aspect]string{
-	check.Aspect(scenario.Evict):      "After a pod is evicted",
-	check.Aspect(scenario.Crash):      "After a pod's containers have crashed",
-	check.Aspect(scenario.Fail):       "After the kubelet has ended a pod, which stays as Failed",
-	check.Aspect(scenario.NewAddress): "After a pod has come back with a new address",
-	check.Aspect(scenario.DeleteAll):  "After all pods have gone at once",
-	check.Aspect(scenario.Drain):      "After a node is drained",
-	apiServerAway:                     "After the API server was away during an edit",
+// story begins a sentence about a case, and is empty for an unknown aspect.
+func story(c check.Case) string {
+	if c.Aspect == apiServerAway {
+		return "After the API server was away during an edit"
+	}
+	return setup.Story(scenario.Disruption(c.Aspect))
 }
 
 const healFix = "Make each reconcile put right whatever it finds, pods that have ended too. A StatefulSet or a Deployment does that for its own."
@@ -115,12 +113,18 @@ func podOwners(env check.Env) (owners []scenario.Ref) {
 
 // diagnose takes a pod that is not replaced for one cause, however it was lost.
 func diagnose(_ check.Env, c check.Case, v check.Violation) (check.Cause, bool) {
+	if v.Fix == rejoinFix { // members that remember each other fail in other ways than those that start empty
+		return check.Cause{Name: "does not rejoin " + c.About, Message: strings.TrimSpace("The application does not come back after it has lost pods "+c.About) + ".", Fix: rejoinFix}, true
+	}
 	return check.Cause{Name: "does not heal", Message: "The operator does not bring the resource back after a pod is lost.", Fix: healFix},
 		v.Fix == healFix && c.Aspect != apiServerAway
 }
 
 func judge(env check.Env, c check.Case) check.Verdict {
-	if len(c.Steps) != disruptStep+2 || stories[c.Aspect] == "" {
+	if env.IsLive {
+		return judgeLive(env, c)
+	}
+	if len(c.Steps) != disruptStep+2 || story(c) == "" {
 		return check.Verdict{}
 	}
 	whileDown := scenario.OneMoreChance()
@@ -131,11 +135,7 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	traces := env.RunAll(steps, steps.Undisturbed())
 	t, controls := traces[0], traces[1:]
 	if crash, crashed := logs.CrashIn(t); crashed && crash.Step >= disruptStep && check.IsUsable(controls[0]) {
-		return check.Violates(check.Violation{
-			Symptom: "crash " + crash.Signature(), Severity: check.Error, AnyField: true, Witnessed: true, Log: crash.Log, Keys: []string{check.KeyCrash(crash.Signature())},
-			Message: stories[c.Aspect] + ", the operator crashes: " + crash.Message,
-			Fix:     "Expect any request and any watch to fail, and a pod to be in any state. Return the error, and try again.",
-		})
+		return check.Violates(crashes(c, crash))
 	}
 	if verdict, unusable := check.Unusable(traces...); unusable {
 		return check.CannotTell("%s", verdict.Reason)
@@ -154,17 +154,25 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	return check.Violates(append(wrongAtEnd(env, c, steps, t, controls), falselyReady(env, steps, t)...)...)
 }
 
+func crashes(c check.Case, crash logs.Crash) check.Violation {
+	return check.Violation{
+		Symptom: "crash " + crash.Signature(), Severity: check.Error, AnyField: true, Witnessed: true, Log: crash.Log, Keys: []string{check.KeyCrash(crash.Signature())},
+		Message: story(c) + ", the operator crashes: " + crash.Message,
+		Fix:     "Expect any request and any watch to fail, and a pod to be in any state. Return the error, and try again.",
+	}
+}
+
 func wrongAtEnd(env check.Env, c check.Case, steps scenario.Scenario, t *trace.Trace, controls []*trace.Trace) (violations []check.Violation) {
 	attempt := check.Attempt{Steps: steps, Trace: t, From: disruptStep, Control: controls[0]}
 	add := func(symptom, words, fix string, evidence []check.Evidence, differences ...compare.Difference) {
 		violations = append(violations, check.Violation{
 			Symptom: symptom, Severity: check.Error, AnyField: true, Objects: evidence, Keys: check.KeysOf(differences), Fix: fix,
-			Message: stories[c.Aspect] + ", " + words + ".", Attempt: attempt.Short(check.NotDone, differences...),
+			Message: story(c) + ", " + words + ".", Attempt: attempt.Short(check.NotDone, differences...),
 		})
 	}
 	differences, missing := setup.Unhealed(env, t, controls), fewerPods(t, controls)
 	if c.Aspect != apiServerAway {
-		differences = withoutFailover(env, differences, t, controls[0])
+		differences = setup.WithoutFailover(env, differences, t, controls[0])
 	}
 	isStatus := func(d compare.Difference) bool { return d.Ref == env.Ref }
 	switch onlyPods := !slices.ContainsFunc(differences, func(d compare.Difference) bool { return !isStatus(d) && d.Ref.Kind != "Pod" }); {
@@ -182,19 +190,6 @@ func wrongAtEnd(env check.Env, c check.Case, steps scenario.Scenario, t *trace.T
 			"Reach a pod by its DNS name, or read its address anew in each reconcile, and watch the pods.", check.EvidenceOf(differences), differences...)
 	}
 	return violations
-}
-
-var dnsLabel = regexp.MustCompile(`[a-z0-9-]+`)
-
-// withoutFailover leaves out what says which pod has which part: the metadata of pods, and any value with a pod's name.
-func withoutFailover(env check.Env, differences []compare.Difference, t, control *trace.Trace) []compare.Difference {
-	// A pod that is named like the resource cannot be told from it.
-	pods := slices.Concat(objects.AtEnd(t).Pods(), objects.AtEnd(control).Pods()).Where(func(o *objects.Object) bool { return o.Ref.Name != env.Ref.Name })
-	return slices.DeleteFunc(differences, func(d compare.Difference) bool {
-		names := dnsLabel.FindAllString(fmt.Sprint(d.Path, " ", d.Want, " ", d.Got), -1)
-		namesPod := slices.ContainsFunc(pods, func(o *objects.Object) bool { return slices.Contains(names, o.Ref.Name) })
-		return d.Path != "" && (namesPod || d.Ref.Kind == "Pod" && strings.HasPrefix(d.Area, "metadata"))
-	})
 }
 
 func readyPods(t *trace.Trace) objects.List {

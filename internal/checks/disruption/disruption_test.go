@@ -51,11 +51,11 @@ func TestDisruption(t *testing.T) {
 			c.Status("done: ?", generation)
 		}
 	}, "error: Service metadata.labels", "API server was away")
-	s.Test(t, "it crashes", All(heals, Serves, When(func(c *Cluster) bool { return c.Step.Hold.What == scenario.APIServer }, Crashes)),
-		"error: crash exit status #", "was away during an edit, the operator crashes")
+	crashesInOutage := All(heals, Serves, When(func(c *Cluster) bool { return c.Step.Hold.What == scenario.APIServer }, Crashes))
+	s.Test(t, "it crashes", crashesInOutage, "error: crash exit status #", "was away during an edit, the operator crashes")
 	withPanic := s
 	withPanic.Also = []*check.Check{panics.Check}
-	if got := withPanic.Run(t, All(heals, Serves, When(func(c *Cluster) bool { return c.Step.Hold.What == scenario.APIServer }, Crashes))); len(got.Symptoms) != 1 {
+	if got := withPanic.Run(t, crashesInOutage); len(got.Symptoms) != 1 {
 		t.Errorf("the check panic blames an input too:\n%s", got.Text())
 	}
 	s.Test(t, "nothing to disrupt", Says("phase: Done"), "skipped", "has no pods")

@@ -34,6 +34,7 @@ The fix: mend the operator. If the rule was not meant for such a spec, put a gua
 before it, as in !has(self.spec.tls) || ...`,
 	Scope:    check.EachField,
 	Plan:     planCases,
+	PlanLive: func(env, _ check.Env) ([]check.Case, string) { return planCases(env) },
 	Review:   review,
 	Judge:    judge,
 	Passive:  true,
@@ -89,7 +90,7 @@ func review(env check.Env, h check.History) (cases []check.Case, notes []string)
 	}
 	for i, tally := range tallies {
 		if cases = append(cases, tally.cases...); ends > 0 && !errors.Is(tally.err, rule.ErrTooCostly) {
-			notes = append(notes, fmt.Sprintf("The invariant %q %s.", env.Invariants[i].Name, tally.inWords(env.Ref.Kind, ends)))
+			notes = append(notes, fmt.Sprintf("%s invariant %q %s.", map[bool]string{false: "The", true: "With live pods, the"}[env.IsLive], env.Invariants[i].Name, tally.inWords(env.Ref.Kind, ends)))
 		}
 	}
 	return cases, notes

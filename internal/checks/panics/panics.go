@@ -34,6 +34,7 @@ The fix: check for nil, or give the field a default or make it required in the
 schema, so that the API server keeps such a resource out.`,
 	Scope:    check.EachField,
 	Plan:     planCases,
+	PlanLive: func(_, _ check.Env) ([]check.Case, string) { return nil, "" }, // it reviews those of the others
 	Review:   review,
 	Judge:    judge,
 	Passive:  true,
@@ -65,15 +66,11 @@ func review(env check.Env, h check.History) ([]check.Case, []string) {
 	return append(crashesIn(h), hangsIn(env, h)...), nil
 }
 
-func isDisruption(step scenario.Step) bool {
-	return step.Verb == scenario.Disrupt || step.Hold.What == scenario.APIServer
-}
-
 // crashesIn has a case for each distinct crash of the run.
 func crashesIn(h check.History) (cases []check.Case) {
 	for _, outage := range h.Outages {
 		crash := outage.Crash
-		if crash == nil || slices.ContainsFunc(outage.Steps, isDisruption) { // no input is to blame, and the check disruption reports it
+		if crash == nil {
 			continue
 		}
 		i := slices.IndexFunc(cases, func(c check.Case) bool { return c.About == crash.Signature() })

@@ -23,7 +23,8 @@ var Check = &check.Check{
 	Doc: `A running resource gets an image that cannot be pulled, or a node selector that no
 node fits. Then the good spec is put back, and no pod may stay stuck. The same
 goes for mistakes that the schema lets through, such as an image with no tag:
-once they are put right, the children must be as they were.
+once they are put right, the children must be as they were. With live pods, it
+goes for values that the application rejects.
 
 The bug: the operator waits for one rollout to end before it begins another. The
 bad one never ends, so the edit that would cure it is never applied.
@@ -35,8 +36,9 @@ bad one never ends, so the edit that would cure it is never applied.
 The fix: always apply the newest spec. Kubernetes' own StatefulSet, with the
 default podManagementPolicy, also waits for ever on a pod that never got ready,
 which is a warning: use Parallel, or delete a stuck pod of an old revision.`,
-	Plan:  planCases,
-	Judge: judge,
+	Plan:     planCases,
+	PlanLive: planLive,
+	Judge:    judge,
 }
 
 const rolledBack check.Aspect = "rolled-back"
@@ -65,28 +67,21 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	if verdict, unusable := check.Unusable(t); unusable {
 		return verdict
 	}
+	if env.IsLive {
+		return judgeLive(env, steps, t)
+	}
 	if c.Aspect == setup.Mistaken {
 		return judgeMistake(env, c.Field, steps, t)
 	}
 	if len(setup.StuckPods(t.Until(badStep+1))) == 0 {
 		return check.CannotTell("the bad spec left no pod stuck")
 	}
-	stuck, all, stillBad := setup.StuckPods(t), objects.AtEnd(t), notPutBack(env, t)
+	stuck, stillBad := setup.StuckPods(t), notPutBack(env, t)
 	if len(stuck) == 0 {
 		return check.Verdict{Outcome: check.Pass, Effect: true}
 	}
-	// An operator that updates its workloads in turn is right to hold the others back behind such a pod.
-	awaited := stuck.Where(func(pod *objects.Object) bool {
-		root := all.Root(pod)
-		return root != nil && root.Ref.Kind == "StatefulSet" && !strings.Contains(string(root.Object), `"OnDelete"`) &&
-			!slices.ContainsFunc(stillBad, func(d compare.Difference) bool { return d.Ref.Is(root.Ref) })
-	})
-	if len(awaited) > 0 {
-		return check.Violates(check.Violation{
-			Symptom: "StatefulSet waits", Severity: check.Warning, AnyField: true, Objects: append([]check.Evidence{pending(awaited[0])}, check.EvidenceOf(stillBad)...),
-			Message: "The operator puts the good template back, but Kubernetes' own StatefulSet controller waits for ever on the pod that never got ready.",
-			Fix:     "Set podManagementPolicy: Parallel, or delete a pod that is not ready and not of the update revision.",
-		})
+	if awaited := awaitedByStatefulSet(t, stuck, stillBad); len(awaited) > 0 {
+		return check.Violates(statefulSetWaits(append([]check.Evidence{pending(awaited[0])}, check.EvidenceOf(stillBad)...)))
 	}
 	v := check.Violation{
 		Symptom: "not put back", Severity: check.Error, AnyField: true, Keys: check.KeysOf(stillBad), Objects: append(check.EvidenceOf(stillBad), pending(stuck[0])),
@@ -99,6 +94,25 @@ func judge(env check.Env, c check.Case) check.Verdict {
 		v.Fix = "Replace a pod of an old revision that is not ready, without waiting for it."
 	}
 	return check.Violates(v)
+}
+
+// awaitedByStatefulSet are the stuck pods whose StatefulSet has the good template again.
+// An operator that updates its workloads in turn is right to hold the others back behind such a pod.
+func awaitedByStatefulSet(t *trace.Trace, stuck objects.List, stillBad []compare.Difference) objects.List {
+	all := objects.AtEnd(t)
+	return stuck.Where(func(pod *objects.Object) bool {
+		root := all.Root(pod)
+		return root != nil && root.Ref.Kind == "StatefulSet" && !strings.Contains(string(root.Object), `"OnDelete"`) &&
+			!slices.ContainsFunc(stillBad, func(d compare.Difference) bool { return d.Ref.Is(root.Ref) })
+	})
+}
+
+func statefulSetWaits(evidence []check.Evidence) check.Violation {
+	return check.Violation{
+		Symptom: "StatefulSet waits", Severity: check.Warning, AnyField: true, Objects: evidence,
+		Message: "The operator puts the good template back, but Kubernetes' own StatefulSet controller waits for ever on the pod that never got ready.",
+		Fix:     "Set podManagementPolicy: Parallel, or delete a pod that is not ready and not of the update revision.",
+	}
 }
 
 // notPutBack are the places in workloads and bare pods that still have the bad value.

@@ -32,7 +32,8 @@ The bug: whatever you know your operator must do, and no other check can know.
           - object: {kind: StatefulSet, spec: {replicas: 5}}
 
 The fix: mend the operator, or the scenario.`,
-		Plan: planCases,
+		Plan:     planCases,
+		PlanLive: func(env, _ check.Env) ([]check.Case, string) { return planCases(env) },
 		Judge: func(env check.Env, c check.Case) (verdict check.Verdict) {
 			if i := slices.IndexFunc(others, func(other *check.Check) bool { return other.Name == c.Check }); i >= 0 {
 				verdict = judgeFinding(env, c, others[i])
@@ -47,7 +48,9 @@ The fix: mend the operator, or the scenario.`,
 
 func planCases(env check.Env) (cases []check.Case, _ string) {
 	for _, own := range env.Scenarios {
-		if env.Origin == nil {
+		// The user's steps run live in a run that can, and a finding runs as it was found.
+		isLive := env.WillBeLive && (own.Case.Check == "" || own.Case.Live)
+		if env.Origin == nil && isLive == env.IsLive {
 			cases = append(cases, own.Case)
 		}
 	}
@@ -58,6 +61,9 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 }
 
 func judgeFinding(env check.Env, c check.Case, its *check.Check) check.Verdict {
+	if c.Live && !env.IsLive {
+		return check.Misconfigured("the scenario %s needs --pods live", c.Scenario)
+	}
 	verdict := its.Judge(env, c)
 	switch verdict.Outcome {
 	case check.Vacuous:

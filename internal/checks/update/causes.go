@@ -20,7 +20,7 @@ func diagnose(env check.Env, c check.Case, v check.Violation) (check.Cause, bool
 	if c.Aspect == inSequence {
 		return check.Cause{Name: "sequence " + c.About, Message: fmt.Sprintf("After %q, the children are not those of a fresh resource.", c.About), Fix: sequenceFix}, true
 	}
-	if v.Attempt == nil || v.Attempt.Shortfall != check.NotDone || len(v.Attempt.Rejected) > 0 || v.Attempt.Differences[0].IsImmutable() {
+	if v.Attempt == nil || len(v.Attempt.Differences) == 0 || v.Attempt.Shortfall != check.NotDone || len(v.Attempt.Rejected) > 0 || v.Attempt.Differences[0].IsImmutable() {
 		return check.Cause{}, false
 	}
 	lead := v.Attempt.Differences[0]

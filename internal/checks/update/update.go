@@ -23,7 +23,8 @@ var Check = &check.Check{
 then compared with those of a fresh resource that has the same spec. Pods must be
 replaced when a ConfigMap or a Secret changes that they read. Changes also come
 in sequence: off and on again, down and up, delete and create, and a second one
-in the middle of a reconcile or a rollout.
+in the middle of a reconcile or a rollout. With live pods, the application must
+come up after an edit if it does in a fresh resource.
 
 The bug: the operator builds the whole Service, and copies only a part of it
 onto one that exists. New annotations arrive on create, and never on update.
@@ -40,6 +41,7 @@ or an event: a refusal is no bug.`,
 	Scope:      check.EachField,
 	Plan:       func(env check.Env) ([]check.Case, string) { return check.EditCases(env.Plan.Edits), "" },
 	PlanLater:  planSequences,
+	PlanLive:   func(env, _ check.Env) ([]check.Case, string) { return check.EditCases(env.Plan.Edits), "" },
 	Judge:      judge,
 	Simpler:    simpler,
 	Diagnose:   diagnose,
@@ -65,6 +67,11 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	edit := compare.Edit{Before: compare.StateOf(edited.Until(editStep)), After: compare.StateOf(edited), Fresh: setup.States(fresh)}
 	edit.Old, edit.New = c.ChangedValues()
 	attempt := check.Attempt{Steps: steps, Trace: edited, From: editStep, Fresh: fresh[0]}
+	if env.IsLive {
+		if verdict, decided := judgeApplication(env, attempt, fresh); decided {
+			return verdict
+		}
+	}
 
 	violations := neverArrives(env, c, attempt, edit)
 	if len(violations) == 0 {
@@ -86,7 +93,11 @@ func judge(env check.Env, c check.Case) check.Verdict {
 // differences are those that the resource answers for. A child that only something else owns is shared, and may
 // stay when one resource no longer needs it. So may a generated password, which could never be made again.
 func differences(env check.Env, edited *trace.Trace, edit compare.Edit) []compare.Difference {
-	return slices.DeleteFunc(env.Noise.Differences(edit), func(d compare.Difference) bool {
+	found := env.Noise.Differences(edit)
+	if env.IsLive {
+		found = setup.WithoutFailover(env, found, edited, env.Baseline)
+	}
+	return slices.DeleteFunc(found, func(d compare.Difference) bool {
 		child := edit.After[d.Key]
 		if d.Path != "" || child == nil {
 			return false

@@ -12,14 +12,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/kubernetes/third_party/forked/golang/expansion"
-	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/gocover"
 	"github.com/seatrial/seatrial/internal/testenv/container/sandbox"
 	"github.com/seatrial/seatrial/internal/testenv/container/supervisor"
+	"github.com/seatrial/seatrial/internal/testenv/projection"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 )
 
@@ -65,9 +63,7 @@ type Spec struct {
 
 // A Container is the operator's container in one pod.
 type Container struct {
-	client    kubernetes.Interface
-	pod       *corev1.Pod
-	node      *corev1.Node
+	source    projection.Source
 	container *corev1.Container
 	root      string
 }
@@ -78,28 +74,25 @@ func New(client kubernetes.Interface, runtime Runtime, pod *corev1.Pod, node *co
 	if i < 0 {
 		return nil, fmt.Errorf("pod %s has no container %q", pod.Name, name)
 	}
-	return &Container{client: client, pod: pod, node: node, container: &pod.Spec.Containers[i], root: runtime.Root()}, nil
+	pod = pod.DeepCopy()
+	pod.Status.PodIP = "127.0.0.1" // an address that the process can bind, isolated or not
+	return &Container{source: projection.Source{Client: client, Pod: pod, Node: node}, container: &pod.Spec.Containers[i], root: runtime.Root()}, nil
 }
 
 // Spec puts the release's executable in place of the first word of the container's command, or runs that command in the release's image.
 func (c *Container) Spec(ctx context.Context, release protocol.Release) (Spec, error) {
-	env, err := c.environment(ctx)
+	// With its small heap, a Go operator would spend a fifth of its time collecting garbage.
+	env, err := c.source.Environment(ctx, c.container, map[string]string{"HOSTNAME": c.source.Hostname(), "GOGC": "400"})
 	if err != nil {
 		return Spec{}, err
 	}
 	spec := Spec{
 		Executable: release.Executable, Dir: release.Dir, Files: release.Files,
-		Args: slices.Clone(release.Words), Env: env, Namespace: c.pod.Namespace, Hostname: c.hostname(),
-	}
-	expand := func(words []string) (expanded []string) {
-		for _, word := range words {
-			expanded = append(expanded, expansion.Expand(word, expansion.MappingFuncFor(env)))
-		}
-		return expanded
+		Args: slices.Clone(release.Words), Env: env, Namespace: c.source.Pod.Namespace, Hostname: c.source.Hostname(),
 	}
 	if image := release.Image; image == nil {
-		spec.Args = append(spec.Args, expand(arguments(c.container, release.Dir != ""))...)
-	} else if words := commandLine(expand(c.container.Command), expand(c.container.Args), image); len(words) > 0 {
+		spec.Args = append(spec.Args, projection.Expand(env, arguments(c.container, release.Dir != "")...)...)
+	} else if words := projection.CommandLine(c.container, env, image); len(words) > 0 {
 		spec.Image, spec.Executable, spec.Args, spec.Dir = image, words[0], words[1:], cmp.Or(c.container.WorkingDir, image.WorkingDir)
 	} else {
 		return Spec{}, errors.New("it has no command, and its image no entry point")
@@ -119,26 +112,6 @@ func (c *Container) Spec(ctx context.Context, release protocol.Release) (Spec, e
 
 // CountersFile is where an operator that was built with counters keeps them, under [Runtime.Root].
 const CountersFile = "/.seatrial-counters"
-
-// hostname is the pod's, as a kubelet gives it.
-func (c *Container) hostname() string {
-	if c.pod.Spec.HostNetwork {
-		return c.node.Name
-	}
-	name := cmp.Or(ptr.Deref(c.pod.Spec.HostnameOverride, ""), c.pod.Spec.Hostname, c.pod.Name)
-	return strings.TrimRight(name[:min(len(name), validation.DNS1123LabelMaxLength)], "-.")
-}
-
-// commandLine lets a container's command replace both the image's entry point and its arguments.
-func commandLine(command, args []string, image *protocol.Image) []string {
-	switch {
-	case len(command) > 0:
-		return slices.Concat(command, args)
-	case len(args) > 0:
-		return slices.Concat(image.Entrypoint, args)
-	}
-	return slices.Concat(image.Entrypoint, image.Cmd)
-}
 
 // arguments are the words after the program's name, also where a shell's "-c" wraps one plain command.
 // If the whole command is replaced, they are the container's args, unless those are a shell's script.

@@ -2,7 +2,6 @@ package container
 
 import (
 	"fmt"
-	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -10,6 +9,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/net/dns/dnsmessage"
+
+	"github.com/seatrial/seatrial/internal/testenv/podnet"
 )
 
 const searchDomain = "svc.cluster.local"
@@ -19,6 +20,8 @@ type dials struct {
 	// hostDomain, with its leading dot, is what a resolver adds to names when it has no resolv.conf.
 	hostDomain string
 	hosts      atomic.Pointer[Hosts]
+	// cluster, if set, knows the names of live pods.
+	cluster podnet.Resolver
 
 	mu    sync.Mutex
 	tried []string
@@ -62,54 +65,25 @@ func (d *dials) Dials() []string {
 // serveDNS resolves only the names of services, and the API server's if that has an address. Clients give up on a
 // name that does not exist, whereas many would sleep and retry a refused connection.
 func (d *dials) serveDNS(address string, apiServer netip.Addr) (netip.AddrPort, error) {
-	conn, err := net.ListenPacket("udp4", address)
-	if err != nil {
-		return netip.AddrPort{}, err
-	}
-	go func() {
-		buffer := make([]byte, 1500)
-		for {
-			n, client, err := conn.ReadFrom(buffer)
-			if err != nil {
-				return
-			}
-			var query dnsmessage.Message
-			if query.Unpack(buffer[:n]) != nil || len(query.Questions) != 1 {
-				continue
-			}
-			reply := d.answer(query, apiServer)
-			if packed, err := reply.Pack(); err == nil {
-				_, _ = conn.WriteTo(packed, client)
+	return podnet.ServeDNS(address, func(name string, sort dnsmessage.Type) ([]dnsmessage.ResourceBody, bool) {
+		if d.cluster != nil {
+			if records, exists := d.cluster(name, sort); exists {
+				return records, true
 			}
 		}
-	}()
-	return conn.LocalAddr().(*net.UDPAddr).AddrPort(), nil
-}
-
-func (d *dials) answer(query dnsmessage.Message, apiServer netip.Addr) dnsmessage.Message {
-	question := query.Questions[0]
-	reply := dnsmessage.Message{
-		Header:    dnsmessage.Header{ID: query.ID, Response: true, Authoritative: true, RecursionAvailable: true},
-		Questions: query.Questions,
-	}
-	name := strings.TrimSuffix(question.Name.String(), ".")
-	const apiServerName = "kubernetes.default." + searchDomain
-	address, known := apiServer, name == apiServerName && apiServer.IsValid()
-	if hosts := d.hosts.Load(); hosts != nil && !strings.HasPrefix(name, "kubernetes.default") {
-		address, known = (*hosts).Resolve(strings.TrimSuffix(name, d.hostDomain))
-	}
-	switch {
-	case known && question.Type == dnsmessage.TypeA:
-		reply.Answers = []dnsmessage.Resource{{
-			Header: dnsmessage.ResourceHeader{Name: question.Name, Class: dnsmessage.ClassINET},
-			Body:   &dnsmessage.AResource{A: address.As4()},
-		}}
-	case known:
-	default:
-		reply.RCode = dnsmessage.RCodeNameError
-		if !strings.HasPrefix(name, "kubernetes.default") {
-			d.add(strings.TrimSuffix(name, d.hostDomain))
+		if strings.HasPrefix(name, "kubernetes.default") {
+			if name != "kubernetes.default."+searchDomain || !apiServer.IsValid() {
+				return nil, false
+			}
+			return podnet.AddressRecords(sort, apiServer), true
 		}
-	}
-	return reply
+		name = strings.TrimSuffix(name, d.hostDomain)
+		if hosts := d.hosts.Load(); hosts != nil {
+			if address, known := (*hosts).Resolve(name); known {
+				return podnet.AddressRecords(sort, address), true
+			}
+		}
+		d.add(name)
+		return nil, false
+	})
 }

@@ -1,7 +1,6 @@
 package container
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/seatrial/seatrial/internal/testenv/container/supervisor"
+	"github.com/seatrial/seatrial/internal/testenv/live/launcher"
 )
 
 // fromImage runs a container in a new overlay of its image, so each process starts from the image's own files, as under a kubelet.
@@ -36,13 +36,12 @@ func (i *isolated) fromImage(spec Spec, defaults map[string]string) (Command, er
 	if err != nil {
 		return Command{}, err
 	}
-	path, found := lookPath(root, dir, cmp.Or(spec.Env["PATH"], defaults["PATH"]), spec.Executable)
-	if !found {
+	command := launcher.Command{Args: append([]string{spec.Executable}, spec.Args...), Dir: dir, Env: environ(defaults, spec.Env)}
+	path, err := launcher.LookPath(root, command)
+	if err != nil {
 		return Command{}, fmt.Errorf("the operator's image has no program %q; check the container's command, and that the image is the one for these manifests", spec.Executable)
 	}
-	return Command{policy: i.policy, program: supervisor.Command{
-		Root: root, Path: path, Args: append([]string{spec.Executable}, spec.Args...), Dir: dir, Env: environ(defaults, spec.Env),
-	}}, nil
+	return Command{policy: i.policy, program: supervisor.Command{Root: root, Path: path, Args: command.Args, Dir: dir, Env: command.Env}}, nil
 }
 
 // mountOverlay replaces whatever is mounted at dir. All that is written goes to memory.
@@ -51,12 +50,7 @@ func mountOverlay(dir, image string) (root string, _ error) {
 	if err := errors.Join(os.MkdirAll(dir, 0o755), unix.Mount("tmpfs", dir, "tmpfs", 0, "mode=755")); err != nil {
 		return "", err
 	}
-	root, upper, work := filepath.Join(dir, "root"), filepath.Join(dir, "upper"), filepath.Join(dir, "work")
-	if err := errors.Join(os.Mkdir(root, 0o755), os.Mkdir(upper, 0o755), os.Mkdir(work, 0o755)); err != nil {
-		return "", err
-	}
-	escape := strings.NewReplacer(`\`, `\\`, ",", `\,`, ":", `\:`).Replace
-	return root, unix.Mount("overlay", root, "overlay", 0, fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s,userxattr", escape(image), escape(upper), escape(work)))
+	return launcher.MountOverlay(dir, image)
 }
 
 // furnish mounts what a kubelet would. An image's links, such as /var/run, lead to places inside it.
@@ -75,23 +69,5 @@ func (i *isolated) furnish(root string, volumes []string) error {
 	if err != nil {
 		return err
 	}
-	return linkStreams(dev)
-}
-
-// lookPath finds a program as a shell inside root would.
-func lookPath(root, workingDir, searchPath, name string) (path string, found bool) {
-	dirs := filepath.SplitList(searchPath)
-	if strings.Contains(name, "/") {
-		dirs = []string{""}
-	}
-	for _, dir := range dirs {
-		if path = filepath.Join(dir, name); !filepath.IsAbs(path) {
-			path = filepath.Join(workingDir, path)
-		}
-		outside, err := securejoin.SecureJoin(root, path)
-		if info, statErr := os.Stat(outside); err == nil && statErr == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
-			return path, true
-		}
-	}
-	return "", false
+	return launcher.LinkStreams(dev)
 }

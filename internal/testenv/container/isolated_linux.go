@@ -15,6 +15,8 @@ import (
 	"github.com/seatrial/seatrial/internal/janitor"
 	"github.com/seatrial/seatrial/internal/testenv/container/sandbox"
 	"github.com/seatrial/seatrial/internal/testenv/container/supervisor"
+	"github.com/seatrial/seatrial/internal/testenv/live/launcher"
+	"github.com/seatrial/seatrial/internal/testenv/podnet"
 )
 
 // isolated runs the operator in its own root directory, inside the worker's user,
@@ -49,12 +51,12 @@ var ownFiles = map[string]string{
 }
 
 // Isolate sets up the namespaces that this process was started in. The API
-// server is to listen on port 443 of the address apiServer.
-func Isolate(root, apiServer string, sweeper *janitor.Janitor) (Runtime, error) {
+// server is to listen on port 443 of the address apiServer. Names are looked up in the cluster first.
+func Isolate(root, apiServer string, cluster podnet.Resolver, sweeper *janitor.Janitor) (Runtime, error) {
 	if err := makeRoot(root); err != nil {
 		return nil, fmt.Errorf("making the operator's file system: %w", err)
 	}
-	failed, err := startNetwork(apiServer)
+	failed, err := startNetwork(apiServer, cluster)
 	if err != nil {
 		return nil, fmt.Errorf("making the operator's network: %w", err)
 	}
@@ -143,34 +145,11 @@ func makeRoot(root string) error {
 	}
 	share(sharedReadOnly, true)
 	share(sharedKernel, false)
-	return errors.Join(append(errs, linkStreams(filepath.Join(root, "dev")))...)
-}
-
-func linkStreams(dev string) error {
-	for name, target := range map[string]string{"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"} {
-		if err := os.Symlink("/proc/self/fd"+target, filepath.Join(dev, name)); err != nil && !errors.Is(err, fs.ErrExist) {
-			return err
-		}
-	}
-	return nil
+	return errors.Join(append(errs, launcher.LinkStreams(filepath.Join(root, "dev")))...)
 }
 
 func bind(source, target string, readOnly bool) error {
-	info, err := os.Stat(source)
-	if err != nil {
-		return err
-	}
-	if info.IsDir() {
-		err = os.MkdirAll(target, 0o755)
-	} else if err = os.MkdirAll(filepath.Dir(target), 0o755); err == nil {
-		var file *os.File
-		if file, err = os.OpenFile(target, os.O_CREATE, 0o755); err == nil { // one that exists may be a volume's
-			err = file.Close()
-		}
-	}
-	if err == nil {
-		err = unix.Mount(source, target, "", unix.MS_BIND|unix.MS_REC, "")
-	}
+	err := launcher.Bind(source, target)
 	if err == nil && readOnly {
 		err = remountReadOnly(target)
 	}

@@ -9,11 +9,14 @@ import (
 	"golang.org/x/net/bpf"
 	"golang.org/x/net/ipv4"
 	"golang.org/x/sys/unix"
+
+	"github.com/seatrial/seatrial/internal/testenv/podnet"
+	"github.com/seatrial/seatrial/internal/trace"
 )
 
 // startNetwork makes every dial fail at once, and records it. Every address
 // is routed to this namespace itself, where nothing listens.
-func startNetwork(apiServer string) (*dials, error) {
+func startNetwork(apiServer string, cluster podnet.Resolver) (*dials, error) {
 	loopback, err := netlink.LinkByName("lo")
 	if err != nil {
 		return nil, err
@@ -29,7 +32,7 @@ func startNetwork(apiServer string) (*dials, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, server := &dials{}, netip.MustParseAddr(apiServer)
+	d, server := &dials{cluster: cluster}, netip.MustParseAddr(apiServer)
 	if _, err := d.serveDNS("127.0.0.1:53", server); err != nil {
 		return nil, err
 	}
@@ -68,7 +71,9 @@ func (d *dials) watchHandshakes(apiServer netip.Addr) error {
 				return
 			}
 			target, _ := netip.AddrFromSlice(header.Dst.To4())
-			if !target.IsLoopback() && target != apiServer && len(tcp) >= 4 {
+			// The operator's own packets come from the address that they go to.
+			source, _ := netip.AddrFromSlice(header.Src.To4())
+			if fromPod := source != target && trace.PodRange.Contains(source); !fromPod && !target.IsLoopback() && target != apiServer && len(tcp) >= 4 {
 				d.isAnswered(netip.AddrPortFrom(target, binary.BigEndian.Uint16(tcp[2:])))
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/testenv/podnet"
 )
 
 // threads cannot be looked at here.
@@ -18,7 +19,7 @@ func (*threads) ended() bool { return false }
 func (*threads) close() {}
 
 // Isolate needs Linux.
-func Isolate(string, string, *janitor.Janitor) (Runtime, error) {
+func Isolate(string, string, podnet.Resolver, *janitor.Janitor) (Runtime, error) {
 	return nil, errors.New("only Linux has user namespaces")
 }
 

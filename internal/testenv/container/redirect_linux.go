@@ -5,11 +5,15 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 	"sync"
 
 	"github.com/google/nftables"
 	"github.com/google/nftables/expr"
 	"golang.org/x/sys/unix"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/seatrial/seatrial/internal/testenv/podnet"
 )
 
 // Reach has the kernel lead the hosts' connections to one listener. To listen on their own
@@ -40,23 +44,17 @@ func (i *isolated) Reach(hosts Hosts) error {
 }
 
 func redirect(ranges []Range, apiServer netip.Addr, port uint16) error {
-	const addressOffset, portOffset, register = 16, 2, 1
+	const register = 1
 	conn := &nftables.Conn{}
 	table := conn.AddTable(&nftables.Table{Family: nftables.TableFamilyIPv4, Name: "seatrial"})
 	chain := conn.AddChain(&nftables.Chain{Table: table, Name: "services", Type: nftables.ChainTypeNAT, Hooknum: nftables.ChainHookOutput, Priority: nftables.ChainPriorityNATDest})
 	for _, r := range ranges {
-		rule := []expr.Any{
-			&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: register},
-			&expr.Cmp{Op: expr.CmpOpEq, Register: register, Data: []byte{unix.IPPROTO_TCP}},
-			&expr.Payload{DestRegister: register, Base: expr.PayloadBaseNetworkHeader, Offset: addressOffset, Len: net.IPv4len},
+		rule := slices.Concat(podnet.ProtocolIs(corev1.ProtocolTCP), podnet.AddressIn(podnet.DestinationOffset, r.Prefix), []expr.Any{
+			&expr.Payload{DestRegister: register, Base: expr.PayloadBaseNetworkHeader, Offset: podnet.DestinationOffset, Len: net.IPv4len},
 			&expr.Cmp{Op: expr.CmpOpNeq, Register: register, Data: apiServer.AsSlice()},
-			&expr.Bitwise{SourceRegister: register, DestRegister: register, Len: net.IPv4len, Mask: net.CIDRMask(r.Prefix.Bits(), 32), Xor: make([]byte, net.IPv4len)},
-			&expr.Cmp{Op: expr.CmpOpEq, Register: register, Data: r.Prefix.Addr().AsSlice()},
-		}
+		})
 		if r.Port != 0 {
-			rule = append(rule,
-				&expr.Payload{DestRegister: register, Base: expr.PayloadBaseTransportHeader, Offset: portOffset, Len: 2},
-				&expr.Cmp{Op: expr.CmpOpEq, Register: register, Data: binary.BigEndian.AppendUint16(nil, r.Port)})
+			rule = append(rule, podnet.PortIs(r.Port)...)
 		}
 		rule = append(rule, &expr.Immediate{Register: register, Data: binary.BigEndian.AppendUint16(nil, port)}, &expr.Redir{RegisterProtoMin: register})
 		conn.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: rule})

@@ -42,11 +42,12 @@ func Start[T interface{ DeepCopy() T }](ctx context.Context, informer cache.Shar
 			l.queue.Done(key)
 		}
 	}()
-	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: l.enqueue, UpdateFunc: func(_, object any) { l.enqueue(object) }})
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: l.Enqueue, UpdateFunc: func(_, object any) { l.Enqueue(object) }})
 	return l, err
 }
 
-func (l *Loop) enqueue(object any) {
+// Enqueue syncs one object again.
+func (l *Loop) Enqueue(object any) {
 	if key, err := cache.MetaNamespaceKeyFunc(object); err == nil {
 		l.queue.Add(key)
 	}

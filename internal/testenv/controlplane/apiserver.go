@@ -86,7 +86,7 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, opts Options) (stoppe
 	var servers []*genericapiserver.GenericAPIServer
 	buildChain, specs := front.BuildHandlerChainFunc, routes.OpenAPI{Config: builtIn.OpenAPIConfig, V3Config: builtIn.OpenAPIV3Config}
 	front.BuildHandlerChainFunc = func(api http.Handler, config *genericapiserver.Config) http.Handler {
-		if api = refuseStreams(api, c.podExists); opts.Lazy {
+		if api = refuseStreams(api, c.isSimulated); opts.Lazy {
 			api = c.lazyOpenAPI(ctx, api, specs, func() []*genericapiserver.GenericAPIServer { return servers })
 		}
 		filtered := buildChain(api, config)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/util/webhook"
@@ -43,6 +44,8 @@ type Options struct {
 	// Lazy leaves out Endpoints, EndpointSlices and the controllers' Events until the operator reads that kind, and the
 	// OpenAPI documents until it asks for them. The API server then has no metrics.
 	Lazy bool
+	// IsLive, if set, tells the pods that run their images.
+	IsLive func(*corev1.Pod) bool
 }
 
 // Webhooks are those of the operator.
@@ -62,6 +65,7 @@ type ControlPlane struct {
 	lazy        bool
 	storage     *memstore.DB
 	webhooks    Webhooks
+	isLive      func(*corev1.Pod) bool
 	// anyKind has Informers, and informers of the metadata for all other kinds.
 	anyKind informerfactory.InformerFactory
 }
@@ -79,7 +83,7 @@ func Start(ctx context.Context, opts Options) (*ControlPlane, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the storage: %w", err)
 	}
-	plane := &ControlPlane{Authority: authority, interceptor: opts.Interceptor, lazy: opts.Lazy, storage: storage, webhooks: opts.Webhooks}
+	plane := &ControlPlane{Authority: authority, interceptor: opts.Interceptor, lazy: opts.Lazy, storage: storage, webhooks: opts.Webhooks, isLive: opts.IsLive}
 	stopped, err := plane.startAPIServer(ctx, opts)
 	if err != nil {
 		return nil, fmt.Errorf("starting the API server: %w", err)

@@ -38,12 +38,12 @@ func (c *ControlPlane) ServeNodes(handler http.Handler) error {
 	return nil
 }
 
-// refuseStreams fails an exec, an attach or a port-forward at once. The API server would first accept
+// refuseStreams fails an exec, an attach or a port-forward at once if the pod is simulated. The API server would first accept
 // the WebSocket and report the failure inside it, where no trace shows that the operator was blocked.
-func refuseStreams(api http.Handler, podExists func(namespace, name string) bool) http.Handler {
+func refuseStreams(api http.Handler, isSimulated func(namespace, name string) bool) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		info, known := request.RequestInfoFrom(r.Context())
-		if !known || info.Resource != "pods" || !slices.Contains([]string{"exec", "attach", "portforward"}, info.Subresource) || !podExists(info.Namespace, info.Name) {
+		if !known || info.Resource != "pods" || !slices.Contains([]string{"exec", "attach", "portforward"}, info.Subresource) || !isSimulated(info.Namespace, info.Name) {
 			api.ServeHTTP(w, r)
 			return
 		}
@@ -52,7 +52,7 @@ func refuseStreams(api http.Handler, podExists func(namespace, name string) bool
 	})
 }
 
-func (c *ControlPlane) podExists(namespace, name string) bool {
-	_, err := c.Informers.Core().V1().Pods().Lister().Pods(namespace).Get(name)
-	return err == nil
+func (c *ControlPlane) isSimulated(namespace, name string) bool {
+	pod, err := c.Informers.Core().V1().Pods().Lister().Pods(namespace).Get(name)
+	return err == nil && (c.isLive == nil || !c.isLive(pod))
 }

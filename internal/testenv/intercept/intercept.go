@@ -208,6 +208,13 @@ func (ic *Interceptor) ReadAll() {
 	}
 }
 
+// MarkRead is [Interceptor.ReadAll] for one resource.
+func (ic *Interceptor) MarkRead(resource string) {
+	ic.mu.Lock()
+	defer ic.mu.Unlock()
+	ic.noteReadLocked(resource)
+}
+
 func (ic *Interceptor) noteReadLocked(resource string) {
 	if read := ic.reads[resource]; read != nil {
 		select {

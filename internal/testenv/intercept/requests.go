@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -64,12 +65,17 @@ func (ic *Interceptor) Handler(next http.Handler, resolver request.RequestInfoRe
 			return
 		}
 		c := &call{client: clientOf(r.Header.Get("Authorization"), r.UserAgent(), adminToken), info: info}
+		if remote, _ := netip.ParseAddrPort(r.RemoteAddr); trace.PodRange.Contains(remote.Addr()) {
+			c.client = trace.Application
+		}
 		defer profile.Label("request", string(c.client), info.Verb, info.Resource, info.Subresource)()
 		r = r.WithContext(context.WithValue(r.Context(), callKey{}, c))
 		if c.client == trace.Operator && !(trace.Request{Verb: info.Verb}).Writes() {
 			ic.recordRead(info)
+		} else if c.client == trace.Application {
+			ic.MarkRead(info.Resource)
 		}
-		if info.Verb != "watch" && (info.Subresource != "log" || r.URL.Query().Get("follow") != "true") {
+		if info.Verb != "watch" && info.Subresource != "portforward" && (info.Subresource != "log" || r.URL.Query().Get("follow") != "true") {
 			if !ic.admit(r.Context(), w, c) {
 				return
 			}

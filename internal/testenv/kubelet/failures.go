@@ -14,11 +14,19 @@ const bySIGKILL = 137
 
 // Crash ends a pod's containers. They are started again at once.
 func (k *Kubelet) Crash(ctx context.Context, pod *corev1.Pod) error {
+	if k.IsLive(pod) {
+		k.live.Crash(pod)
+		return nil
+	}
 	return k.changeStatus(ctx, pod, crashContainers)
 }
 
 // RecreateSandbox is a Crash after which the pod has a new address, unless it has that of its node.
 func (k *Kubelet) RecreateSandbox(ctx context.Context, pod *corev1.Pod) error {
+	if k.IsLive(pod) {
+		k.live.ReplaceSandbox(pod)
+		return nil
+	}
 	return k.changeStatus(ctx, pod, func(pod *corev1.Pod) {
 		if crashContainers(pod); !pod.Spec.HostNetwork {
 			pod.Status.PodIP = k.Addresses.Next()
@@ -31,6 +39,10 @@ func (k *Kubelet) RecreateSandbox(ctx context.Context, pod *corev1.Pod) error {
 func (k *Kubelet) Fail(ctx context.Context, pod *corev1.Pod) error {
 	return k.changeStatus(ctx, pod, func(pod *corev1.Pod) {
 		const message = "The node was low on resource: memory."
+		if k.IsLive(pod) {
+			k.live.Halt(pod)
+			k.live.Observe(ctx, pod)
+		}
 		for i, last := range pod.Status.ContainerStatuses {
 			if last.State.Running != nil {
 				pod.Status.ContainerStatuses[i] = exited(last, bySIGKILL)

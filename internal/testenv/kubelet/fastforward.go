@@ -4,6 +4,8 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/seatrial/seatrial/internal/podspec"
 )
 
 // FastForward sets the status of a pod that is about to be stored, as it will be once it is on that node. That saves
@@ -17,7 +19,7 @@ func (k *Kubelet) FastForward(ctx context.Context, pod *corev1.Pod, node *corev1
 func (k *Kubelet) Claims(ctx context.Context, pod *corev1.Pod) (claims []*corev1.PersistentVolumeClaim, complete bool) {
 	complete = true
 	for _, volume := range pod.Spec.Volumes {
-		name := claimName(pod, volume)
+		name := podspec.ClaimName(pod, volume)
 		if name == "" {
 			continue
 		}

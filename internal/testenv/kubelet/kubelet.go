@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"github.com/seatrial/seatrial/internal/testenv/controlloop"
+	"github.com/seatrial/seatrial/internal/testenv/live"
 	"github.com/seatrial/seatrial/internal/trace"
 )
 
@@ -31,6 +32,9 @@ type Kubelet struct {
 	pods             *controlloop.Loop
 	sleepsBeforeStop bool
 	cached           sources
+	// live is nil if every pod is simulated.
+	live        *live.Runtime
+	isSimulated func(*corev1.Pod) bool
 
 	// Addresses are those of pods, and of whatever else needs one.
 	Addresses          Addresses

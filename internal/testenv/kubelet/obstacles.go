@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/component-helpers/storage/ephemeral"
 	volumeutil "k8s.io/kubernetes/pkg/volume/util"
 
 	"github.com/seatrial/seatrial/internal/podspec"
@@ -72,19 +71,8 @@ func obstaclesOf(pod *corev1.Pod, from sources) (obstacles []obstacle) {
 	return obstacles
 }
 
-// claimName is that of a volume's claim, or "".
-func claimName(pod *corev1.Pod, volume corev1.Volume) string {
-	switch {
-	case volume.PersistentVolumeClaim != nil:
-		return volume.PersistentVolumeClaim.ClaimName
-	case volume.Ephemeral != nil:
-		return ephemeral.VolumeClaimName(pod, &volume)
-	}
-	return ""
-}
-
 func (s sources) checkVolume(pod *corev1.Pod, volume corev1.Volume) error {
-	name := claimName(pod, volume)
+	name := podspec.ClaimName(pod, volume)
 	if name == "" {
 		return s.check(pod.Namespace, podspec.VolumeReferences(volume))
 	}

@@ -25,6 +25,9 @@ func (k *Kubelet) syncPod(ctx context.Context, pod *corev1.Pod) error {
 		return k.terminate(ctx, pod)
 	}
 	if podutil.IsPodTerminal(pod) {
+		if k.IsLive(pod) {
+			k.live.Halt(pod)
+		}
 		return nil
 	}
 	before := pod.Status.DeepCopy()
@@ -61,13 +64,15 @@ func (k *Kubelet) run(ctx context.Context, pod *corev1.Pod, node *corev1.Node) (
 		k.anyWaiting.Store(true)
 		obstacles = obstaclesOf(pod, liveSources(ctx, k.client))
 	}
-	if status.PodIP == "" && (len(obstacles) == 0 || obstacles[0].container != "") {
+	if k.IsLive(pod) {
+		k.live.Observe(ctx, pod)
+	} else if status.PodIP == "" && (len(obstacles) == 0 || obstacles[0].container != "") {
 		if status.PodIP = status.HostIP; !pod.Spec.HostNetwork || status.HostIP == "" {
 			status.PodIP = k.Addresses.Next()
 		}
 		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
 	}
-	syncContainers(pod, k.runtime, obstacles)
+	syncContainers(pod, k.runtimeOf(pod), obstacles)
 	return obstacles
 }
 
@@ -77,7 +82,9 @@ func (k *Kubelet) terminate(ctx context.Context, pod *corev1.Pod) error {
 	switch {
 	case hasGrace && k.holdingTermination.Load():
 		return nil
-	case hasGrace && k.sleepsBeforeStop && time.Now().Before(endOfPreStop(pod)):
+	case k.IsLive(pod) && !podutil.IsPodTerminal(pod):
+		return k.terminateLive(ctx, pod)
+	case hasGrace && k.sleepsBeforeStop && !k.IsLive(pod) && time.Now().Before(endOfPreStop(pod)):
 		time.AfterFunc(time.Until(endOfPreStop(pod)), k.Resync)
 		return nil
 	case len(pod.Finalizers) > 0 && !podutil.IsPodTerminal(pod): // only such a pod stays for long enough to show its last status

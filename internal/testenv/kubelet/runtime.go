@@ -2,8 +2,6 @@ package kubelet
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -24,8 +22,6 @@ type Runtime interface {
 	Sync(pod *corev1.Pod, container corev1.Container, last corev1.ContainerStatus) corev1.ContainerStatus
 	// Stop ends one that runs.
 	Stop(pod *corev1.Pod, last corev1.ContainerStatus) corev1.ContainerStatus
-	// Log is what it has printed so far.
-	Log(pod *corev1.Pod, last corev1.ContainerStatus) io.Reader
 }
 
 // Simulated is the runtime in which nothing runs. A container is ready at once, or succeeds at once if it is meant to end.
@@ -52,7 +48,8 @@ func (s *Simulated) Hold(hold bool, kind string) (released bool) {
 // SetTasks says which bare pods end. See [protocol.Order.Tasks].
 func (s *Simulated) SetTasks(tasks []string) { s.tasks.Store(&tasks) }
 
-func (s *Simulated) holds(pod *corev1.Pod) bool {
+// Holds reports whether a hold is on a pod.
+func (s *Simulated) Holds(pod *corev1.Pod) bool {
 	kind, owner := s.holding.Load(), metav1.GetControllerOfNoCopy(pod)
 	return kind != nil && (*kind == "" || owner != nil && owner.Kind == *kind)
 }
@@ -84,7 +81,7 @@ func (s *Simulated) Sync(pod *corev1.Pod, c corev1.Container, last corev1.Contai
 	switch {
 	case isInit && !podutil.IsRestartableInitContainer(&c):
 		return exited(now, 0)
-	case s.holds(pod) && !now.Ready:
+	case s.Holds(pod) && !now.Ready:
 	case !isInit && s.ends(pod):
 		return exited(now, 0)
 	default:
@@ -101,9 +98,6 @@ func (s *Simulated) Stop(pod *corev1.Pod, last corev1.ContainerStatus) corev1.Co
 	}
 	return exited(last, 0)
 }
-
-// Log is [Runtime.Log]. A simulated container prints nothing.
-func (*Simulated) Log(*corev1.Pod, corev1.ContainerStatus) io.Reader { return http.NoBody }
 
 func exited(running corev1.ContainerStatus, code int32) corev1.ContainerStatus {
 	end := &corev1.ContainerStateTerminated{

@@ -34,13 +34,14 @@ func syncContainers(pod *corev1.Pod, runtime Runtime, obstacles []obstacle) {
 	}
 
 	status.InitContainerStatuses, status.ContainerStatuses = nil, nil
+	var initFailed bool
 	for _, c := range pod.Spec.InitContainers {
 		now := sync(c, old.InitContainerStatuses)
 		if podutil.IsRestartableInitContainer(&c) {
 			mayStart = mayStart && *now.Started
 		} else {
 			now.Ready = succeeded(now)
-			mayStart = mayStart && now.Ready
+			mayStart, initFailed = mayStart && now.Ready, initFailed || now.State.Terminated != nil && !now.Ready
 		}
 		status.InitContainerStatuses = append(status.InitContainerStatuses, now)
 	}
@@ -48,7 +49,7 @@ func syncContainers(pod *corev1.Pod, runtime Runtime, obstacles []obstacle) {
 		status.ContainerStatuses = append(status.ContainerStatuses, sync(c, old.ContainerStatuses))
 	}
 	switch {
-	case !slices.ContainsFunc(status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Terminated == nil }):
+	case initFailed || !slices.ContainsFunc(status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Terminated == nil }):
 		stopContainers(pod, runtime) // its sidecars
 		return
 	case !slices.ContainsFunc(status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.ContainerID == "" }):

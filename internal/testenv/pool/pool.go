@@ -4,6 +4,7 @@ package pool
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"sync"
 	"time"
@@ -17,6 +18,8 @@ import (
 type Pool struct {
 	// Notes are things about the set-up that the user should know.
 	Notes []string
+	// Live, if set, gets the scenarios whose pods run their images. Its workers are not closed with these.
+	Live *Pool
 
 	// limit is the maximum number of workers.
 	limit    int
@@ -24,6 +27,7 @@ type Pool struct {
 	sweeper  *janitor.Janitor
 	setup    protocol.Setup
 	previous *protocol.Release
+	images   Images
 	// idle has one entry for each free slot: its worker, or nil if that must be started first.
 	idle chan *worker
 	// urgent hands a worker past those who wait for idle.
@@ -35,14 +39,17 @@ type Pool struct {
 }
 
 // Start returns once the first workers are ready. More are started when scenarios have to wait.
-// A size of 0 leaves their number to the pool.
-func Start(ctx context.Context, sweeper *janitor.Janitor, setup protocol.Setup, size int, fallback Fallback) (*Pool, error) {
+// A size of 0 leaves their number to the pool. Only live pods need images.
+func Start(ctx context.Context, sweeper *janitor.Janitor, setup protocol.Setup, size int, fallback Fallback, images Images) (*Pool, error) {
 	fixed, memory := size > 0, availableMemory()
 	if !fixed {
 		size = maxWorkers(memory)
 	}
+	if setup.Live != nil {
+		size, setup.Live.AllIDs = min(size, mostLive()), hasAllIDs()
+	}
 	p := &Pool{
-		limit: size, growth: growth{fixed: fixed, memory: memory, free: freeMemory}, sweeper: sweeper, setup: setup, previous: setup.Previous,
+		limit: size, growth: growth{fixed: fixed, memory: memory, free: freeMemory}, sweeper: sweeper, setup: setup, previous: setup.Previous, images: images,
 		idle: make(chan *worker, size), urgent: make(chan *worker), wanted: make(chan struct{}), early: make(chan struct{}, size),
 	}
 	p.setup.Previous, p.setup.Isolated = nil, runtime.GOOS == "linux"
@@ -61,6 +68,9 @@ func Start(ctx context.Context, sweeper *janitor.Janitor, setup protocol.Setup, 
 	if early.Wait(); err != nil && second != nil {
 		second.stop()
 		second = nil
+	}
+	if errors.Is(err, errCannotIsolate) && setup.Live != nil {
+		return nil, fmt.Errorf("--pods live needs Linux, and %w. To get them, %s", err, namespaceAdvice())
 	}
 	if errors.Is(err, errCannotIsolate) {
 		if err := p.fallBack(fallback); err != nil {
@@ -108,6 +118,9 @@ func (p *Pool) trySecond(ctx context.Context) []*worker {
 
 // Record runs a scenario on the next free worker. A worker that fails is replaced, and the scenario is run again.
 func (p *Pool) Record(ctx context.Context, task protocol.Order) (result *trace.Trace) {
+	if p.Live != nil && task.Scenario.IsLive() {
+		return p.Live.Record(ctx, task)
+	}
 	asked := time.Now()
 	w, err := p.take(ctx, task.Urgent)
 	if err != nil {
@@ -179,6 +192,10 @@ func timeLimit(task protocol.Order) time.Duration {
 	for _, step := range task.Scenario {
 		if len(step.Until) > 0 {
 			limit += protocol.UntilTimeout
+		}
+		if step.Live {
+			const longestPull = 20 * time.Minute
+			limit += protocol.LiveStepLimit + longestPull
 		}
 	}
 	return limit

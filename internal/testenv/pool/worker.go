@@ -51,7 +51,15 @@ func (p *Pool) startWorker(ctx context.Context, setup protocol.Setup, inherited 
 }
 
 func (p *Pool) tryWorker(ctx context.Context, setup protocol.Setup, inherited []*os.File, attempt int) (*worker, error) {
-	w, err := spawn(p.sweeper, setup.Isolated, inherited)
+	var images *os.File
+	if setup.Live != nil {
+		var err error
+		if images, err = p.images.serve(); err != nil {
+			return nil, err
+		}
+		defer images.Close()
+	}
+	w, err := spawn(p.sweeper, setup, append([]*os.File{images}, inherited...))
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +81,7 @@ func (p *Pool) tryWorker(ctx context.Context, setup protocol.Setup, inherited []
 	return nil, err
 }
 
-func spawn(sweeper *janitor.Janitor, isolated bool, inherited []*os.File) (*worker, error) {
+func spawn(sweeper *janitor.Janitor, setup protocol.Setup, inherited []*os.File) (*worker, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -102,15 +110,23 @@ func spawn(sweeper *janitor.Janitor, isolated bool, inherited []*os.File) (*work
 	w.cmd.Env = append(os.Environ(), protocol.WorkerEnv+"=1", "NO_PROXY=*", "no_proxy=*")
 	w.cmd.Stderr = stderr
 	w.cmd.ExtraFiles = append([]*os.File{theirTasks, theirReplies, sweeper.Pipe}, inherited...)
-	if isolated {
+	if setup.Live != nil {
+		w.cmd.SysProcAttr = liveNamespaces(setup.Live.AllIDs)
+	} else if setup.Isolated {
 		w.cmd.SysProcAttr = namespaces()
 	}
 	if w.release, err = sweeper.Launch(w.cmd); err != nil {
 		_, _ = w.tasks.Close(), w.replies.Close()
-		if isolated {
+		if setup.Isolated {
 			return nil, fmt.Errorf("%w: %w", errCannotIsolate, errors.Unwrap(err))
 		}
 		return nil, err
+	}
+	if setup.Live != nil && setup.Live.AllIDs { // it does nothing before its first message
+		if err := mapIDs(w.cmd.Process.Pid); err != nil {
+			w.stop()
+			return nil, fmt.Errorf("%w did not get its user ids: %w", errWorker, err)
+		}
 	}
 	return w, nil
 }

@@ -59,8 +59,13 @@ type Pace struct {
 	Children int
 	Patience time.Duration
 	// FastForward creates pods already running and PVCs already bound, unless the scenario has a hold or a fault.
+	// Live pods are only probed and restarted sooner.
 	FastForward bool
 	// NewProcess restarts the operator before the scenario, so that it has no state in
 	// memory. Each Reconcile step then repeats its trigger until nothing changes.
 	NewProcess bool
+	// Reports are those of the sample's status once its application is up. A step with live pods waits for them,
+	// and for its pods, until it has been idle for Patience. NeverDone is set if that status says that more is to come.
+	Reports   []string
+	NeverDone bool
 }

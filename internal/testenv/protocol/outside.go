@@ -41,10 +41,11 @@ type FixedReply struct {
 	Body json.RawMessage `json:"body,omitempty"`
 }
 
-// An Observer prints outside state as JSON.
+// An Observer prints outside state as JSON. With a selector, it runs in live pods and prints the application's.
 type Observer struct {
 	Name string `json:"name"`
 	UserCommand
+	InPods
 }
 
 // Pods is the host that stands for the address of every pod.

@@ -24,6 +24,8 @@ const (
 	TasksFD = 3 + iota
 	RepliesFD
 	JanitorFD
+	// ImagesFD is only open if pods may be live. It is a connection to the run, which has the network that a pull needs.
+	ImagesFD
 	// ListenerFD is only open if the cluster is kept.
 	ListenerFD
 )
@@ -61,9 +63,11 @@ type Program struct {
 
 // An Image is a container image that has been unpacked.
 type Image struct {
-	Root                 string
-	Entrypoint, Cmd, Env []string
-	WorkingDir           string
+	Root                         string
+	Entrypoint, Cmd, Env         []string
+	WorkingDir, User, StopSignal string
+	// Volumes are paths that stay writable in any container.
+	Volumes []string
 }
 
 // Setup is the first message to a worker.
@@ -76,6 +80,8 @@ type Setup struct {
 	Unconfined bool
 	// OneCore limits the worker to one core. It is set if there are at least as many workers as cores.
 	OneCore bool
+	// Yields is set if other workers run live pods, which cannot wait for a core as simulated ones can.
+	Yields bool
 	// Kept is set if the cluster runs one scenario, and then stays up for the user to inspect.
 	Kept    bool
 	Current Release
@@ -84,6 +90,10 @@ type Setup struct {
 	// Resources are those of the samples. An operator that watches one has started.
 	Resources []schema.GroupResource
 	Outside
+	// Live, if set, lets pods run their images.
+	Live *Live
+	// BareNodes, if set, is the number of nodes of a cluster that has no operator.
+	BareNodes int
 	// UID and GID are the user's, which an isolated worker cannot see.
 	UID, GID int
 }

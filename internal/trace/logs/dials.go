@@ -18,7 +18,10 @@ var (
 )
 
 // DialLines are the lines that tell of a failed dial.
-func DialLines(steps ...trace.Step) []string { return matching(dialError, steps) }
+func DialLines(steps ...trace.Step) []string {
+	// Beside live pods such a line mostly tells of one that was away for a moment.
+	return matching(dialError, slices.DeleteFunc(slices.Clone(steps), func(step trace.Step) bool { return step.Live }))
+}
 
 // DialsNoAddress reports whether a line tells of a dial to a pod that was too new to have an address.
 func DialsNoAddress(line string) bool { return noAddress.MatchString(line) }
@@ -31,7 +34,7 @@ func Dials(steps ...trace.Step) (addresses []string) {
 			addresses = append(addresses, withPort(address, step.Log))
 		}
 		for _, r := range step.Requests {
-			if r.Resource == "pods" && r.Code >= http.StatusInternalServerError && slices.Contains([]string{"exec", "portforward", "proxy"}, r.Subresource) {
+			if !step.Live && r.Resource == "pods" && r.Code >= http.StatusInternalServerError && slices.Contains([]string{"exec", "portforward", "proxy"}, r.Subresource) {
 				addresses = append(addresses, "its pods by "+r.Subresource)
 			}
 		}

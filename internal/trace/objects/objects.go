@@ -4,11 +4,14 @@ package objects
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -78,6 +81,36 @@ func (all List) UnreadyPods() List {
 	return all.Pods().Where(func(o *Object) bool { pod := o.Pod(); return !IsReady(pod) && pod.Status.Phase != corev1.PodSucceeded })
 }
 
+// DownPods are those that are not ready, and have not ended.
+func (all List) DownPods() List {
+	return all.UnreadyPods().Where(func(o *Object) bool { return o.Pod().Status.Phase != corev1.PodFailed })
+}
+
+// Images are those of the pods.
+func (all List) Images() sets.Set[string] {
+	images := sets.New[string]()
+	for _, o := range all.Pods() {
+		spec := o.Pod().Spec
+		for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
+			images.Insert(c.Image)
+		}
+	}
+	return images
+}
+
+// MountedClaims names the PVCs of the pods.
+func (all List) MountedClaims() sets.Set[string] {
+	claims := sets.New[string]()
+	for _, o := range all.Pods() {
+		for _, volume := range o.Pod().Spec.Volumes {
+			if claim := volume.PersistentVolumeClaim; claim != nil {
+				claims.Insert(claim.ClaimName)
+			}
+		}
+	}
+	return claims
+}
+
 // Stalled are the operator's workloads that have fewer running pods than they ask for.
 func (all List) Stalled() (workloads []scenario.Ref) {
 	running := map[*Object]int{}
@@ -121,6 +154,37 @@ func IsReady(pod corev1.Pod) bool {
 // IsServing reports whether a pod runs, and is meant to keep running.
 func IsServing(pod corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil && cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
+}
+
+// UnreadyContainer names the first container that keeps a pod from being ready, or "".
+func UnreadyContainer(pod corev1.Pod) string {
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if !c.Ready && pod.Status.Phase != corev1.PodSucceeded {
+			return c.Name
+		}
+	}
+	return ""
+}
+
+// IsCrashLooping reports whether a container is not ready, and has ended again after its restart.
+func IsCrashLooping(pod corev1.Pod) bool {
+	return slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
+		return !c.Ready && c.RestartCount >= 2
+	})
+}
+
+// WhyDown says in a few words why a pod is not ready.
+func WhyDown(pod corev1.Pod) string {
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		switch end := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated); {
+		case c.Ready:
+		case end != nil && (c.State.Running == nil || IsCrashLooping(pod)):
+			return strings.TrimSuffix(fmt.Sprintf("the container %s keeps ending, with exit code %d: %s", c.Name, end.ExitCode, strings.TrimSpace(end.Message)), ": ")
+		case c.State.Running != nil:
+			return fmt.Sprintf("the container %s runs, and does not get ready", c.Name)
+		}
+	}
+	return cmp.Or(WhyPending(pod), "it is not ready")
 }
 
 // WhyPending has the words of the kubelet or the scheduler for a pod that has not started, or "".

@@ -67,6 +67,23 @@ func ReadinessOf(resource field.Object) (reports []Readiness) {
 	return reports
 }
 
+// Reports are those of [ReadinessOf] that say the same of any size of the resource, each as one text.
+func Reports(resource field.Object) (texts []string) {
+	generation, _ := field.Get(resource, field.Keys("metadata", "generation"))
+	for _, r := range ReadinessOf(resource) {
+		if !r.Count && !r.nested && (r.Generation == 0 || r.Generation == generation) {
+			texts = append(texts, r.Path+": "+r.Value)
+		}
+	}
+	return texts
+}
+
+// Lacking returns those of the wanted [Reports] that a resource does not make.
+func Lacking(resource field.Object, wanted []string) []string {
+	made := Reports(resource)
+	return slices.DeleteFunc(slices.Clone(wanted), func(text string) bool { return slices.Contains(made, text) })
+}
+
 // IsAmong reports whether other reports say the same in the same place.
 func (r Readiness) IsAmong(others []Readiness) bool {
 	return slices.ContainsFunc(others, func(other Readiness) bool { return other.Path == r.Path && (r.Count || other.Value == r.Value) })

@@ -49,7 +49,7 @@ func Run(steps scenario.Scenario, operator Operator) *trace.Trace {
 	t := &trace.Trace{}
 	c := &Cluster{Previous: steps.Upgrades(), Memory: map[string]bool{}, objects: map[string]field.Object{}, uids: map[string]types.UID{}, given: map[string]field.Object{}}
 	for i, step := range steps {
-		c.Index, c.Step, c.Record = i, step, &trace.Step{End: trace.Settled}
+		c.Index, c.Step, c.Record = i, step, &trace.Step{End: trace.Settled, Live: step.Live}
 		c.Previous = c.Previous && step.Verb != scenario.Upgrade
 		if c.Restarted() {
 			clear(c.Memory)

@@ -109,9 +109,11 @@ func (c *Cluster) disrupt(what scenario.Disruption) {
 	switch what {
 	case scenario.Evict, scenario.Drain:
 		c.delete(trace.User, pods[0])
-	case scenario.DeleteAll:
-		for _, pod := range pods {
-			c.delete(trace.User, pod)
+	case scenario.DeleteAll, scenario.DeleteHalf:
+		for i, pod := range pods {
+			if what == scenario.DeleteAll || i%2 == 0 {
+				c.delete(trace.User, pod)
+			}
 		}
 	case scenario.Fail:
 		c.Write(trace.Node, merged(c.Get(pods[0]), []byte(`{"status": {"phase": "Failed", "conditions": null}}`)))
@@ -135,4 +137,9 @@ func (c *Cluster) StartPods() {
 func (c *Cluster) nextAddress() string {
 	c.lives++
 	return fmt.Sprint("241.0.0.", c.lives)
+}
+
+// SetPodStatus merges the inside of a YAML flow mapping into a pod's status.
+func (c *Cluster) SetPodStatus(pod, body string, values ...any) {
+	c.Write(trace.Node, merged(c.Get(pod), JSON(Object(pod, "status: {"+body+"}", values...))))
 }

@@ -1,0 +1,4 @@
+apiVersion: kv.example.org/v1
+kind: Store
+metadata: {name: shop}
+spec: {replicas: 2}

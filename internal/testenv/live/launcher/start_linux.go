@@ -1,0 +1,142 @@
+package launcher
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Prepare is for a worker that is the first process of its own PID namespace, so that no container outlives it.
+// It returns once dir is a file system in memory, which ends with the worker too.
+func Prepare(dir string) error {
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return err
+	}
+	if err := unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""); err != nil {
+		return fmt.Errorf("mounting /proc: %w", err)
+	}
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	return unix.Mount("tmpfs", dir, "tmpfs", 0, "mode=755")
+}
+
+// onOwnThread runs f on a thread that ends with it, so that f may change its namespaces.
+func onOwnThread(f func() error) error {
+	result := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		result <- f()
+	}()
+	return <-result
+}
+
+// NewSandbox has no network interface but its loopback, which is down.
+func NewSandbox(hostname string) (*Sandbox, error) {
+	s := &Sandbox{}
+	return s, onOwnThread(func() error {
+		if err := unix.Unshare(unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS); err != nil {
+			return err
+		}
+		var errs [4]error
+		s.network, errs[0] = os.Open("/proc/thread-self/ns/net")
+		s.ipc, errs[1] = os.Open("/proc/thread-self/ns/ipc")
+		s.uts, errs[2] = os.Open("/proc/thread-self/ns/uts")
+		errs[3] = unix.Sethostname([]byte(hostname))
+		return errors.Join(errs[:]...)
+	})
+}
+
+// Do runs f inside the sandbox. The goroutines that f starts are outside.
+func (s *Sandbox) Do(f func() error) error {
+	return onOwnThread(func() error {
+		if err := errors.Join(join(s.network), join(s.ipc), join(s.uts)); err != nil {
+			return err
+		}
+		return f()
+	})
+}
+
+func join(namespace *os.File) error { return unix.Setns(int(namespace.Fd()), 0) }
+
+// Start runs a container's first process.
+func (s *Sandbox) Start(files FileSystem, command Command, streams Streams) (*Process, error) {
+	return s.launch(request{Command: command, Files: &files}, streams, nil, nil)
+}
+
+// Exec runs one more process in the container of a first one. SIGTERM kills it, with all that it has started; it must get no other signal.
+func (p *Process) Exec(command Command, streams Streams) (*Process, error) {
+	root, rootErr := os.Open(fmt.Sprintf("/proc/%d/root", p.cmd.Process.Pid))
+	defer root.Close()
+	processes, processesErr := os.Open(fmt.Sprintf("/proc/%d/ns/pid", p.cmd.Process.Pid))
+	defer processes.Close()
+	// If it still takes a signal, then its id was not yet another's.
+	if errors.Join(rootErr, processesErr, p.cmd.Process.Signal(syscall.Signal(0))) != nil {
+		return nil, errors.New("the container does not run")
+	}
+	return p.sandbox.launch(request{Command: command}, streams, root, processes)
+}
+
+func (s *Sandbox) launch(r request, streams Streams, root, processes *os.File) (*Process, error) {
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs := os.NewFile(uintptr(ends[0]), "control"), os.NewFile(uintptr(ends[1]), "control")
+	defer ours.Close()
+	p := &Process{sandbox: s, done: make(chan struct{}), cmd: &exec.Cmd{
+		Path: "/proc/self/exe", Args: []string{processName}, Env: []string{"GOMAXPROCS=1", "GOGC=off"},
+		Stdin: streams.In, Stdout: streams.Out, Stderr: streams.Err, ExtraFiles: []*os.File{theirs, root, processes},
+		WaitDelay: time.Second, // what it leaves in the background may keep its output open
+	}}
+	if r.Files != nil {
+		p.cmd.SysProcAttr = asUser(r.User)
+		p.cmd.SysProcAttr.Cloneflags, p.cmd.SysProcAttr.AmbientCaps = unix.CLONE_NEWUSER|unix.CLONE_NEWPID|unix.CLONE_NEWNS, AllCapabilities()
+	}
+	err = s.Do(p.cmd.Start)
+	if _ = theirs.Close(); err != nil {
+		return nil, err
+	}
+	go func() {
+		defer close(p.done)
+		_ = p.cmd.Wait() // ProcessState says how it ended
+	}()
+	_ = gob.NewEncoder(ours).Encode(r) // if it has died, that shows as its exit
+	if failure, _ := io.ReadAll(ours); len(failure) > 0 {
+		<-p.done
+		if failure[0] == systemFailure {
+			return nil, SystemError{errors.New(string(failure[1:]))}
+		}
+		return nil, errors.New(string(failure[1:]))
+	}
+	return p, nil
+}
+
+// asUser gives each process a user namespace of its own, since a Go program cannot join one.
+func asUser(user User) *syscall.SysProcAttr {
+	ids := 1
+	if user.AllIDs {
+		ids = IDs
+	}
+	return &syscall.SysProcAttr{
+		Cloneflags: unix.CLONE_NEWUSER, Setsid: true, GidMappingsEnableSetgroups: user.AllIDs,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: user.UID, Size: ids}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: user.GID, Size: ids}},
+	}
+}
+
+// AllCapabilities are what a new process that is not root must be given to keep its powers in a user namespace.
+func AllCapabilities() (all []uintptr) {
+	for capability := range uintptr(unix.CAP_SETFCAP + 1) {
+		all = append(all, capability)
+	}
+	return all
+}
