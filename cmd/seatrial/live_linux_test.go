@@ -74,7 +74,7 @@ func TestTheCorrectBuildWithALiveApplicationHasNoFinding(t *testing.T) {
 	if !full {
 		args = append(args, "--checks", "update,data", "--focus", "spec.greeting", "--quiet", "1s")
 	}
-	run := runLive(t, kvConfig(t), args...).expect(exitPassed, "did not answer a read")
+	run := runLive(t, kvConfig(t), args...).expect(exitPassed, "did not answer a read", "an edit")
 	live := run.report()
 	for _, c := range live.Checks {
 		if c.Judged == 0 && (c.Name == "update" || c.Name == "data") {

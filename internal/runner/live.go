@@ -58,7 +58,7 @@ func (c calibration) learnLive() error {
 	}
 	// An operator may rely on the delay of a probe, so a confirmation keeps that.
 	c.confirming = c.screening
-	c.confirming.Quiet, c.confirming.Patience, c.confirming.NewProcess, c.confirming.FastForward = 2*quiet, 3*c.screening.Patience, true, false
+	c.confirming.Quiet, c.confirming.Patience, c.confirming.NewProcess, c.confirming.FastForward = 2*quiet, 4*c.screening.Patience, true, false
 	return nil
 }
 

@@ -36,7 +36,7 @@ func (r *Runner) chooseLiveEdits(ctx context.Context, s *subject, all []plan.Edi
 			return group[0].Root == edit.Root && (len(r.options.Cases.Focus) == 0 || group[0].Field == edit.Field)
 		})
 		switch {
-		case edit.Reference || !reflect.DeepEqual(edit.Before, s.Sample):
+		case !reflect.DeepEqual(edit.Before, s.Sample):
 		case i < 0:
 			groups = append(groups, []plan.Edit{edit})
 		default:

@@ -19,8 +19,8 @@ func scheduleAsBatch() {
 	}
 }
 
-// lowerPriority leaves the cores to any process that wants them. New threads and processes inherit it.
+// lowerPriority lets an application have a core first. New threads and processes inherit it.
 func lowerPriority() {
-	const nice = 12
+	const nice = 5 // with more, a busy machine could starve the operator of its lease
 	_ = unix.Setpriority(unix.PRIO_PGRP, 0, nice) // it has a process group of its own, and this reaches every thread in it
 }
