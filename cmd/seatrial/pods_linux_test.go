@@ -116,7 +116,9 @@ func (c *liveCluster) shell(t testing.TB, name, script string) string {
 	executor, err := remotecommand.NewWebSocketExecutor(c.config, http.MethodGet, c.into(name, "exec").VersionedParams(options, scheme.ParameterCodec).URL().String())
 	must(t, err)
 	var output bytes.Buffer
-	if err := executor.StreamWithContext(t.Context(), remotecommand.StreamOptions{Stdin: strings.NewReader(script), Stdout: &output, Stderr: io.Discard}); err != nil {
+	staysOpen, input := io.Pipe()
+	defer func() { _ = input.Close() }()
+	if err := executor.StreamWithContext(t.Context(), remotecommand.StreamOptions{Stdin: io.MultiReader(strings.NewReader(script+"\nexit\n"), staysOpen), Stdout: &output, Stderr: io.Discard}); err != nil {
 		output.WriteString(err.Error())
 	}
 	return strings.Join(strings.Fields(output.String()), " ")

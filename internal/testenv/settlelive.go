@@ -34,13 +34,13 @@ func (r *run) awaitLive(ctx context.Context, step scenario.Step, wait settleOpti
 
 // settleLive is [testCluster.settle] beside an application, which is never idle, and which an operator may poll for ever.
 //
-// So only news counts: the operator changes an object, or a pod gets to where it has not been. The step ends after
+// So only news counts: the operator or the kubelet gets an object to where it has not been. The step ends after
 // the quiet time with no news if all is up, and otherwise once patience has run out. Meanwhile reconciles are triggered.
 func (r *run) settleLive(ctx context.Context, quiet time.Duration, first bool) (_ trace.End, pause time.Duration, _ error) {
 	const interval = 100 * time.Millisecond
-	var idle, nextTrigger, spent time.Duration
+	var idle, nextTrigger time.Duration
 	stages, last := sets.New[string](), [3]int{}
-	for ; spent < protocol.LiveStepLimit+r.Pace.Patience; time.Sleep(interval) {
+	for began := time.Now(); time.Since(began) < protocol.LiveStepLimit+r.Pace.Patience; time.Sleep(interval) {
 		if r.operatorExited() {
 			return trace.Crashed, pause, nil
 		}
@@ -51,15 +51,15 @@ func (r *run) settleLive(ctx context.Context, quiet time.Duration, first bool) (
 		for _, pod := range pods {
 			stages.Insert(stageOf(pod))
 		}
-		if !r.live.IsPulling() {
-			spent += interval
+		if r.live.IsPulling() {
+			began = time.Now()
 		}
-		if now := [...]int{activity.Writes, stages.Len(), len(pods)}; now != last {
+		if now := [...]int{activity.News, stages.Len(), len(pods)}; now != last {
 			last, pause, idle, nextTrigger = now, max(pause, idle), 0, quiet/2
 		} else if activity.Open == 0 && !r.live.IsWaiting() && !r.outside.Busy() {
 			idle += interval
 		}
-		if idle >= max(quiet, r.Pace.Patience) || idle >= quiet && r.isUp(ctx, pods, first) || idle >= 2*quiet && r.Pace.FastForward && onlyCrashLoops(pods) {
+		if idle >= max(quiet, r.Pace.Patience) || idle >= quiet && r.isUp(ctx, pods, first) || idle >= r.Pace.Patience/2 && r.Pace.FastForward && onlyCrashLoops(pods) {
 			return trace.Settled, pause, nil
 		}
 		if trigger := r.Pace.Trigger; idle >= nextTrigger && slices.Contains(scenario.CheapTriggers, trigger) {
@@ -84,8 +84,13 @@ func isComing(pod *corev1.Pod) bool {
 	return !podutil.IsPodTerminal(pod) && (!objects.IsReady(*pod) || pod.DeletionTimestamp != nil || owner != nil && owner.Kind == "Job")
 }
 
+// onlyCrashLoops is false of a container that has ended a few times, and now takes its time to start.
 func onlyCrashLoops(pods []*corev1.Pod) bool {
-	return slices.ContainsFunc(pods, isComing) && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return isComing(pod) && !objects.IsCrashLooping(*pod) })
+	mayComeUp := func(pod *corev1.Pod) bool {
+		c, _ := podutil.GetContainerStatus(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), objects.UnreadyContainer(*pod))
+		return isComing(pod) && (!objects.IsCrashLooping(*pod) || c.State.Running != nil)
+	}
+	return slices.ContainsFunc(pods, isComing) && !slices.ContainsFunc(pods, mayComeUp)
 }
 
 // isUp reports whether nothing shows that more is to come.

@@ -21,6 +21,6 @@ func scheduleAsBatch() {
 
 // lowerPriority lets an application have a core first. New threads and processes inherit it.
 func lowerPriority() {
-	const nice = 5 // with more, a busy machine could starve the operator of its lease
+	const nice = 5                                // with more, a busy machine could starve the operator of its lease
 	_ = unix.Setpriority(unix.PRIO_PGRP, 0, nice) // it has a process group of its own, and this reaches every thread in it
 }

@@ -71,7 +71,9 @@ func judge(env check.Env, c check.Case) check.Verdict {
 		}
 	}
 	at := slices.IndexFunc(t.Steps, isMissing)
-	if at < 0 {
+	if at < 0 && t.Last().Data.Kept == 0 { // an earlier edit of its chain has left none
+		return check.CannotTell("there were no keys to read")
+	} else if at < 0 {
 		return check.Verdict{Outcome: check.Pass, Effect: env.HadEffect(c, t)}
 	}
 	if !setup.IsUp(env, t.Until(at+1)) { // the checks update and disruption say whose fault that is

@@ -31,6 +31,7 @@ func TestEdits(t *testing.T) {
 	s.Test(t, "no commands", All(Replicates, func(c *Cluster) { c.Record.Data = nil }), "skipped", "no commands under data")
 	s.Test(t, "commands that never work", All(Replicates, isMute), "untestable", "do not work on Store shop: wrong password")
 	s.Test(t, "a rolling update loses it, with a crash or without", All(Replicates, When(IsEdit, loses)), "error: rolling update", "want 16 keys, got 5 are gone", "[spec.tier]")
+	s.Test(t, "no key was read", All(Replicates, When(IsEdit, Reads(trace.Data{}))), "inconclusive", "no keys to read")
 	s.Test(t, "only a crash does", All(Replicates, When(func(c *Cluster) bool { return c.Step.Fault != nil }, loses)), "error: crash")
 	s.Test(t, "an upgrade does", All(Replicates, On(scenario.Upgrade, loses)), "error: upgrade")
 	s.Test(t, "an edit locks clients out", All(Replicates, When(IsEdit, isMute)), "error: rolling update", "cannot be read")

@@ -4,6 +4,7 @@ package application
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,16 +61,20 @@ type answer struct {
 // notRun is the code of a command that could not be started, or did not end.
 const notRun = -1
 
+var noAnswer = answer{code: notRun, errors: "no answer in " + commandLimit.String()}
+
 func (a *Application) run(ctx context.Context, pod *corev1.Pod, where protocol.InPods, args, env []string) answer {
 	ctx, cancel := context.WithTimeout(ctx, commandLimit)
 	defer cancel()
-	var output, errors live.Output
+	var output, complaints live.Output
 	container := cmp.Or(where.Container, pod.Annotations["kubectl.kubernetes.io/default-container"], pod.Spec.Containers[0].Name)
-	code, err := a.containers.Exec(ctx, pod, container, args, env, launcher.Streams{Out: &output, Err: &errors})
-	if err != nil {
+	code, err := a.containers.Exec(ctx, pod, container, args, env, launcher.Streams{Out: &output, Err: &complaints})
+	if errors.Is(err, context.DeadlineExceeded) {
+		return noAnswer
+	} else if err != nil {
 		return answer{code: notRun, errors: err.Error()}
 	}
-	return answer{code, output.String(), errors.String()}
+	return answer{code, output.String(), complaints.String()}
 }
 
 func (a answer) String() string {

@@ -19,14 +19,16 @@ import (
 
 // A store's client succeeds whatever it is told, and says how long it took. Only the pod b takes writes.
 type store struct {
-	keys   map[string]string
-	isDown bool
-	calls  int
+	keys          map[string]string
+	isDown, hangs bool
+	calls         int
 }
 
 func (s *store) Exec(_ context.Context, pod *corev1.Pod, _ string, args, _ []string, streams launcher.Streams) (int, error) {
 	s.calls++
 	switch {
+	case s.hangs:
+		return 0, context.DeadlineExceeded
 	case s.isDown:
 		fmt.Fprintln(streams.Out, "the cluster is down")
 	case args[0] == "get":
@@ -73,6 +75,16 @@ func TestALostKeyIsToldFromOneThatGetsNoAnswer(t *testing.T) {
 			t.Fatalf("a later step is blamed too: %+v", got)
 		}
 	})
+}
+
+func TestAPodThatHangsIsAskedOnce(t *testing.T) {
+	s := &store{keys: map[string]string{}}
+	a := newApplication(s)
+	a.Audit(t.Context(), 0, 0)
+	s.hangs, s.calls = true, 0
+	if got := a.Audit(t.Context(), 0, 0); got.Unreadable != keptKeys || s.calls != 2 {
+		t.Errorf("%d commands give %+v", s.calls, got)
+	}
 }
 
 func TestOnlyATimeWithNoAnswerIsDowntime(t *testing.T) {

@@ -28,6 +28,8 @@ type ledger struct {
 	absent answer
 	// responsive names the pod that answered last.
 	responsive string
+	// silent names those in which a command has hung. They are not asked again before the next retry.
+	silent []string
 }
 
 type key int
@@ -50,7 +52,11 @@ func (a *Application) runFor(ctx context.Context, pod *corev1.Pod, command []str
 			command[i] = strings.ReplaceAll(command[i], "$("+name+")", value)
 		}
 	}
-	return a.run(ctx, pod, a.Data.InPods, command, env)
+	got := a.run(ctx, pod, a.Data.InPods, command, env)
+	if got == noAnswer {
+		a.ledger.silent = append(a.ledger.silent, pod.Name)
+	}
+	return got
 }
 
 func (a *Application) readIn(ctx context.Context, pod *corev1.Pod, k key) answer {
@@ -58,7 +64,7 @@ func (a *Application) readIn(ctx context.Context, pod *corev1.Pod, k key) answer
 }
 
 func (a *Application) dataPods() []*corev1.Pod {
-	pods := a.readyPods(a.Data.InPods)
+	pods := slices.DeleteFunc(a.readyPods(a.Data.InPods), func(pod *corev1.Pod) bool { return slices.Contains(a.ledger.silent, pod.Name) })
 	i := max(0, slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return pod.Name == a.ledger.responsive }))
 	return slices.Concat(pods[i:], pods[:i])
 }
@@ -79,7 +85,7 @@ const (
 	kept
 )
 
-const noPod = "no pod is ready for it"
+const noPod = "no pod is ready, or answers in time"
 
 // read takes any pod's word that a key is there.
 func (a *Application) read(ctx context.Context, k key) (best fate, said string) {
@@ -128,6 +134,7 @@ func (a *Application) Watch(ctx context.Context) (stop func() time.Duration) {
 		var since time.Time
 		for n := 0; len(a.ledger.keys) > 0 && ctx.Err() == nil; {
 			asked := time.Now()
+			a.ledger.silent = nil
 			if got, _ := a.read(ctx, a.ledger.keys[n%len(a.ledger.keys)]); got != unreadable {
 				if !since.IsZero() {
 					down = asked.Sub(since)
@@ -156,11 +163,13 @@ func (a *Application) Audit(ctx context.Context, quiet, patience time.Duration) 
 		return nil
 	}
 	data, began := &trace.Data{}, time.Now()
+	a.ledger.silent = nil
 	mayRetry := func(limit time.Duration) bool {
 		if time.Since(began) >= limit || ctx.Err() != nil {
 			return false
 		}
 		time.Sleep(quiet / 6)
+		a.ledger.silent = nil
 		return true
 	}
 	var left []key

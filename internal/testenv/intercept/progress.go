@@ -18,6 +18,8 @@ type Activity struct {
 	// Writes counts those of them that are the operator's writes, and Changes the
 	// writes that did more than change a number in a status.
 	Writes, Changes int
+	// News counts the writes that left an object as it has not been in this step.
+	News int
 	// Objects counts the objects that the operator has written.
 	Objects int
 	// Requests counts the operator's requests, repeated or not.
@@ -55,6 +57,8 @@ type progress struct {
 	Activity
 	repeats map[string]int // of each request since the last change
 	objects map[scenario.Ref]written
+	// contents has the hash of each version that the operator has written.
+	contents map[uint64]bool
 }
 
 // written is what the operator has done to one object.
@@ -68,7 +72,7 @@ type written struct {
 }
 
 func (p *progress) reset() {
-	*p = progress{repeats: map[string]int{}, objects: map[scenario.Ref]written{}}
+	*p = progress{repeats: map[string]int{}, objects: map[scenario.Ref]written{}, contents: map[uint64]bool{}}
 }
 
 func (p *progress) request(r trace.Request) {
@@ -115,6 +119,9 @@ func (p *progress) version(v trace.Version) {
 		p.objects[v.Ref] = now
 		if !v.Deleted && now.content == last.content || now.writes > maxWrites || now.ticks > maxTicks {
 			return
+		}
+		if v.Deleted || !p.contents[now.content] {
+			p.News, p.contents[now.content] = p.News+1, true
 		}
 		if p.Writes++; now.ticks == 0 {
 			p.Changes++

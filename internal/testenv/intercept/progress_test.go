@@ -24,9 +24,20 @@ func TestOnlyWhatIsNewKeepsAStepGoing(t *testing.T) {
 			}
 			p.version(trace.Version{Writer: trace.Operator, Status: true, Object: fmt.Appendf(nil, status, n)})
 		}
-		if p.Activity != want {
+		if want.News = want.Writes; p.Activity != want {
 			t.Errorf("%s: %+v, want %+v", status, p.Activity, want)
 		}
+	}
+}
+
+func TestAStatusThatGoesBackAndForthIsNoNews(t *testing.T) {
+	var p progress
+	p.reset()
+	for i := range 10 {
+		p.version(trace.Version{Writer: trace.Operator, Status: true, Object: fmt.Appendf(nil, `{"ready": %t}`, i%2 == 0)})
+	}
+	if p.Writes != 10 || p.News != 2 {
+		t.Errorf("%+v", p.Activity)
 	}
 }
 

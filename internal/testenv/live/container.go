@@ -81,6 +81,14 @@ func (c *container) stop(deadline time.Time) {
 	<-c.done
 }
 
+// waiting keeps a step from ending until done is called, unless the container is in a loop of restarts.
+func (c *container) waiting() (done func()) {
+	if c.snapshot().RestartCount >= 2 {
+		return func() {}
+	}
+	return c.pod.runtime.waiting()
+}
+
 // An obstacle keeps a container from starting, for now.
 type obstacle struct {
 	reason string

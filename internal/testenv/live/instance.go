@@ -52,28 +52,23 @@ func (i *instance) start() error {
 		return err
 	}
 	streams := launcher.Streams{Out: printed, Err: printed}
-	var typed *os.File
 	if i.spec.Stdin { // a shell waits for it, and so keeps running
-		input, open, err := os.Pipe()
-		if err != nil {
-			return err
-		}
-		defer input.Close()
-		streams.In, typed = input, open
+		streams.In = silence{i.log.ended}
 	}
 	i.began = time.Now()
-	if i.process, err = i.sandbox.Start(i.files, i.command, streams); err != nil {
-		if _, is := errors.AsType[launcher.SystemError](err); is {
-			i.container.pod.runtime.fail(Unsupported(err))
-		}
-		_ = typed.Close()
-		return err
+	i.process, err = i.sandbox.Start(i.files, i.command, streams)
+	if _, is := errors.AsType[launcher.SystemError](err); is {
+		i.container.pod.runtime.fail(Unsupported(err))
 	}
-	go func() {
-		<-i.process.Done()
-		_ = typed.Close()
-	}()
-	return nil
+	return err
+}
+
+// silence is an input on which nothing comes.
+type silence struct{ until <-chan struct{} }
+
+func (s silence) Read([]byte) (int, error) {
+	<-s.until
+	return 0, io.EOF
 }
 
 // supervise returns once the process has ended. It calls showRunning exactly once, when the postStart hook is over.
@@ -118,7 +113,7 @@ func (i *instance) supervise(showRunning func()) (mustRestart bool) {
 type failure struct{ graceSeconds *int64 }
 
 func (i *instance) terminate(deadline time.Time) {
-	defer i.container.pod.runtime.waiting()()
+	defer i.container.waiting()()
 	i.container.event(corev1.EventTypeNormal, "Killing", "Stopping container %s", i.spec.Name)
 	grace, cancel := context.WithDeadline(i.container.alive, deadline)
 	defer cancel()
@@ -144,7 +139,7 @@ func (i *instance) runHook(ctx context.Context, hook *corev1.LifecycleHandler) e
 			return err
 		}
 	case hook.Sleep != nil:
-		defer i.container.pod.runtime.waiting()()
+		defer i.container.waiting()()
 		select {
 		case <-time.After(time.Duration(hook.Sleep.Seconds) * time.Second):
 		case <-i.process.Done():

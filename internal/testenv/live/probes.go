@@ -80,7 +80,7 @@ func (i *instance) until(ctx context.Context, sort string, p *corev1.Probe, want
 		if isEarly {
 			pause, early = early, min(early*3/2, 2*time.Second)
 		} else if wanted.success && (isFirst || successes > 0) {
-			done = runtime.waiting()
+			done = i.container.waiting()
 		}
 		select {
 		case <-time.After(pause):

@@ -193,10 +193,10 @@ func timeLimit(task protocol.Order) time.Duration {
 		if len(step.Until) > 0 {
 			limit += protocol.UntilTimeout
 		}
-		if step.Live {
-			const longestPull = 20 * time.Minute
-			limit += protocol.LiveStepLimit + longestPull
-		}
+	}
+	if task.Scenario.IsLive() {
+		const longestPull = 15 * time.Minute
+		limit += time.Duration(len(task.Scenario))*protocol.LiveStepLimit + longestPull
 	}
 	return limit
 }

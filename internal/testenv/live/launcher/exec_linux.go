@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -24,6 +25,7 @@ func execute(c Command, control *os.File) error {
 	}
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM)
+	runtime.LockOSThread() // this thread can soon start no other, and Go then leaves that to one that can
 	if err := prepareThread(c.User); err != nil {
 		return err
 	}

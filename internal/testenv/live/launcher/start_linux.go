@@ -94,9 +94,19 @@ func (s *Sandbox) launch(r request, streams Streams, root, processes *os.File) (
 	defer ours.Close()
 	p := &Process{sandbox: s, done: make(chan struct{}), cmd: &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{processName}, Env: []string{"GOMAXPROCS=1", "GOGC=off"},
-		Stdin: streams.In, Stdout: streams.Out, Stderr: streams.Err, ExtraFiles: []*os.File{theirs, root, processes},
+		Stdout: streams.Out, Stderr: streams.Err, ExtraFiles: []*os.File{theirs, root, processes},
 		WaitDelay: time.Second, // what it leaves in the background may keep its output open
 	}}
+	if streams.In != nil { // with Stdin, Wait would wait for a client that keeps its input open
+		input, err := p.cmd.StdinPipe()
+		if err != nil {
+			return nil, errors.Join(err, theirs.Close())
+		}
+		go func() {
+			_, _ = io.Copy(input, streams.In)
+			_ = input.Close()
+		}()
+	}
 	if r.Files != nil {
 		p.cmd.SysProcAttr = asUser(r.User)
 		p.cmd.SysProcAttr.Cloneflags, p.cmd.SysProcAttr.AmbientCaps = unix.CLONE_NEWUSER|unix.CLONE_NEWPID|unix.CLONE_NEWNS, AllCapabilities()
