@@ -160,6 +160,12 @@ func TestLivePods(t *testing.T) {
 		status := c.await(t, "stillborn", hasEnded).Status
 		wantText(t, fmt.Sprint(status.Phase, status.InitContainerStatuses[0].State.Terminated.Reason, status.ContainerStatuses[0].ContainerID), "FailedStartError")
 	})
+	run("a subPath stays inside its volume, and a deadline ends the wait", func(t *testing.T) {
+		c.create(t, "stray", `{activeDeadlineSeconds: 3, volumes: [{name: v, emptyDir: {}}], containers: [{args: ['true'], env: [{name: UP, value: ..}],
+  volumeMounts: [{name: v, mountPath: /v, subPathExpr: $(UP)}]}]}`)
+		status := c.await(t, "stray", hasEnded).Status
+		wantText(t, status.Reason+status.ContainerStatuses[0].ContainerID, "DeadlineExceeded")
+	})
 	run("a volume follows its source, and a subPath does not", func(t *testing.T) {
 		settings := decoded[corev1.ConfigMap](t, "{metadata: {name: settings}, data: {size: old}}")
 		_, err := core.ConfigMaps("default").Create(t.Context(), settings, create)

@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -44,6 +45,27 @@ func (k *Kubelet) terminateLive(ctx context.Context, pod *corev1.Pod) error {
 	if !podutil.IsPodTerminal(pod) && equality.Semantic.DeepEqual(before, &pod.Status) {
 		return nil
 	}
+	_, err := k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	return err
+}
+
+// isPastDeadline has a pod synced again when its activeDeadlineSeconds are over, if they are not yet.
+func (k *Kubelet) isPastDeadline(pod *corev1.Pod) bool {
+	if pod.Spec.ActiveDeadlineSeconds == nil || pod.Status.StartTime == nil {
+		return false
+	}
+	left := time.Until(pod.Status.StartTime.Add(time.Duration(*pod.Spec.ActiveDeadlineSeconds) * time.Second))
+	if left > 0 {
+		time.AfterFunc(left, func() { k.pods.Enqueue(pod) })
+	}
+	return left <= 0
+}
+
+func (k *Kubelet) endLate(ctx context.Context, pod *corev1.Pod) error {
+	k.live.Halt(pod)
+	k.live.Observe(ctx, pod)
+	stopContainers(pod, k.live)
+	pod.Status.Phase, pod.Status.Reason, pod.Status.Message = corev1.PodFailed, "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
 	_, err := k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
 }

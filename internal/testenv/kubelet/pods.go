@@ -30,6 +30,9 @@ func (k *Kubelet) syncPod(ctx context.Context, pod *corev1.Pod) error {
 		}
 		return nil
 	}
+	if k.IsLive(pod) && k.isPastDeadline(pod) {
+		return k.endLate(ctx, pod)
+	}
 	before := pod.Status.DeepCopy()
 	var obstacles []obstacle
 	if k.admit(pod, node) {

@@ -110,6 +110,9 @@ func (c *container) run() {
 		} else if c.wanted.Err() != nil || !mustRestart && !c.restartsAfter(end.ExitCode) {
 			c.end(end)
 			return
+		} else if mustRestart { // for a new image, a kubelet does not back off
+			c.change(func(s *corev1.ContainerStatus) { s.LastTerminationState = corev1.ContainerState{Terminated: end} })
+			continue
 		} else if end.FinishedAt.Sub(end.StartedAt.Time) > time.Minute {
 			failures = 0
 		}
@@ -183,7 +186,12 @@ func (c *container) runOnce() (_ *corev1.ContainerStateTerminated, mustRestart b
 	}
 	c.event(corev1.EventTypeNormal, "Started", "Container started")
 	c.running.Store(i)
-	mustRestart = i.supervise(func() { c.change(begin) })
+	mustRestart = i.supervise(func() {
+		c.change(func(s *corev1.ContainerStatus) {
+			begin(s)
+			i.setStarted(s, spec.StartupProbe == nil)
+		})
+	})
 	c.running.Store(nil)
 	end.ExitCode, end.Reason, end.FinishedAt = int32(i.process.Wait()), "Completed", now()
 	if end.ExitCode != 0 {

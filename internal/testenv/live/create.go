@@ -103,11 +103,11 @@ func (i *instance) configure(source projection.Source, image *protocol.Image) er
 		return err
 	}
 	for _, mount := range i.spec.VolumeMounts {
-		path, isProjected, err := p.mountSource(i.container.wanted, source, mount.Name, cmp.Or(mount.SubPath, projection.Expand(env, mount.SubPathExpr)[0]))
+		resolved, err := i.container.resolve(source, mount, env)
 		if err != nil {
 			return fmt.Errorf("volume %q: %w", mount.Name, err)
 		}
-		i.files.Mounts = append(i.files.Mounts, launcher.Mount{Source: path, Target: mount.MountPath, ReadOnly: mount.ReadOnly || isProjected})
+		i.files.Mounts = append(i.files.Mounts, resolved)
 	}
 	return nil
 }

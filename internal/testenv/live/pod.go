@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/node/util/sysctl"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/utils/ptr"
 
@@ -107,8 +110,12 @@ func (p *pod) observe(status *corev1.PodStatus) {
 }
 
 func (p *pod) notStarted(name, image string) corev1.ContainerStatus {
+	why := &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
+	if len(p.latest.Load().Spec.InitContainers) > 0 {
+		why.Reason = "PodInitializing"
+	}
 	return corev1.ContainerStatus{
-		Name: name, Image: image, Started: ptr.To(false), State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}},
+		Name: name, Image: image, Started: ptr.To(false), State: corev1.ContainerState{Waiting: why},
 		RestartCount: p.earlier[name].RestartCount, LastTerminationState: corev1.ContainerState{Terminated: p.earlier[name].State.Terminated},
 	}
 }
@@ -142,11 +149,21 @@ func (p *pod) enter(source projection.Source) (*launcher.Sandbox, netip.Addr, er
 		sandbox.Close()
 		return nil, p.address, err
 	}
+	setSysctls(sandbox, source.Pod)
 	p.sandbox, p.release = sandbox, func() {
 		disconnect()
 		sandbox.Close()
 	}
 	return sandbox, p.address, nil
+}
+
+// setSysctls leaves out what would change the machine, and what a user namespace does not allow.
+func setSysctls(sandbox *launcher.Sandbox, object *corev1.Pod) {
+	for _, s := range ptr.Deref(object.Spec.SecurityContext, corev1.PodSecurityContext{}).Sysctls {
+		if namespace, name, _ := sysctl.GetNamespace(s.Name); namespace != sysctl.UnknownNamespace {
+			_ = sandbox.Do(func() error { return os.WriteFile("/proc/sys/"+strings.ReplaceAll(name, ".", "/"), []byte(s.Value), 0) })
+		}
+	}
 }
 
 // halt returns once no process of the pod is left.

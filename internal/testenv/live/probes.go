@@ -22,12 +22,12 @@ import (
 // probeAll keeps the container's status true until ctx ends, or until a probe fails that it must be restarted for. It returns that one.
 func (i *instance) probeAll(ctx context.Context) (fatal *corev1.Probe) {
 	c, spec := i.container, i.spec
-	if startup := spec.StartupProbe; startup != nil && !i.until(ctx, "Startup", startup, either, false) {
-		return unlessEnded(ctx, startup)
+	if startup := spec.StartupProbe; startup != nil {
+		if !i.until(ctx, "Startup", startup, either, false) {
+			return unlessEnded(ctx, startup)
+		}
+		c.change(func(s *corev1.ContainerStatus) { i.setStarted(s, true) })
 	}
-	c.change(func(s *corev1.ContainerStatus) {
-		s.Started, s.Ready = ptr.To(true), spec.ReadinessProbe == nil && !c.isTask()
-	})
 	ctx, cancel := context.WithCancel(ctx)
 	var readiness sync.WaitGroup
 	defer readiness.Wait()
@@ -49,6 +49,10 @@ func (i *instance) probeAll(ctx context.Context) (fatal *corev1.Probe) {
 	}
 	i.until(ctx, "Liveness", spec.LivenessProbe, onlyFailure, false)
 	return unlessEnded(ctx, spec.LivenessProbe)
+}
+
+func (i *instance) setStarted(s *corev1.ContainerStatus, started bool) {
+	s.Started, s.Ready = &started, started && i.spec.ReadinessProbe == nil && !i.container.isTask()
 }
 
 func unlessEnded(ctx context.Context, failed *corev1.Probe) *corev1.Probe {

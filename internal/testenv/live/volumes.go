@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -12,9 +13,11 @@ import (
 	securejoin "github.com/cyphar/filepath-securejoin"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/kubernetes/third_party/forked/golang/expansion"
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/podspec"
+	"github.com/seatrial/seatrial/internal/testenv/live/launcher"
 	"github.com/seatrial/seatrial/internal/testenv/projection"
 )
 
@@ -33,23 +36,57 @@ func makeOpenDir(dir string) error {
 	return errors.Join(os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o777))
 }
 
-// mountSource sets a volume up if no container has needed it yet. A subPath is the file as it is now, and does not follow its source.
-func (p *pod) mountSource(ctx context.Context, source projection.Source, name, subPath string) (path string, isProjected bool, err error) {
+// resolve finds what a mount shows. A subPath is the file as it is now, and does not follow its source.
+func (c *container) resolve(source projection.Source, mount corev1.VolumeMount, env map[string]string) (launcher.Mount, error) {
 	volumes := source.Pod.Spec.Volumes
-	volume := volumes[slices.IndexFunc(volumes, func(v corev1.Volume) bool { return v.Name == name })] // the API server has checked it
+	volume := volumes[slices.IndexFunc(volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })] // the API server has checked it
+	resolved := launcher.Mount{Target: mount.MountPath, ReadOnly: mount.ReadOnly || projection.AsProjected(volume) != nil || volume.Image != nil}
+	subPath, err := subPathOf(mount, env)
+	if err != nil {
+		return resolved, err
+	}
+	if volume.Image != nil {
+		image, err := c.pull(volume.Image.Reference)
+		if err == nil {
+			resolved.Source, err = securejoin.SecureJoin(image.Root, subPath)
+		}
+		return resolved, err
+	}
+	dir, err := c.pod.dirOf(c.wanted, source, volume)
+	if err == nil {
+		resolved.Source, err = securejoin.SecureJoin(dir, subPath)
+	}
+	if err != nil {
+		return resolved, err
+	}
+	return resolved, makeOpenDir(resolved.Source)
+}
+
+func subPathOf(mount corev1.VolumeMount, env map[string]string) (path string, err error) {
+	path = mount.SubPath + expansion.Expand(mount.SubPathExpr, func(name string) string {
+		if env[name] == "" {
+			err = fmt.Errorf("missing value for %s", name)
+		}
+		return env[name]
+	})
+	if path != "" && !filepath.IsLocal(path) {
+		err = fmt.Errorf("the subPath %q must be inside it", path)
+	}
+	return path, err
+}
+
+// dirOf sets a volume up if no container has needed it yet.
+func (p *pod) dirOf(ctx context.Context, source projection.Source, volume corev1.Volume) (string, error) {
 	p.writing.Lock()
 	defer p.writing.Unlock()
-	if p.volumes[name] == "" {
+	if p.volumes[volume.Name] == "" {
 		dir, err := p.setUp(ctx, source, volume)
 		if err != nil {
-			return "", false, err
+			return "", err
 		}
-		p.volumes[name] = dir
+		p.volumes[volume.Name] = dir
 	}
-	if path, err = securejoin.SecureJoin(p.volumes[name], subPath); err != nil {
-		return "", false, err
-	}
-	return path, projection.AsProjected(volume) != nil, makeOpenDir(path)
+	return p.volumes[volume.Name], nil
 }
 
 func (p *pod) setUp(ctx context.Context, source projection.Source, volume corev1.Volume) (dir string, err error) {
