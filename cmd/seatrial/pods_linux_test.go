@@ -46,7 +46,7 @@ func startLiveCluster(t testing.TB) *liveCluster {
 	if !canIsolate() {
 		t.Skip("live pods need user namespaces")
 	}
-	layer := append(withLibraries(t, "bin/kv", built(t, filepath.Join(examples, "kv", "server"))), "etc/passwd = app:x:1234:99::/home/app:", `etc/kv/settings.json = {"eviction": "never"}`)
+	layer := append(withLibraries(t, "bin/kv", built(t, filepath.Join(examples, "kv", "server"))), "etc/passwd = app:x:1234:99::/home/app:", `etc/kv/settings.json = {"greeting": "ahoy"}`)
 	for _, name := range []string{"bash", "cat", "sleep", "id", "chown"} {
 		path, err := exec.LookPath(name)
 		must(t, err)
@@ -213,7 +213,7 @@ func TestLivePods(t *testing.T) {
 		c.await(t, "visitor", objects.IsReady)
 		for _, from := range []string{"visitor", "web"} {
 			eventually(t, func() bool {
-				return strings.Contains(c.shell(t, from, `exec 3<>/dev/tcp/shop/80 && printf 'GET /settings HTTP/1.0\r\n\r\n' >&3 && cat <&3`), "never")
+				return strings.Contains(c.shell(t, from, `exec 3<>/dev/tcp/shop/80 && printf 'GET /settings HTTP/1.0\r\n\r\n' >&3 && cat <&3`), "ahoy")
 			})
 		}
 		onMachine := strings.Replace(strings.TrimPrefix(c.config.Host, "https://"), ":", "/", 1)

@@ -45,7 +45,9 @@ func template(s *Store) corev1.PodTemplateSpec {
 		Spec: corev1.PodSpec{
 			Containers: []corev1.Container{{
 				Name: "server", Image: "example.org/kv:1",
-				Env:            []corev1.EnvVar{{Name: "PEERS", Value: s.Name}, {Name: "CONVERT", Value: fmt.Sprint(*bug != neverConverts)}},
+				Env: []corev1.EnvVar{
+					{Name: "PEERS", Value: s.Name}, {Name: "EVICTION", Value: s.Spec.Eviction}, {Name: "CONVERT", Value: fmt.Sprint(*bug != neverConverts)},
+				},
 				VolumeMounts:   []corev1.VolumeMount{{Name: "settings", MountPath: "/etc/kv"}},
 				ReadinessProbe: &corev1.Probe{PeriodSeconds: 1, ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: readyAt, Port: intstr.FromInt32(8080)}}},
 			}},

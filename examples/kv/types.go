@@ -17,15 +17,15 @@ type Store struct {
 
 // StoreSpec is what the user asks for.
 type StoreSpec struct {
-	Replicas int32 `json:"replicas"`
+	Replicas int32  `json:"replicas"`
+	Eviction string `json:"eviction"`
 	Settings `json:",inline"`
 }
 
-// Settings are the server's.
+// Settings are those that the server reads from a file.
 type Settings struct {
 	Greeting string `json:"greeting"`
 	Format   string `json:"format"`
-	Eviction string `json:"eviction"`
 }
 
 // StoreStatus says whether every replica serves.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/jsontag"
 	"github.com/seatrial/seatrial/internal/plan"
+	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
@@ -44,6 +45,9 @@ func DecodeStrictly(text []byte, into any) error {
 	if mistyped, is := errors.AsType[*json.UnmarshalTypeError](err); is {
 		key := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:]
 		return fmt.Errorf("%s%s has a YAML %s where it needs %s", lineOf(text, key), cmp.Or(key, "the file"), mistyped.Value, shapeOf(mistyped.Type))
+	}
+	if errors.Is(err, protocol.ErrNoSelector) {
+		return fmt.Errorf("%s%w", lineOf(text, "pods"), err)
 	}
 	if len(strict) == 0 {
 		return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -24,7 +25,6 @@ var client = &http.Client{Timeout: time.Second, Transport: &http.Transport{Disab
 type settings struct {
 	Greeting string `json:"greeting"`
 	Format   string `json:"format"`
-	Eviction string `json:"eviction"`
 }
 
 // A replica serves once it has been told to join, and has copied the keys of a peer.
@@ -60,7 +60,7 @@ func run() error {
 }
 
 func (r *replica) check() error {
-	if policy := r.settings.Eviction; policy != "never" && policy != "oldest" {
+	if policy := cmp.Or(os.Getenv("EVICTION"), "never"); policy != "never" && policy != "oldest" {
 		return fmt.Errorf("the eviction policy %q is neither never nor oldest", policy)
 	}
 	for _, peer := range peers() {

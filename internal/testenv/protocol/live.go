@@ -40,13 +40,16 @@ type InPods struct {
 // A Selector is a label selector as kubectl takes it. A file may have a map of labels in its place.
 type Selector string
 
+// ErrNoSelector is for any other value.
+var ErrNoSelector = errors.New(`pods needs labels whose values are strings, as in {app: store}, or a selector, as in "app=store,role!=proxy"`)
+
 // UnmarshalJSON implements [json.Unmarshaler].
 func (s *Selector) UnmarshalJSON(text []byte) error {
 	var set labels.Set
 	if json.Unmarshal(text, &set) == nil && len(set) > 0 {
 		*s = Selector(set.String())
 	} else if json.Unmarshal(text, (*string)(s)) != nil || *s == "" {
-		return errors.New("pods needs labels whose values are strings, as in {app: store}, or a selector, as in \"app=store,role!=proxy\"")
+		return ErrNoSelector
 	}
 	return nil
 }
