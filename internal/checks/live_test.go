@@ -2,7 +2,7 @@ package checks_test
 
 import (
 	"fmt"
-	"strings"
+	"reflect"
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/check"
@@ -59,19 +59,17 @@ func TestWhatWasBlockedIsJudgedLive(t *testing.T) {
 	s.Test(t, "and has a bug", asksFirst(Stale), "error: Service metadata.labels; waived: blocked")
 }
 
-func TestNoImageThatWasMadeUpIsPulled(t *testing.T) {
-	s := live(update.Check, checktest.Edit("spec.tag", "tag: stable", "tag: made-up"))
+func TestNoImageAndNoDelayThatWasMadeUpRunsLive(t *testing.T) {
+	s := live(update.Check, checktest.Edit("spec.tag", "tag: stable, delay: 1", "tag: made-up, delay: 1"), checktest.Edit("spec.delay", "tag: stable, delay: 1", "tag: stable, delay: 173"))
 	s.Spoil = func(order protocol.Order, _ *trace.Trace) {
-		if order.Scenario.IsLive() && strings.Contains(string(order.Scenario[len(order.Scenario)-1].Objects[0]), "made-up") {
-			t.Error("it ran live")
+		if resource := order.Scenario.LastResource(); order.Scenario.IsLive() && !reflect.DeepEqual(resource, s.Edits[0].Before) {
+			t.Errorf("%v ran live", resource)
 		}
 	}
-	s.Test(t, "update", func(c *Cluster) {
-		if Exists(c) {
-			c.Own(Shop, "Pod shop-0", "spec: {containers: [{name: app, image: ?}]}", fmt.Sprint("app:", c.Spec("tag")))
-		}
+	s.Test(t, "update", When(Exists, func(c *Cluster) {
+		c.Own(Shop, "Pod shop-0", "spec: {containers: [{name: app, image: ?, readinessProbe: {initialDelaySeconds: ?}}]}", fmt.Sprint("app:", c.Spec("tag")), c.Spec("delay"))
 		c.StartPods()
-	}, "passed")
+	}), "passed")
 }
 
 func TestAValueThatTheApplicationRejectsIsTakenBack(t *testing.T) {

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -85,15 +86,22 @@ func needOf(env check.Env, edit plan.Edit) need {
 		return none
 	}
 	states := compare.Edit{Before: compare.StateOf(edited.Until(1)), After: compare.StateOf(edited), Fresh: []compare.State{compare.StateOf(fresh)}}
+	unlikeSample := env.Noise.Unlike(states.Fresh[0], env.Children)
+	if slices.ContainsFunc(unlikeSample, func(d compare.Difference) bool { return probeTiming.MatchString(d.Path) }) {
+		return none
+	}
 	showsInFull := env.Noise.Affects(states.Before, states.After) && len(env.Noise.Differences(states)) == 0
 	if !showsInFull && len(logs.Dials(slices.Concat(edited.Steps, env.Baseline.Steps)...)) > 0 {
 		return mayBeBlocked
 	}
-	if len(pods.Pods()) != len(usual.Pods()) || slices.ContainsFunc(env.Noise.Unlike(states.Fresh[0], env.Children), reachesPods) {
+	if len(pods.Pods()) != len(usual.Pods()) || slices.ContainsFunc(unlikeSample, reachesPods) {
 		return changesPods
 	}
 	return none
 }
+
+// probeTiming matches what, with a number that was made up, would only keep a pod waiting for minutes.
+var probeTiming = regexp.MustCompile(`(startup|readiness)Probe\.(initialDelaySeconds|periodSeconds|successThreshold)$`)
 
 func reachesPods(d compare.Difference) bool {
 	return objects.IsConfig(d.Ref.Kind) && !strings.HasPrefix(d.Area, "metadata") || d.Ref.Kind == "Pod" || strings.HasPrefix(d.Path, compare.PodTemplate)

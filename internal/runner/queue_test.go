@@ -13,7 +13,7 @@ func TestTheLikeliestJobsHaveTheCoresToThemselves(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				q, likeliest, other := newQueue(), &job{place: -2, isLikeliest: true}, &job{}
+				q, likeliest, other := newQueue(&progress{}), &job{place: -2, isLikeliest: true}, &job{}
 				q.add([]*job{other, likeliest})
 				await, begun := q.giveLead(), make(chan *job, 2)
 				go func() {

@@ -74,13 +74,19 @@ func (s *Sandbox) Start(files FileSystem, command Command, streams Streams) (*Pr
 
 // Exec runs one more process in the container of a first one. SIGTERM kills it, with all that it has started; it must get no other signal.
 func (p *Process) Exec(command Command, streams Streams) (*Process, error) {
-	root, rootErr := os.Open(fmt.Sprintf("/proc/%d/root", p.cmd.Process.Pid))
+	notRunning := errors.New("the container does not run")
+	root, err := os.Open(fmt.Sprintf("/proc/%d/root", p.cmd.Process.Pid))
+	if err != nil {
+		return nil, notRunning
+	}
 	defer root.Close()
-	processes, processesErr := os.Open(fmt.Sprintf("/proc/%d/ns/pid", p.cmd.Process.Pid))
+	processes, err := os.Open(fmt.Sprintf("/proc/%d/ns/pid", p.cmd.Process.Pid))
+	if err != nil {
+		return nil, notRunning
+	}
 	defer processes.Close()
-	// If it still takes a signal, then its id was not yet another's.
-	if errors.Join(rootErr, processesErr, p.cmd.Process.Signal(syscall.Signal(0))) != nil {
-		return nil, errors.New("the container does not run")
+	if p.cmd.Process.Signal(syscall.Signal(0)) != nil { // its id may have been another's by then
+		return nil, notRunning
 	}
 	return p.sandbox.launch(request{Command: command}, streams, root, processes)
 }
