@@ -35,19 +35,19 @@ import (
 	"github.com/seatrial/seatrial/internal/trace/objects"
 )
 
-// A liveCluster has the image tools, from a registry that needs a password. It is not run by root.
+// A liveCluster has the image tools, from a registry that needs a password.
 type liveCluster struct {
 	*command
 	config *rest.Config
 	client kubernetes.Interface
 }
 
-func startLiveCluster(t testing.TB) *liveCluster {
+func startLiveCluster(t testing.TB, asRoot bool) *liveCluster {
 	if !canIsolate() {
 		t.Skip("live pods need user namespaces")
 	}
 	layer := append(withLibraries(t, "bin/kv", built(t, filepath.Join(examples, "kv", "server"))), "etc/passwd = app:x:1234:99::/home/app:", `etc/kv/settings.json = {"greeting": "ahoy"}`)
-	for _, name := range []string{"bash", "cat", "sleep", "id", "chown"} {
+	for _, name := range []string{"bash", "cat", "sleep", "id", "chown", "chroot"} {
 		path, err := exec.LookPath(name)
 		must(t, err)
 		layer = append(layer, withLibraries(t, "bin/"+name, path)...)
@@ -56,7 +56,7 @@ func startLiveCluster(t testing.TB) *liveCluster {
 	c := seatrial(t, projectDir(t, project.Config{Version: 1, Own: project.Own{Images: image.Replacements{"tools": reference}}}), "cluster", "--pods", "live")
 	cache := t.TempDir()
 	c.Env = append(c.Env, "DOCKER_CONFIG="+dockerConfig, "XDG_CACHE_HOME="+cache)
-	if os.Geteuid() == 0 {
+	if os.Geteuid() == 0 && !asRoot {
 		const nobody = 65534
 		must(t, exec.Command("chown", "-R", fmt.Sprint(nobody), filepath.Dir(cache)).Run())
 		c.Path, c.SysProcAttr = "/proc/self/exe", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}} // its folder is root's alone
@@ -133,7 +133,7 @@ func wantText(t *testing.T, got, want string) {
 
 func TestLivePods(t *testing.T) {
 	t.Parallel()
-	c, mark := startLiveCluster(t), rand.Text()
+	c, mark := startLiveCluster(t, false), rand.Text()
 	core, create := c.client.CoreV1(), metav1.CreateOptions{}
 	var running sync.WaitGroup
 	run := func(name string, test func(*testing.T)) { running.Go(func() { t.Run(name, test) }) }
@@ -247,9 +247,22 @@ func TestLivePods(t *testing.T) {
 	}
 }
 
+func TestAnEntryPointChangesFromRootToAnotherUser(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		t.Skip("only root is sure to have more than one user id")
+	}
+	c := startLiveCluster(t, true)
+	defer c.interrupt()
+	c.create(t, "drops", `{restartPolicy: Never, securityContext: {runAsUser: 0}, containers: [{args: [
+  '[ -w /proc/sys/vm/swappiness ] || echo shielded; chroot --userspec 999:999 --groups "" / bash -c "id -u > /dev/stdout; [ -O /etc ] || echo denied"']}]}`)
+	c.await(t, "drops", hasEnded)
+	wantText(t, c.log(t, "drops", corev1.PodLogOptions{}), "shielded 999 denied")
+}
+
 // BenchmarkLivePod is the time from the creation of a pod, whose image is cached, until it is ready.
 func BenchmarkLivePod(b *testing.B) {
-	c := startLiveCluster(b)
+	c := startLiveCluster(b, false)
 	defer c.interrupt()
 	start := func() {
 		name := strings.ToLower(rand.Text())

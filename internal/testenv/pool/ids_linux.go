@@ -34,7 +34,7 @@ func mapIDs(pid int) error {
 	}{{"uid", os.Geteuid()}, {"gid", os.Getegid()}} {
 		var err error
 		if os.Geteuid() == 0 {
-			err = os.WriteFile(fmt.Sprintf("/proc/%d/%s_map", pid, sort.name), fmt.Appendf(nil, "0 0 %d", launcher.IDs), 0)
+			err = os.WriteFile(fmt.Sprintf("/proc/%d/%s_map", pid, sort.name), fmt.Appendf(nil, "0 0 1\n1 1 %d", launcher.IDs-1), 0) // two ranges, as any other user has
 		} else {
 			err = mapSubordinate(pid, sort.name, sort.own)
 		}

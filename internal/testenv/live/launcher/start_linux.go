@@ -119,7 +119,7 @@ func (s *Sandbox) launch(r request, streams Streams, root, processes *os.File) (
 	}
 	err = s.Do(p.cmd.Start)
 	if _ = theirs.Close(); err != nil {
-		return nil, err
+		return nil, SystemError{err}
 	}
 	go func() {
 		defer close(p.done)
@@ -138,14 +138,14 @@ func (s *Sandbox) launch(r request, streams Streams, root, processes *os.File) (
 
 // asUser gives each process a user namespace of its own, since a Go program cannot join one.
 func asUser(user User) *syscall.SysProcAttr {
-	ids := 1
-	if user.AllIDs {
-		ids = IDs
+	mapping := func(id int) []syscall.SysProcIDMap {
+		if user.AllIDs { // no range may span two of the worker's, and a user's own id is apart from the subordinate ones
+			return []syscall.SysProcIDMap{{Size: 1}, {ContainerID: 1, HostID: 1, Size: IDs - 1}}
+		}
+		return []syscall.SysProcIDMap{{ContainerID: id, Size: 1}}
 	}
 	return &syscall.SysProcAttr{
-		Cloneflags: unix.CLONE_NEWUSER, Setsid: true, GidMappingsEnableSetgroups: user.AllIDs,
-		UidMappings: []syscall.SysProcIDMap{{ContainerID: user.UID, Size: ids}},
-		GidMappings: []syscall.SysProcIDMap{{ContainerID: user.GID, Size: ids}},
+		Cloneflags: unix.CLONE_NEWUSER, Setsid: true, UidMappings: mapping(user.UID), GidMappings: mapping(user.GID), GidMappingsEnableSetgroups: user.AllIDs,
 	}
 }
 
