@@ -59,7 +59,7 @@ func (r *run) settleLive(ctx context.Context, quiet time.Duration, first bool) (
 		} else if activity.Open == 0 && !r.live.IsWaiting() && !r.outside.Busy() {
 			idle += interval
 		}
-		if idle >= max(quiet, r.Pace.Patience) || idle >= quiet && r.isUp(ctx, pods, first) || idle >= r.Pace.Patience/2 && r.Pace.FastForward && onlyCrashLoops(pods) {
+		if idle >= max(quiet, r.Pace.Patience) || idle >= quiet && r.isUp(ctx, pods, first) || idle >= r.Pace.Patience/2 && onlyCrashLoops(pods) {
 			return trace.Settled, pause, nil
 		}
 		if trigger := r.Pace.Trigger; idle >= nextTrigger && slices.Contains(scenario.CheapTriggers, trigger) {

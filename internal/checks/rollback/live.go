@@ -10,7 +10,6 @@ import (
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/plan"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/trace"
 	"github.com/seatrial/seatrial/internal/trace/objects"
 )
 
@@ -30,7 +29,11 @@ func planLive(env, _ check.Env) (cases []check.Case, _ string) {
 	return cases, ""
 }
 
-func judgeLive(env check.Env, steps scenario.Scenario, t *trace.Trace) check.Verdict {
+func judgeLive(env check.Env, steps scenario.Scenario) check.Verdict {
+	t := env.Run(steps)
+	if verdict, unusable := check.Unusable(t); unusable {
+		return verdict
+	}
 	if !setup.IsUp(env, t.Until(badStep)) {
 		return setup.NotUpAtFirst()
 	}
@@ -51,7 +54,7 @@ func judgeLive(env check.Env, steps scenario.Scenario, t *trace.Trace) check.Ver
 		return check.Violates(statefulSetWaits(down))
 	}
 	return check.Violates(check.Violation{
-		Symptom: "stays down", Severity: check.Error, AnyField: true, Objects: append(down, check.EvidenceOf(stillBad)...), Log: t.Last().PodLog, Scene: steps[:goodStep+1],
+		Symptom: "stays down", Severity: check.Error, AnyField: true, Objects: append(down, check.EvidenceOf(stillBad)...), Log: t.Last().PodLog,
 		Message: "After a spec with which the application does not run, putting the good one back does not bring it up.",
 		Fix:     "Always apply the newest spec, also while a pod is down, and replace a pod of an old revision that is not ready.",
 	})

@@ -62,13 +62,13 @@ func judge(env check.Env, c check.Case) check.Verdict {
 	if len(c.Steps) <= goodStep {
 		return check.CannotTell("the case puts no good spec back")
 	}
+	if env.IsLive {
+		return judgeLive(env, c.Steps)
+	}
 	steps := c.Steps.Then(scenario.OneMoreChance())
 	t := env.Run(steps)
 	if verdict, unusable := check.Unusable(t); unusable {
 		return verdict
-	}
-	if env.IsLive {
-		return judgeLive(env, steps, t)
 	}
 	if c.Aspect == setup.Mistaken {
 		return judgeMistake(env, c.Field, steps, t)
