@@ -181,8 +181,10 @@ func TestCorrectOperatorHasNoFinding(t *testing.T) {
 	}
 }
 
-// needsOwnRules reports whether only examples/records gives a check something to judge.
-func needsOwnRules(check string) bool { return check == "invariant" || check == "scenario" }
+// needsOwnRules reports whether only examples/records or examples/kv gives a check something to judge.
+func needsOwnRules(check string) bool {
+	return check == "invariant" || check == "scenario" || check == "data"
+}
 
 func TestWhatIsDoneOnPurposeIsNoFinding(t *testing.T) {
 	t.Parallel()

@@ -59,7 +59,9 @@ func startLiveCluster(t testing.TB, asRoot bool) *liveCluster {
 	if os.Geteuid() == 0 && !asRoot {
 		const nobody = 65534
 		must(t, exec.Command("chown", "-R", fmt.Sprint(nobody), filepath.Dir(cache)).Run())
-		c.Path, c.SysProcAttr = "/proc/self/exe", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}} // its folder is root's alone
+		copied := filepath.Join(t.TempDir(), "seatrial") // its own folder is root's alone
+		must(t, exec.Command("install", c.Path, copied).Run())
+		c.Path, c.SysProcAttr = copied, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	config := c.restConfig()
 	return &liveCluster{c, config, kubernetes.NewForConfigOrDie(config)}

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-func selector(s *Store) map[string]string { return map[string]string{"app": "kv", "store": s.Name} }
+func selector(s *KVStore) map[string]string { return map[string]string{"app": "kv", "store": s.Name} }
 
-func children(s *Store) []any {
+func children(s *KVStore) []any {
 	own := metav1.ObjectMeta{Name: s.Name, Namespace: s.Namespace}
 	settings, _ := json.Marshal(s.Spec.Settings) // it has only strings
 	set := &appsv1.StatefulSet{ObjectMeta: own, Spec: appsv1.StatefulSetSpec{
@@ -32,7 +32,7 @@ func children(s *Store) []any {
 	}
 }
 
-func template(s *Store) corev1.PodTemplateSpec {
+func template(s *KVStore) corev1.PodTemplateSpec {
 	summed, readyAt := s.Spec.Settings, "/ready"
 	switch *bug {
 	case keepsGreeting:

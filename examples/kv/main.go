@@ -25,17 +25,17 @@ func main() {
 	operator.Operator{
 		Name:  name,
 		API:   schema.GroupVersion{Group: "kv.example.org", Version: "v1"},
-		Types: []runtime.Object{&Store{}, &StoreList{}},
+		Types: []runtime.Object{&KVStore{}, &KVStoreList{}},
 		Setup: setup,
 	}.Main()
 }
 
 func setup(ctx context.Context, mgr ctrl.Manager) error {
-	syncer, err := child.New(ctx, mgr, child.Options{Name: name, Owner: &Store{}, Kinds: []client.Object{&corev1.ConfigMap{}, &corev1.Service{}, &appsv1.StatefulSet{}}})
+	syncer, err := child.New(ctx, mgr, child.Options{Name: name, Owner: &KVStore{}, Kinds: []client.Object{&corev1.ConfigMap{}, &corev1.Service{}, &appsv1.StatefulSet{}}})
 	if err != nil {
 		return err
 	}
-	sync := func(ctx context.Context, s *Store) (ctrl.Result, error) {
+	sync := func(ctx context.Context, s *KVStore) (ctrl.Result, error) {
 		changes, err := syncer.Sync(ctx, s, children(s)...)
 		if err == nil && (*bug != joinsOnce || !isReady(s)) {
 			err = join(ctx, mgr.GetAPIReader(), s)
@@ -49,16 +49,16 @@ func setup(ctx context.Context, mgr ctrl.Manager) error {
 		}
 		return result, err
 	}
-	return syncer.Watch(ctrl.NewControllerManagedBy(mgr).For(&Store{})).Complete(operator.Reconciler(mgr.GetClient(), sync))
+	return syncer.Watch(ctrl.NewControllerManagedBy(mgr).For(&KVStore{})).Complete(operator.Reconciler(mgr.GetClient(), sync))
 }
 
-func isReady(s *Store) bool {
+func isReady(s *KVStore) bool {
 	ready := meta.FindStatusCondition(s.Status.Conditions, "Ready")
 	return ready != nil && ready.Status == "True" && ready.ObservedGeneration == s.Generation
 }
 
 // join tells each replica to become a member. One that does not answer is not ready, and so is asked again.
-func join(ctx context.Context, reader client.Reader, s *Store) error {
+func join(ctx context.Context, reader client.Reader, s *KVStore) error {
 	var pods corev1.PodList
 	if err := reader.List(ctx, &pods, client.InNamespace(s.Namespace), client.MatchingLabels(selector(s))); err != nil {
 		return err

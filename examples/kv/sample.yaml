@@ -1,4 +1,4 @@
 apiVersion: kv.example.org/v1
-kind: Store
+kind: KVStore
 metadata: {name: shop}
 spec: {replicas: 2}

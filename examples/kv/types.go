@@ -7,16 +7,16 @@ import (
 	"github.com/seatrial/seatrial/examples/internal/byhand"
 )
 
-// A Store is some replicas of the program in the folder server.
-type Store struct {
+// A KVStore is some replicas of the program in the folder server.
+type KVStore struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
-	Spec              StoreSpec   `json:"spec"`
-	Status            StoreStatus `json:"status,omitempty"`
+	Spec              KVStoreSpec   `json:"spec"`
+	Status            KVStoreStatus `json:"status,omitempty"`
 }
 
-// StoreSpec is what the user asks for.
-type StoreSpec struct {
+// KVStoreSpec is what the user asks for.
+type KVStoreSpec struct {
 	Replicas int32  `json:"replicas"`
 	Eviction string `json:"eviction"`
 	Settings `json:",inline"`
@@ -28,20 +28,20 @@ type Settings struct {
 	Format   string `json:"format"`
 }
 
-// StoreStatus says whether every replica serves.
-type StoreStatus struct {
+// KVStoreStatus says whether every replica serves.
+type KVStoreStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// StoreList is a list of Stores.
-type StoreList struct {
+// KVStoreList is a list of KVStores.
+type KVStoreList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
-	Items           []Store `json:"items"`
+	Items           []KVStore `json:"items"`
 }
 
 // DeepCopyObject implements [runtime.Object].
-func (s *Store) DeepCopyObject() runtime.Object { return byhand.Copy(s) }
+func (s *KVStore) DeepCopyObject() runtime.Object { return byhand.Copy(s) }
 
 // DeepCopyObject implements [runtime.Object].
-func (l *StoreList) DeepCopyObject() runtime.Object { return byhand.Copy(l) }
+func (l *KVStoreList) DeepCopyObject() runtime.Object { return byhand.Copy(l) }

@@ -24,7 +24,7 @@ func TestAFileOfVersion1OpensWholeAndMovesWithItsProject(t *testing.T) {
 		t.Errorf("the operator is %s, want %s; the seed is %d", file.Project.Operator, want, file.Run.Seed)
 	}
 	saveFile(t, ".", file)
-	renamed := strings.NewReplacer("\nversion: 1", "\nversion: 6", "experiment:", "case:", "lent:", "granted:", "means:", "trigger:", "verb: prod", "verb: reconcile", "mishap:", "type:")
+	renamed := strings.NewReplacer("\nversion: 1", "\nversion: 7", "experiment:", "case:", "lent:", "granted:", "means:", "trigger:", "verb: prod", "verb: reconcile", "mishap:", "type:")
 	save(t, "want.yaml", []byte(renamed.Replace("\n"+stored)))
 	keepsAll(t, "want.yaml", path)
 }
@@ -37,7 +37,7 @@ func TestOlderFilesAreReadInTodaysWords(t *testing.T) {
 		older  = "lent: [pods]\nexperiment: {aspect: disturbed, steps: [" + create + "fault: {mishap: kill, nth: 2}}, {verb: prod, means: touch}]}\n"
 		today  = "granted: [pods]\ncase: {aspect: disturbed, steps: [" + create + "fault: {type: kill, nth: 2}}, {verb: reconcile, trigger: touch}]}\n"
 	)
-	want := must(yaml.YAMLToJSON([]byte("version: 6\nmessage: ''\n" + common + today)))
+	want := must(yaml.YAMLToJSON([]byte("version: 7\nmessage: ''\n" + common + today)))
 	for name, content := range map[string]string{"version 1": "version: 1\n" + older, "version 2": "version: 2\n" + older, "version 3": "version: 3\n" + today, "version 4": "version: 4\n" + today, "version 5": "version: 5\n" + today} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "finding.yaml")
@@ -63,7 +63,7 @@ func TestABadFindingFileIsNamed(t *testing.T) {
 	whole := string(must(os.ReadFile(frozenFinding)))
 	cut, _, _ := strings.Cut(whole, "  steps:")
 	for want, content := range map[string]string{
-		"install a newer one":   "version: 7\nnovelty: true\n",
+		"install a newer one":   "version: 8\nnovelty: true\n",
 		"no whole finding file": cut,
 		`unknown field "chekc"`: strings.Replace(whole, "check:", "chekc:", 1),
 	} {

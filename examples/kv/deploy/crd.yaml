@@ -1,10 +1,10 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  name: stores.kv.example.org
+  name: kvstores.kv.example.org
 spec:
   group: kv.example.org
-  names: {kind: Store, plural: stores}
+  names: {kind: KVStore, plural: kvstores}
   scope: Namespaced
   versions:
     - name: v1

@@ -6,8 +6,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: kv-operator}
 rules:
-  - {apiGroups: [kv.example.org], resources: [stores], verbs: [get, list, watch, patch]}
-  - {apiGroups: [kv.example.org], resources: [stores/status, stores/finalizers], verbs: [update]}
+  - {apiGroups: [kv.example.org], resources: [kvstores], verbs: [get, list, watch, patch]}
+  - {apiGroups: [kv.example.org], resources: [kvstores/status, kvstores/finalizers], verbs: [update]}
   - {apiGroups: [""], resources: [configmaps, services], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [list]}
