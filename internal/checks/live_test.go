@@ -72,6 +72,14 @@ func TestNoImageAndNoDelayThatWasMadeUpRunsLive(t *testing.T) {
 	}), "passed")
 }
 
+func TestARealImageThatAnEditBringsRunsLive(t *testing.T) {
+	s := live(update.Check, checktest.Edit("spec.exporters", "exporters: 0", "exporters: 1"))
+	s.Test(t, "it crashes after the edit", All(Replicates, When(Has("exporters", int64(1)), func(c *Cluster) {
+		c.Own(Shop, "Pod exporter", "spec: {containers: [{name: app, image: 'exporter:1.2'}]}")
+		c.StartPods()
+	}), When(Edited, GoesDown(3))), "error: crash loop")
+}
+
 func TestAValueThatTheApplicationRejectsIsTakenBack(t *testing.T) {
 	s := live(rollback.Check)
 	s.Test(t, "no value is rejected", Replicates, "skipped")

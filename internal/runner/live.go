@@ -32,6 +32,8 @@ func (r *Runner) addLiveTwins() {
 	}
 }
 
+func (s *subject) hasRunLive() bool { return s.live != nil && s.live.calibrated }
+
 func (r *Runner) calibrateLive(ctx context.Context) error {
 	var twins []*subject
 	for _, s := range r.subjects {
@@ -44,7 +46,7 @@ func (c calibration) learnLive() error {
 	quiet := cmp.Or(c.options.Quiet, liveQuiet)
 	create, first := scenario.Create(c.Sample), protocol.Pace{Quiet: 3 * quiet, Patience: 40 * quiet, Trigger: c.Trigger, FastForward: true, NewProcess: true}
 	creates := c.runAll(first, create, create)
-	if !isUp(creates[0]) && isUp(creates[1]) {
+	if !podsAreUp(creates[0]) && podsAreUp(creates[1]) {
 		slices.Reverse(creates)
 	}
 	c.Baseline, c.Children = creates[0], compare.StateOf(creates[0])
@@ -62,7 +64,10 @@ func (c calibration) learnLive() error {
 	return nil
 }
 
-func isUp(t *trace.Trace) bool { return check.IsUsable(t) && len(objects.AtEnd(t).DownPods()) == 0 }
+// podsAreUp leaves out the status, since calibration has yet to learn what that reports.
+func podsAreUp(t *trace.Trace) bool {
+	return check.IsUsable(t) && len(objects.AtEnd(t).DownPods()) == 0
+}
 
 // whyNotUp also explains commands of the user's that do not work on the sample, since they would judge nothing.
 func (c calibration) whyNotUp() error {

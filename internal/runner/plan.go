@@ -142,7 +142,7 @@ func (r *Runner) review(ctx context.Context, q *queue) {
 	}
 	histories, subjects := map[*subject]check.History{}, slices.Clone(r.subjects)
 	for _, s := range r.subjects {
-		if s.live != nil && s.live.calibrated {
+		if s.hasRunLive() {
 			subjects = append(subjects, s.live)
 		}
 	}

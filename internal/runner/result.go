@@ -41,7 +41,7 @@ func (r *Runner) result() *finding.Result {
 		result.Notes = append(result.Notes, r.secrets.MaskAll(p.notes)...)
 	}
 	for _, s := range r.subjects {
-		if s.live != nil && s.live.calibrated {
+		if s.hasRunLive() {
 			s = s.live
 		}
 		if s.failure != "" {

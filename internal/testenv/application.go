@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/testenv/application"
 	"github.com/seatrial/seatrial/internal/testenv/live"
 	"github.com/seatrial/seatrial/internal/testenv/live/launcher"
@@ -37,31 +39,39 @@ func (tc *testCluster) prepareLive() (livePods, error) {
 	if err := launcher.Prepare(dir); err != nil {
 		return livePods{}, live.Unsupported(err)
 	}
-	return livePods{except: tc.ofManifests(), Options: &live.Options{Dir: dir, AllIDs: tc.setup.Live.AllIDs, Image: func(reference string) (*protocol.Image, error) {
+	return livePods{except: podsOf(tc.manifests()), Options: &live.Options{Dir: dir, AllIDs: tc.setup.Live.AllIDs, Image: func(reference string) (*protocol.Image, error) {
 		var image protocol.Image
 		return &image, images.Call(protocol.GetImage, reference, &image)
 	}}}, nil
 }
 
-// ofManifests matches the pods that come with the operator. Its own container runs outside its pod, and the rest are no part of the application.
-func (tc *testCluster) ofManifests() func(*corev1.Pod) bool {
-	manifests, installed := tc.setup.Current.Objects(), sets.New[string]()
-	if tc.setup.Previous != nil {
-		manifests = append(manifests, tc.setup.Previous.Objects()...)
+// manifests are those of both releases.
+func (tc *testCluster) manifests() []json.RawMessage {
+	if tc.setup.Previous == nil {
+		return tc.setup.Current.Objects()
 	}
+	return slices.Concat(tc.setup.Current.Objects(), tc.setup.Previous.Objects())
+}
+
+// podsOf matches the pods that come with the operator. Its own container runs outside its pod, and the rest are no part of the application.
+func podsOf(manifests []json.RawMessage) func(*corev1.Pod) bool {
+	installed := sets.New[scenario.Ref]()
 	for _, manifest := range manifests {
 		var head metav1.PartialObjectMetadata
 		if json.Unmarshal(manifest, &head) == nil {
-			installed.Insert(head.Kind + " " + head.Name)
+			installed.Insert(scenario.Ref{Kind: head.Kind, Namespace: cmp.Or(head.Namespace, metav1.NamespaceDefault), Name: head.Name})
 		}
 	}
 	return func(pod *corev1.Pod) bool {
+		has := func(kind, name string) bool {
+			return installed.Has(scenario.Ref{Kind: kind, Namespace: pod.Namespace, Name: name})
+		}
 		owner := metav1.GetControllerOfNoCopy(pod)
 		if owner == nil {
-			return installed.Has("Pod " + pod.Name)
+			return has("Pod", pod.Name)
 		}
 		deployment, isOfOne := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
-		return installed.Has(owner.Kind+" "+owner.Name) || isOfOne && installed.Has("Deployment "+deployment)
+		return has(owner.Kind, owner.Name) || isOfOne && has("Deployment", deployment)
 	}
 }
 

@@ -133,7 +133,7 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 	if stuck && failure == nil && !last.HasAnswer() && task.Scenario[len(result.Steps)-1].Verb == scenario.Apply && last.End == trace.Settled {
 		failure = fmt.Errorf("the operator does not respond, and may be waiting for a list that its role forbids: %s", denial)
 	}
-	if failure == nil && task.Canary != nil && !last.Live && r.isSpinning(last) {
+	if failure == nil && task.Canary != nil && r.isSpinning(last) {
 		failure = errHung
 	}
 	if last.End == trace.Unsettled || last.End == trace.Crashed || failure != nil || stuck {
@@ -145,7 +145,7 @@ func (tc *testCluster) runScenario(ctx context.Context, task protocol.Order) (*t
 	if err := errors.Join(failure, r.cleanUp(ctx)); err != nil {
 		return result, err
 	}
-	if last.End == trace.Settled && task.Canary != nil && !last.Live && (!last.HasAnswer() || task.Pace.NewProcess) {
+	if last.End == trace.Settled && task.Canary != nil && (!last.HasAnswer() || task.Pace.NewProcess) {
 		return result, r.checkResponsive(ctx)
 	}
 	return result, nil

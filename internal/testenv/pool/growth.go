@@ -141,12 +141,15 @@ func (p *Pool) release(w *worker) {
 	}
 }
 
-// Size is the current number of workers.
-func (p *Pool) Size() int {
-	if p.growth.fixed {
-		return p.limit
+// Size is the current number of workers, with those of [Pool.Live].
+func (p *Pool) Size() (size int) {
+	if p.Live != nil {
+		size = p.Live.Size()
 	}
-	return p.growth.started()
+	if p.growth.fixed {
+		return size + p.limit
+	}
+	return size + p.growth.started()
 }
 
 func (g *growth) started() int {
@@ -156,10 +159,13 @@ func (g *growth) started() int {
 }
 
 // Starting is the total time that the workers took to start.
-func (p *Pool) Starting() time.Duration {
+func (p *Pool) Starting() (total time.Duration) {
+	if p.Live != nil {
+		total = p.Live.Starting()
+	}
 	p.growth.mu.Lock()
 	defer p.growth.mu.Unlock()
-	return p.growth.starting
+	return total + p.growth.starting
 }
 
 func (g *growth) noteStart(began time.Time) {

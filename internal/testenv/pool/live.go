@@ -1,13 +1,12 @@
 package pool
 
 import (
-	"errors"
 	"net/rpc"
 	"os"
 	"runtime"
-	"syscall"
 
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
+	"github.com/seatrial/seatrial/internal/testenv/socketpair"
 )
 
 // Images gets those of live pods, for all workers.
@@ -24,19 +23,15 @@ func (get Images) Get(reference string, image *protocol.Image) error {
 
 // serve returns a worker's end of a new connection.
 func (get Images) serve() (*os.File, error) {
-	syscall.ForkLock.RLock()
-	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	if err == nil {
-		syscall.CloseOnExec(ends[0])
-		syscall.CloseOnExec(ends[1])
-	}
-	syscall.ForkLock.RUnlock()
 	server := rpc.NewServer()
-	if err := errors.Join(err, server.Register(get)); err != nil {
+	if err := server.Register(get); err != nil {
 		return nil, err
 	}
-	go server.ServeConn(os.NewFile(uintptr(ends[0]), "images"))
-	return os.NewFile(uintptr(ends[1]), "images"), nil
+	ours, theirs, err := socketpair.New()
+	if err == nil {
+		go server.ServeConn(ours)
+	}
+	return theirs, err
 }
 
 // mostLive is how many applications run at once. They mostly wait, but one that is short of a core takes its peers for dead.

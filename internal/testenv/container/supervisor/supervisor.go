@@ -19,6 +19,7 @@ import (
 	"golang.org/x/net/bpf"
 
 	"github.com/seatrial/seatrial/internal/janitor"
+	"github.com/seatrial/seatrial/internal/testenv/socketpair"
 )
 
 // A Command describes a program. Args begins with its name.
@@ -78,7 +79,7 @@ func Start(command Command, restrictions Restrictions, output *os.File, sweeper 
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs, err := socketPair()
+	ours, theirs, err := socketpair.New()
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/seatrial/seatrial/internal/testenv/socketpair"
 )
 
 // Prepare is for a worker that is the first process of its own PID namespace, so that no container outlives it.
@@ -92,11 +94,10 @@ func (p *Process) Exec(command Command, streams Streams) (*Process, error) {
 }
 
 func (s *Sandbox) launch(r request, streams Streams, root, processes *os.File) (*Process, error) {
-	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	ours, theirs, err := socketpair.New()
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs := os.NewFile(uintptr(ends[0]), "control"), os.NewFile(uintptr(ends[1]), "control")
 	defer ours.Close()
 	p := &Process{sandbox: s, done: make(chan struct{}), cmd: &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{processName}, Env: []string{"GOMAXPROCS=1", "GOGC=off"},
