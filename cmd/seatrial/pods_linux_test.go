@@ -21,6 +21,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -133,6 +134,12 @@ func wantText(t *testing.T, got, want string) {
 	}
 }
 
+const (
+	smallClaim = "{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"
+	// withClaim begins the spec of a pod that mounts it.
+	withClaim = `{volumes: [{name: v, persistentVolumeClaim: {claimName: data}}], restartPolicy: Never, containers: [{volumeMounts: [{name: v, mountPath: /data}], `
+)
+
 func TestLivePods(t *testing.T) {
 	t.Parallel()
 	c, mark := startLiveCluster(t, false), rand.Text()
@@ -181,16 +188,14 @@ func TestLivePods(t *testing.T) {
 		wantText(t, c.shell(t, "reader", "for f in /all/x /x /proc/sys/kernel/hostname; do echo > $f || echo no; done; exit 4"), "no no no command terminated with exit code 4")
 	})
 	run("a claim outlives its pod, and a preStop hook comes before the signal", func(t *testing.T) {
-		_, err := core.PersistentVolumeClaims("default").Create(t.Context(),
-			decoded[corev1.PersistentVolumeClaim](t, "{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"), create)
+		_, err := core.PersistentVolumeClaims("default").Create(t.Context(), decoded[corev1.PersistentVolumeClaim](t, smallClaim), create)
 		must(t, err)
-		const mounts = `{volumes: [{name: v, persistentVolumeClaim: {claimName: data}}], restartPolicy: Never, containers: [{volumeMounts: [{name: v, mountPath: /data}], `
-		c.create(t, "writer", mounts+`args: ['trap "echo signal >> /data/log; exit" TERM; : > /data/up; sleep 99 & wait'], lifecycle: {
+		c.create(t, "writer", withClaim+`args: ['trap "echo signal >> /data/log; exit" TERM; : > /data/up; sleep 99 & wait'], lifecycle: {
   postStart: {exec: {command: [bash, -c, 'until [ -e /data/up ]; do sleep 0.1; done; echo started >> /data/log']}}, preStop: {exec: {command: [bash, -c, 'echo hook >> /data/log']}}}}]}`)
 		c.await(t, "writer", objects.IsReady)
 		must(t, core.Pods("default").Delete(t.Context(), "writer", metav1.DeleteOptions{}))
 		c.await(t, "writer", func(pod corev1.Pod) bool { return pod.Name == "" })
-		c.create(t, "heir", mounts+`args: [cat /data/log]}]}`)
+		c.create(t, "heir", withClaim+`args: [cat /data/log]}]}`)
 		c.await(t, "heir", hasEnded)
 		wantText(t, c.log(t, "heir", corev1.PodLogOptions{}), "started hook signal")
 	})
@@ -207,12 +212,42 @@ func TestLivePods(t *testing.T) {
 		wantText(t, fmt.Sprint(status.RestartCount, status.LastTerminationState.Terminated.ExitCode), "1 137")
 		wantText(t, c.log(t, "probed", corev1.PodLogOptions{Previous: true, TailLines: new(int64(1))}), "two")
 	})
+	run("a probe gets its variables, and one that cannot run restarts nothing", func(t *testing.T) {
+		c.create(t, "misprobed", `{containers: [{args: ['sleep 1.5; : > /up; exec sleep 99'], env: [{name: FILE, value: /up}],
+  readinessProbe: {periodSeconds: 1, timeoutSeconds: 9, exec: {command: [cat, $(FILE)]}},
+  livenessProbe: {periodSeconds: 1, failureThreshold: 1, terminationGracePeriodSeconds: 1, exec: {command: [missing]}}}]}`)
+		wantText(t, fmt.Sprint(c.await(t, "misprobed", objects.IsReady).Status.ContainerStatuses[0].RestartCount), "0")
+	})
+	run("a postStart hook writes to the log, and holds the next container back", func(t *testing.T) {
+		const mount = "volumeMounts: [{name: shared, mountPath: /shared}]"
+		c.create(t, "proxied", `{volumes: [{name: shared, emptyDir: {}}], containers: [
+  {args: [sleep 99], lifecycle: {postStart: {exec: {command: [bash, -c, 'sleep 0.5; echo hook > /proc/1/fd/1 && echo first > /shared/order']}}}, `+mount+`},
+  {args: ['cat /shared/order; exec sleep 99'], `+mount+`}]}`)
+		c.await(t, "proxied", objects.IsReady)
+		eventually(t, func() bool { return c.log(t, "proxied", corev1.PodLogOptions{Container: "main1"}) != "" })
+		wantText(t, c.log(t, "proxied", corev1.PodLogOptions{Container: "main"})+" "+c.log(t, "proxied", corev1.PodLogOptions{Container: "main1"}), "hook first")
+	})
+	run("a pod that is deleted by force still gets its signal", func(t *testing.T) {
+		const mounts = `{nodeName: node-1, volumes: [{name: v, hostPath: {path: /saved}}], containers: [{volumeMounts: [{name: v, mountPath: /data}], `
+		c.create(t, "forced", mounts+`args: ['trap "echo saved > /data/log; exit" TERM; : > /up; sleep 99 & wait'], readinessProbe: {periodSeconds: 1, exec: {command: [cat, /up]}}}]}`)
+		c.create(t, "witness", mounts+`args: [sleep 99]}]}`)
+		c.await(t, "forced", objects.IsReady)
+		must(t, core.Pods("default").Delete(t.Context(), "forced", *metav1.NewDeleteOptions(0)))
+		eventually(t, func() bool { return c.shell(t, "witness", "cat /data/log") == "saved" })
+	})
 	run("a Service is reached by its name, and the machine is not", func(t *testing.T) {
 		c.create(t, "web", `{containers: [{command: [kv, run], readinessProbe: {periodSeconds: 1, httpGet: {port: 8080, path: /settings}}}]}`)
 		c.create(t, "visitor", `{containers: [{args: [sleep 99]}]}`)
 		_, err := core.Services("default").Create(t.Context(), decoded[corev1.Service](t, "{metadata: {name: shop}, spec: {selector: {app: web}, ports: [{port: 80, targetPort: 8080}]}}"), create)
 		must(t, err)
+		crowd := decoded[corev1.Service](t, "{metadata: {name: crowd}, spec: {selector: {app: web}}}")
+		for port := range int32(400) { // more rules than the kernel takes in one batch
+			crowd.Spec.Ports = append(crowd.Spec.Ports, corev1.ServicePort{Name: fmt.Sprint("p", port), Port: 1000 + port, TargetPort: intstr.FromInt32(8080)})
+		}
+		_, err = core.Services("default").Create(t.Context(), crowd, create)
+		must(t, err)
 		c.await(t, "visitor", objects.IsReady)
+		eventually(t, func() bool { return c.shell(t, "visitor", ": <>/dev/tcp/crowd/1399 && echo open") == "open" })
 		for _, from := range []string{"visitor", "web"} {
 			eventually(t, func() bool {
 				return strings.Contains(c.shell(t, from, `exec 3<>/dev/tcp/shop/80 && printf 'GET /settings HTTP/1.0\r\n\r\n' >&3 && cat <&3`), "ahoy")
@@ -260,6 +295,15 @@ func TestAnEntryPointChangesFromRootToAnotherUser(t *testing.T) {
   '[ -w /proc/sys/vm/swappiness ] || echo shielded; chroot --userspec 999:999 --groups "" / bash -c "id -u > /dev/stdout; [ -O /etc ] || echo denied"']}]}`)
 	c.await(t, "drops", hasEnded)
 	wantText(t, c.log(t, "drops", corev1.PodLogOptions{}), "shielded 999 denied")
+
+	_, err := c.client.CoreV1().PersistentVolumeClaims("default").Create(t.Context(), decoded[corev1.PersistentVolumeClaim](t, smallClaim), metav1.CreateOptions{})
+	must(t, err)
+	c.create(t, "writer", withClaim+`securityContext: {runAsUser: 0}, args: ['exec chroot --userspec 999:999 / bash -c "umask 77; echo mine > /data/file; sleep 99; :"']}]}`)
+	c.await(t, "writer", objects.IsReady)
+	eventually(t, func() bool { return c.shell(t, "writer", "kill -0 1 && cat /data/file") == "mine" })
+	c.create(t, "heir", withClaim+`securityContext: {runAsUser: 999}, args: [cat /data/file]}]}`)
+	c.await(t, "heir", hasEnded)
+	wantText(t, c.log(t, "heir", corev1.PodLogOptions{}), "mine")
 }
 
 // BenchmarkLivePod is the time from the creation of a pod, whose image is cached, until it is ready.

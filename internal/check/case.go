@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/plan"
@@ -83,6 +84,15 @@ func (c Case) ChangedValues() (removed, added []string) {
 		}
 	}
 	return removed, added
+}
+
+// Spells reports whether a value that an edit sets is a part of a name, such as an image's or a claim's.
+func (c Case) Spells(name string) bool {
+	const shortestTelling = 3 // a shorter value, such as 1, is in many a name by chance
+	_, added := c.ChangedValues()
+	return slices.ContainsFunc(added, func(value string) bool {
+		return strings.HasSuffix(name, ":"+value) || len(value) >= shortestTelling && value != "true" && value != "false" && strings.Contains(name, value)
+	})
 }
 
 // IsWellFormed reports whether a case that was read from a file can be run.

@@ -39,6 +39,9 @@ func TestAnEditOfALiveApplication(t *testing.T) {
 	s.Test(t, "it never gets ready again", All(Replicates, When(Edited, GoesDown(0))), "error: stays down", "runs, and does not get ready")
 	s.Test(t, "it fails over", All(Replicates, When(IsLive, Syncs("Service primary", "spec: {selector: {pod: shop-0}}"),
 		When(Edited, Syncs("Service primary", "spec: {selector: {pod: shop-1}}")))), "passed")
+	s.Test(t, "its list of members falls behind", All(Replicates, When(IsLive, Syncs("ConfigMap members", "data: {peers: 'shop-0,shop-1'}"),
+		When(isGold, When(Not(Edited), Syncs("ConfigMap members", "data: {peers: 'shop-0,shop-1,shop-2'}"))))), "error: ConfigMap data")
+	s.Test(t, "an observer fails after the edit", All(Replicates, When(IsLive, When(Edited, func(c *Cluster) { c.Record.Unobserved = []string{"no login"} }))), "inconclusive", "after the edit, no login")
 	s.Spoil = func(order protocol.Order, t *trace.Trace) {
 		if order.Scenario.IsLive() && order.Pace.FastForward && len(order.Scenario) > 1 {
 			*t = *tracetest.Run(order.Scenario, All(Replicates, When(Edited, GoesDown(3))))
@@ -84,6 +87,7 @@ func TestAValueThatTheApplicationRejectsIsTakenBack(t *testing.T) {
 	s := live(rollback.Check)
 	s.Test(t, "no value is rejected", Replicates, "skipped")
 	s.Test(t, "it recovers", All(Replicates, When(isGold, GoesDown(3))), "passed")
+	s.Test(t, "the bad pod goes for good", All(Replicates, When(isGold, GoesDown(3)), When(IsLive, When(Edited, When(Not(isGold), Removes("Pod shop-0"))))), "error: stays down", "3 ready")
 	s.Test(t, "it does not", All(Replicates, When(Edited, GoesDown(3))), "error: stays down")
 }
 

@@ -109,11 +109,5 @@ func reachesPods(d compare.Difference) bool {
 
 // hasMadeUpImage is true if a new image has a value of the edit in its name. No registry is asked for that.
 func hasMadeUpImage(env check.Env, edit plan.Edit, fresh *trace.Trace) bool {
-	_, added := check.EditCase(edit).ChangedValues()
-	return slices.ContainsFunc(objects.AtEnd(fresh).Images().Difference(objects.AtEnd(env.Baseline).Images()).UnsortedList(), func(image string) bool {
-		return slices.ContainsFunc(added, func(value string) bool {
-			const shortestTelling = 3 // a shorter value, such as 1, is in many a real name by chance
-			return strings.HasSuffix(image, ":"+value) || len(value) >= shortestTelling && value != "true" && value != "false" && strings.Contains(image, value)
-		})
-	})
+	return slices.ContainsFunc(objects.AtEnd(fresh).Images().Difference(objects.AtEnd(env.Baseline).Images()).UnsortedList(), check.EditCase(edit).Spells)
 }

@@ -109,13 +109,13 @@ func (r *run) isUp(ctx context.Context, pods []*corev1.Pod, first bool) bool {
 	return resource.GetDeletionTimestamp() == nil && (r.Pace.NeverDone || !status.IsUnfinished(resource.Object)) && len(status.Lacking(resource.Object, r.Pace.Reports)) == 0
 }
 
-// awaitsReplicas is also true while a workload waits out its minReadySeconds.
+// awaitsReplicas is also true while a workload waits out its minReadySeconds, and between two pods that an operator replaces by the clock.
 func (c *cluster) awaitsReplicas() bool {
 	apps := c.Informers.Apps().V1()
 	statefulSets, _ := apps.StatefulSets().Lister().List(labels.Everything()) // a cache cannot fail
 	replicaSets, _ := apps.ReplicaSets().Lister().List(labels.Everything())
 	for _, set := range statefulSets {
-		if set.Status.AvailableReplicas < ptr.Deref(set.Spec.Replicas, 1) {
+		if min(set.Status.AvailableReplicas, set.Status.UpdatedReplicas) < ptr.Deref(set.Spec.Replicas, 1) {
 			return true
 		}
 	}

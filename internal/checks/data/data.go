@@ -70,31 +70,43 @@ func judge(env check.Env, c check.Case) check.Verdict {
 			return check.Verdict{}
 		}
 	}
-	at := slices.IndexFunc(t.Steps, isMissing)
-	if at < 0 && t.Last().Data.Kept == 0 { // an earlier edit of its chain has left none
+	for at, step := range t.Steps {
+		if !setup.IsUp(env, t.Until(at+1)) { // the checks update and disruption say whose fault that is
+			return check.CannotTell("the application is down, so what becomes of its data cannot be seen")
+		}
+		if !isMissing(step) {
+			continue
+		}
+		if verdict, excused := control(env, c, at); excused {
+			return verdict
+		}
+		return check.Violates(violation(env, c, t, at))
+	}
+	if t.Last().Data.Kept == 0 { // an earlier edit of its chain has left none
 		return check.CannotTell("there were no keys to read")
-	} else if at < 0 {
-		return check.Verdict{Outcome: check.Pass, Effect: env.HadEffect(c, t)}
 	}
-	if !setup.IsUp(env, t.Until(at+1)) { // the checks update and disruption say whose fault that is
-		return check.CannotTell("the application is down, so its data cannot be read")
-	}
-	if verdict, excused := control(env, c, t.Steps[at].Data, at); excused {
-		return verdict
-	}
-	return check.Violates(violation(env, c, t, at))
+	return check.Verdict{Outcome: check.Pass, Effect: env.HadEffect(c, t)}
 }
 
 func isMissing(step trace.Step) bool {
 	return step.Data != nil && step.Data.Lost+step.Data.Unreadable > 0
 }
 
-func keepsAll(t *trace.Trace) bool {
-	return check.IsUsable(t) && t.Last().Data.Kept > 0 && !slices.ContainsFunc(t.Steps, isMissing)
+// unlessOneKeepsAll excuses a loss that each control has too. One that did not run as it was meant to shows nothing.
+func unlessOneKeepsAll(env check.Env, at int, controls ...scenario.Scenario) (verdict check.Verdict, excused bool) {
+	for i, t := range env.RunAll(controls...) {
+		switch {
+		case !check.IsUsable(t) || controls[i][at].Verb == scenario.Disrupt && !t.Steps[at].FaultInjected:
+			verdict = check.CannotTell("data is missing, and the control run does not show whose fault that is")
+		case t.Last().Data.Kept > 0 && !slices.ContainsFunc(t.Steps, isMissing):
+			return check.Verdict{}, false
+		}
+	}
+	return verdict, true
 }
 
 // control runs what it takes to show that the loss is the operator's.
-func control(env check.Env, c check.Case, data *trace.Data, at int) (_ check.Verdict, excused bool) {
+func control(env check.Env, c check.Case, at int) (_ check.Verdict, excused bool) {
 	switch step := c.Steps[at]; {
 	case step.Verb == scenario.Disrupt:
 		// A replica had the data if that can be read while the pods stay away, and a claim had it if it comes back with no operator.
@@ -102,12 +114,12 @@ func control(env check.Env, c check.Case, data *trace.Data, at int) (_ check.Ver
 		if c.About == setup.WithClaims {
 			controls = append(controls, c.Steps.Holding(at, scenario.Hold{What: scenario.Operator}))
 		}
-		return check.Verdict{}, !slices.ContainsFunc(env.RunAll(controls...), keepsAll)
+		return unlessOneKeepsAll(env, at, controls...)
 	case step.Fault != nil: // the edit's own case reports what it loses with no crash
 		calm := slices.Clone(c.Steps)
 		calm[at].Fault = nil
-		return check.Verdict{}, !keepsAll(env.Run(calm))
-	case step.Verb == scenario.Apply && data.Lost == 0: // a new port or password may lock the commands out
+		return unlessOneKeepsAll(env, at, calm)
+	case step.Verb == scenario.Apply: // a new port or password may lock the commands out
 		fresh := env.Run(scenario.Scenario{step})
 		return check.CannotTell("the commands under data do not work with that value, in a fresh resource either"), !check.IsUsable(fresh) || fresh.Last().Data.Refusal != ""
 	}

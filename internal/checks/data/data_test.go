@@ -36,6 +36,8 @@ func TestEdits(t *testing.T) {
 	s.Test(t, "an upgrade does", All(Replicates, On(scenario.Upgrade, loses)), "error: upgrade")
 	s.Test(t, "an edit locks clients out", All(Replicates, When(IsEdit, isMute)), "error: rolling update", "cannot be read")
 	s.Test(t, "the value does, also on create", All(Replicates, When(Has("tier", "gold"), isMute)), "inconclusive", "in a fresh resource either")
+	s.Test(t, "it answers a stranger as it does for no key", All(Replicates, When(Has("tier", "gold"), When(Later, Reads(trace.Data{Lost: 16})), When(AtFirst, isMute))), "inconclusive", "in a fresh resource either")
+	s.Test(t, "the rollout stalls, and the old pods answer", All(Replicates, When(IsEdit, GoesDown(3))), "inconclusive", "is down")
 	s.Test(t, "the application is down", All(Replicates, When(Has("tier", "gold"), isMute, GoesDown(3))), "inconclusive", "is down")
 }
 
@@ -47,11 +49,22 @@ func TestScaling(t *testing.T) {
 	s.Test(t, "and down", All(Replicates, When(IsEdit, When(Has("replicas", int64(3)), loses))), "error: scaling down")
 }
 
+func TestAnotherClaimIsEmptyByRight(t *testing.T) {
+	s := checktest.Of(data.Check, checktest.Edit("spec.claim", "claim: first", "claim: second"))
+	s.Live = true
+	s.Test(t, "named", All(Replicates, When(Exists, func(c *Cluster) {
+		c.Remove("Pod disk")
+		c.Own(Shop, "Pod disk", "spec: {containers: [{name: app, image: app}], volumes: [{name: data, persistentVolumeClaim: {claimName: ?}}]}", c.Spec("claim"))
+		c.StartPods()
+	}), When(IsEdit, loses)), "passed")
+}
+
 func TestALossWithAPodNeedsProofThatTheDataWasStillThere(t *testing.T) {
 	s := checktest.Of(data.Check)
 	s.Live = true
 	s.Test(t, "no other pod had it", All(Replicates, When(evicts, loses)), "passed")
 	s.Test(t, "a replica had it", All(Replicates, When(evicts, When(Not(holds(scenario.Pods)), loses))), "error: evict", "A replica or a claim had it")
+	s.Test(t, "the control never ends", All(Replicates, When(evicts, loses, When(IsLive, When(holds(scenario.Pods), Ends(trace.Unsettled, "busy"))))), "inconclusive", "the control run")
 	byOperator := All(Replicates, When(evicts, When(Not(holds(scenario.Operator)), loses)))
 	s.Test(t, "with no claim, to stop the operator proves nothing", byOperator, "passed")
 	s.Edits = []plan.Edit{checktest.Edit("spec.disk", "disk: false", "disk: true")}

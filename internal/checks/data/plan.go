@@ -16,11 +16,12 @@ func planLive(env, simulated check.Env) (cases []check.Case, _ string) {
 	if env.Baseline.Last().Data == nil {
 		return nil, "seatrial.yaml has no commands under data"
 	}
-	// A user who asks for fewer pods or claims may mean to give data up.
+	// A user who asks for fewer pods or claims, or names another claim, may mean to give data up.
 	usual := objects.AtEnd(simulated.Baseline)
 	edits := slices.DeleteFunc(slices.Clone(env.Plan.Edits), func(edit plan.Edit) bool {
 		fresh := objects.AtEnd(simulated.Survey(scenario.Create(edit.After))[0])
-		return !reflect.DeepEqual(edit.Before, env.Sample) || len(fresh.Pods()) < len(usual.Pods()) || len(fresh.MountedClaims()) < len(usual.MountedClaims())
+		return !reflect.DeepEqual(edit.Before, env.Sample) || len(fresh.Pods()) < len(usual.Pods()) || len(fresh.MountedClaims()) < len(usual.MountedClaims()) ||
+			!fresh.MountedClaims().IsSuperset(usual.MountedClaims()) && slices.ContainsFunc(fresh.MountedClaims().UnsortedList(), check.EditCase(edit).Spells)
 	})
 	cases = append(check.EditCases(edits), scalings(simulated)...)
 	if env.HasPrevious {

@@ -170,7 +170,7 @@ func wrongAtEnd(env check.Env, c check.Case, steps scenario.Scenario, t *trace.T
 			Message: story(c) + ", " + words + ".", Attempt: attempt.Short(check.NotDone, differences...),
 		})
 	}
-	differences, missing := setup.Unhealed(env, t, controls), fewerPods(t, controls)
+	differences, missing := setup.Unhealed(env, t, controls), setup.FewerPods(t, controls)
 	if c.Aspect != apiServerAway {
 		differences = setup.WithoutFailover(env, differences, t, controls[0])
 	}
@@ -190,25 +190,6 @@ func wrongAtEnd(env check.Env, c check.Case, steps scenario.Scenario, t *trace.T
 			"Reach a pod by its DNS name, or read its address anew in each reconcile, and watch the pods.", check.EvidenceOf(differences), differences...)
 	}
 	return violations
-}
-
-func readyPods(t *trace.Trace) objects.List {
-	return objects.AtEnd(t).Pods().Where(func(o *objects.Object) bool { return objects.IsServing(o.Pod()) && objects.IsReady(o.Pod()) })
-}
-
-func fewerPods(t *trace.Trace, controls []*trace.Trace) []check.Evidence {
-	got, want := len(readyPods(t)), len(readyPods(controls[0]))
-	for _, control := range controls {
-		want = min(want, len(readyPods(control)))
-	}
-	if got >= want {
-		return nil
-	}
-	evidence := []check.Evidence{{Ref: scenario.Ref{APIVersion: "v1", Kind: "Pod", Name: scenario.AnyEnding}, Want: fmt.Sprint(want, " ready"), Got: fmt.Sprint(got, " ready")}}
-	for _, o := range objects.AtEnd(t).UnreadyPods() {
-		evidence = append(evidence, check.Evidence{Ref: o.Ref, Path: "status.phase", Want: "Running", Got: string(o.Pod().Status.Phase)})
-	}
-	return evidence
 }
 
 // oldAddresses finds where a child has an address that a pod had before the disruption, and that none has now.
@@ -239,7 +220,7 @@ func oldAddresses(t *trace.Trace) (differences []compare.Difference) {
 // falselyReady looks at the status while no pod is ready. A report that a new resource gets with no pod ready is for the check ready.
 func falselyReady(env check.Env, steps scenario.Scenario, t *trace.Trace) []check.Violation {
 	down := t.Until(disruptStep + 2)
-	if len(readyPods(t.Until(disruptStep))) == 0 || len(readyPods(down)) > 0 || len(logs.Dials(down.From(disruptStep)...)) > 0 {
+	if len(setup.ReadyPods(t.Until(disruptStep))) == 0 || len(setup.ReadyPods(down)) > 0 || len(logs.Dials(down.From(disruptStep)...)) > 0 {
 		return nil
 	}
 	var evidence []check.Evidence

@@ -34,7 +34,7 @@ func judgeLive(env check.Env, c check.Case) check.Verdict {
 	}
 	evidence := setup.Down(env, t)
 	if len(evidence) == 0 {
-		evidence = fewerPods(t, []*trace.Trace{before})
+		evidence = setup.FewerPods(t, []*trace.Trace{before})
 	}
 	if was, is := before.Last().Data, t.Last().Data; was != nil && was.Refusal == "" && is.Refusal != "" {
 		evidence = append(evidence, check.Evidence{Ref: env.Ref, Path: "data.write", Want: "(acknowledged)", Got: is.Refusal})

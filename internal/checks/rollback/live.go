@@ -10,6 +10,7 @@ import (
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/plan"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
 	"github.com/seatrial/seatrial/internal/trace/objects"
 )
 
@@ -41,6 +42,9 @@ func judgeLive(env check.Env, steps scenario.Scenario) check.Verdict {
 		return check.CannotTell("the bad spec left no pod down")
 	}
 	down := setup.Down(env, t)
+	if len(down) == 0 {
+		down = setup.FewerPods(t, []*trace.Trace{t.Until(badStep)})
+	}
 	if len(down) == 0 {
 		return check.Verdict{Outcome: check.Pass, Effect: true}
 	}

@@ -99,12 +99,20 @@ func Story(what scenario.Disruption) string {
 var dnsLabel = regexp.MustCompile(`[a-z0-9-]+`)
 
 // WithoutFailover leaves out what says which pod has which part: the metadata of pods, and any value with a pod's name.
+// A list that has more pods on one side than on the other is about members, and stays.
 func WithoutFailover(env check.Env, differences []compare.Difference, t, control *trace.Trace) []compare.Difference {
 	// A pod that is named like the resource cannot be told from it.
 	pods := slices.Concat(objects.AtEnd(t).Pods(), objects.AtEnd(control).Pods()).Where(func(o *objects.Object) bool { return o.Ref.Name != env.Ref.Name })
+	names := sets.New[string]()
+	for _, pod := range pods {
+		names.Insert(pod.Ref.Name)
+	}
+	podsIn := func(value any) int {
+		return names.Intersection(sets.New(dnsLabel.FindAllString(fmt.Sprint(value), -1)...)).Len()
+	}
 	return slices.DeleteFunc(differences, func(d compare.Difference) bool {
-		names := dnsLabel.FindAllString(fmt.Sprint(d.Path, " ", d.Want, " ", d.Got), -1)
-		namesPod := slices.ContainsFunc(pods, func(o *objects.Object) bool { return slices.Contains(names, o.Ref.Name) })
-		return d.Path != "" && (namesPod || d.Ref.Kind == "Pod" && strings.HasPrefix(d.Area, "metadata"))
+		want, got := podsIn(d.Want), podsIn(d.Got)
+		namesPart := podsIn(d.Path)+want+got > 0 && (want == got || min(want, got) == 0)
+		return d.Path != "" && (namesPart || d.Ref.Kind == "Pod" && strings.HasPrefix(d.Area, "metadata"))
 	})
 }

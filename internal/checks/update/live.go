@@ -12,14 +12,19 @@ import (
 // judgeApplication decides a live edit unless its application is up both after the edit and in a fresh resource.
 func judgeApplication(env check.Env, attempt check.Attempt, fresh []*trace.Trace) (_ check.Verdict, decided bool) {
 	edited := attempt.Trace
-	down, isDown := setup.Down(env, edited), func(t *trace.Trace) bool { return !setup.IsUp(env, t) }
+	isUp := func(t *trace.Trace) bool { return setup.IsUp(env, t) }
+	down, isDown := setup.Down(env, edited), func(t *trace.Trace) bool { return !isUp(t) }
 	switch {
 	case isDown(edited.Until(editStep)):
 		return setup.NotUpAtFirst(), true
+	case slices.ContainsFunc(fresh, isDown) && slices.ContainsFunc(fresh, isUp):
+		return check.CannotTell("with that value, a fresh application comes up only now and then"), true
 	case slices.ContainsFunc(fresh, isDown): // whether the operator recovers from that is for the check rollback
 		return check.Verdict{Outcome: check.Refused, Reason: "the application does not come up with that value, in a fresh resource either"}, true
 	case len(down) == 0 && len(fresh[0].Last().Unobserved) > 0:
 		return check.CannotTell("with that value, %s", fresh[0].Last().Unobserved[0]), true
+	case len(down) == 0 && len(edited.Last().Unobserved) > 0: // its entries are those from before the edit
+		return check.CannotTell("after the edit, %s", edited.Last().Unobserved[0]), true
 	case len(down) == 0:
 		return check.Verdict{}, false
 	}

@@ -79,8 +79,8 @@ func (a *Application) run(ctx context.Context, pod *corev1.Pod, where protocol.I
 
 func (a answer) String() string {
 	const longest = 300
-	text := strings.Join(strings.Fields(a.output+" "+a.errors), " ")
-	if text = strings.ToValidUTF8(text[:min(len(text), longest)], "?"); a.code == notRun {
+	text := live.Shortened(strings.Join(strings.Fields(a.output+" "+a.errors), " "), longest)
+	if a.code == notRun {
 		return text
 	}
 	return fmt.Sprintf("exit status %d, and %q", a.code, text)

@@ -77,6 +77,23 @@ func TestALostKeyIsToldFromOneThatGetsNoAnswer(t *testing.T) {
 	})
 }
 
+func TestAnHTTPErrorIsNoAbsentKey(t *testing.T) {
+	failure := func(text string) answer { return answer{code: 22, errors: text}.withoutNumbers() }
+	absent := failure("seatrial417: error 404")
+	if failure("seatrial3: error 404") != absent || failure("seatrial3: error 503") == absent {
+		t.Errorf("an absent key is known by %+v", absent)
+	}
+}
+
+func TestALongAnswerIsNotCutInsideASecret(t *testing.T) {
+	for padding := 280; padding < 310; padding++ {
+		got := answer{output: strings.Repeat("x", padding) + `:"hunter2hunter2",` + strings.Repeat("y", 99)}.String()
+		if strings.Contains(got, `"h`) && !strings.Contains(got, "hunter2hunter2") {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
 func TestAPodThatHangsIsAskedOnce(t *testing.T) {
 	s := &store{keys: map[string]string{}}
 	a := newApplication(s)

@@ -69,11 +69,18 @@ func (a *Application) dataPods() []*corev1.Pod {
 	return slices.Concat(pods[i:], pods[:i])
 }
 
-var digits = regexp.MustCompile(`\d+`)
+var (
+	digits     = regexp.MustCompile(`\d+`)
+	httpStatus = regexp.MustCompile(`\b[45]\d\d\b`)
+)
 
-// withoutNumbers takes out the key, and such things as how long a query took.
+// withoutNumbers takes out the key, and such things as how long a query took. A failure keeps what tells a 404 from a 503.
 func (a answer) withoutNumbers() answer {
-	return answer{a.code, digits.ReplaceAllString(a.output, ""), digits.ReplaceAllString(a.errors, "")}
+	bare := answer{a.code, digits.ReplaceAllString(a.output, ""), digits.ReplaceAllString(a.errors, "")}
+	if a.code != 0 {
+		bare.errors += httpStatus.FindString(a.errors + " " + a.output)
+	}
+	return bare
 }
 
 // A fate is what the pods say of a key.

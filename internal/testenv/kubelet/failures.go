@@ -24,6 +24,8 @@ func (k *Kubelet) Crash(ctx context.Context, pod *corev1.Pod) error {
 // RecreateSandbox is a Crash after which the pod has a new address, unless it has that of its node.
 func (k *Kubelet) RecreateSandbox(ctx context.Context, pod *corev1.Pod) error {
 	if k.IsLive(pod) {
+		k.syncing.Lock()
+		defer k.syncing.Unlock()
 		k.live.ReplaceSandbox(pod)
 		return nil
 	}

@@ -35,6 +35,8 @@ type Kubelet struct {
 	// live is nil if every pod is simulated.
 	live        *live.Runtime
 	isSimulated func(*corev1.Pod) bool
+	// syncing keeps a sync from seeing a live pod between two sandboxes, where it looks as if it had failed.
+	syncing sync.Mutex
 
 	// Addresses are those of pods, and of whatever else needs one.
 	Addresses          Addresses

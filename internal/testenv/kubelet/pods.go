@@ -16,6 +16,8 @@ func (k *Kubelet) syncPod(ctx context.Context, pod *corev1.Pod) error {
 	if pod.Spec.NodeName == "" {
 		return nil
 	}
+	k.syncing.Lock()
+	defer k.syncing.Unlock()
 	node, err := k.nodes.Get(pod.Spec.NodeName)
 	if err != nil { // no kubelet would hear of it
 		k.anyWaiting.Store(true)

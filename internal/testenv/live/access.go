@@ -53,11 +53,19 @@ func (r *Runtime) LastLines(object *corev1.Pod, name string) (lines []string) {
 	for _, previous := range []bool{false, true} {
 		if found := r.logOf(object, name, previous); found != nil && lines == nil {
 			for _, text := range found.tail(few) {
-				lines = append(lines, strings.ToValidUTF8(strings.TrimRight(text[:min(len(text), longest)], "\r\n"), "?"))
+				lines = append(lines, Shortened(strings.TrimRight(text, "\r\n"), longest))
 			}
 		}
 	}
 	return lines
+}
+
+// Shortened cuts between two words or at a quote, since a part of a secret would not be masked.
+func Shortened(text string, longest int) string {
+	if len(text) > longest {
+		text = text[:strings.LastIndexAny(text[:longest], " \t\"")+1] + "..."
+	}
+	return strings.ToValidUTF8(text, "?")
 }
 
 // Dial connects to a port on a pod's own loopback.

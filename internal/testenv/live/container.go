@@ -98,7 +98,9 @@ type obstacle struct {
 func (c *container) run() {
 	defer close(c.done)
 	for failures := 0; ; failures++ {
-		isReleased := func(context.Context) (bool, error) { return !c.pod.runtime.IsHeld(c.pod.latest.Load()), nil }
+		isReleased := func(context.Context) (bool, error) {
+			return !c.pod.runtime.IsHeld(c.pod.latest.Load()) && !c.awaitsEarlierHook(), nil
+		}
 		if wait.PollUntilContextCancel(c.wanted, 50*time.Millisecond, true, isReleased) != nil || c.wanted.Err() != nil {
 			break
 		}
@@ -111,7 +113,9 @@ func (c *container) run() {
 			c.end(end)
 			return
 		} else if mustRestart { // for a new image, a kubelet does not back off
-			c.change(func(s *corev1.ContainerStatus) { s.LastTerminationState = corev1.ContainerState{Terminated: end} })
+			c.change(func(s *corev1.ContainerStatus) {
+				s.LastTerminationState, s.Ready, s.Started = corev1.ContainerState{Terminated: end}, false, ptr.To(false)
+			})
 			continue
 		} else if end.FinishedAt.Sub(end.StartedAt.Time) > time.Minute {
 			failures = 0
@@ -130,6 +134,20 @@ func (c *container) run() {
 	if status := c.snapshot(); status.ContainerID != "" {
 		c.end(status.LastTerminationState.Terminated)
 	}
+}
+
+// awaitsEarlierHook is true until the postStart hook of each container before it is over. Pods use that to start a proxy first.
+func (c *container) awaitsEarlierHook() bool {
+	all := c.pod.latest.Load().Spec.Containers
+	place := slices.IndexFunc(all, func(other corev1.Container) bool { return other.Name == c.spec.Load().Name })
+	return slices.ContainsFunc(all[:max(place, 0)], func(spec corev1.Container) bool {
+		earlier := c.pod.container(spec.Name)
+		if earlier == nil || spec.Lifecycle == nil || spec.Lifecycle.PostStart == nil {
+			return false
+		}
+		status := earlier.snapshot()
+		return status.ContainerID == "" && status.State.Waiting.Reason == c.pod.creating()
+	})
 }
 
 func (c *container) end(end *corev1.ContainerStateTerminated) {

@@ -115,14 +115,19 @@ func (i *instance) configure(source projection.Source, image *protocol.Image) er
 // servesOtherUsers is true of an init container whose pod goes on as someone other than root. That
 // one sees root's files as its own, and would be locked out of those that were really given away.
 func (c *container) servesOtherUsers(object *corev1.Pod) bool {
-	return c.isTask() && slices.ContainsFunc(object.Spec.Containers, func(main corev1.Container) bool {
-		image, err := c.pull(main.Image)
-		if err != nil {
-			return false
+	return c.isTask() && slices.ContainsFunc(c.mainUsers(object), func(uid int) bool { return uid != 0 })
+}
+
+// mainUsers are those of a pod's containers, without its init containers.
+func (c *container) mainUsers(object *corev1.Pod) (uids []int) {
+	for _, main := range object.Spec.Containers {
+		if image, err := c.pull(main.Image); err == nil {
+			if who, err := userOf(object, &main, image); err == nil {
+				uids = append(uids, who.Uid)
+			}
 		}
-		who, err := userOf(object, &main, image)
-		return err == nil && who.Uid != 0
-	})
+	}
+	return uids
 }
 
 func userOf(object *corev1.Pod, spec *corev1.Container, image *protocol.Image) (*user.ExecUser, error) {

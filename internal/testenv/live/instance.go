@@ -129,13 +129,12 @@ func (i *instance) terminate(deadline time.Time) {
 }
 
 func (i *instance) runHook(ctx context.Context, hook *corev1.LifecycleHandler) error {
-	const longestCall = time.Minute
 	switch {
 	case hook == nil:
 	case hook.Exec != nil:
 		return i.succeeds(ctx, hook.Exec.Command)
 	case hook.HTTPGet != nil: // as for a kubelet, any answer will do
-		if _, err := i.get(hook.HTTPGet, "lifecycle", longestCall); err != nil {
+		if _, err := i.get(ctx, hook.HTTPGet, "lifecycle"); err != nil {
 			return err
 		}
 	case hook.Sleep != nil:
@@ -158,7 +157,7 @@ func (i *instance) exec(ctx context.Context, args, env []string, streams launche
 	command.Args, command.Env = args, (&exec.Cmd{Env: slices.Concat(command.Env, env)}).Environ() // the last of a name counts
 	process, err := i.process.Exec(command, streams)
 	if err != nil {
-		return 0, err
+		return 0, notRun{err}
 	}
 	defer context.AfterFunc(ctx, func() { process.Signal(syscall.SIGTERM) })()
 	return process.Wait(), ctx.Err()

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	kubecontainer "k8s.io/kubernetes/pkg/kubelet/container"
 	"k8s.io/kubernetes/pkg/probe"
 	grpcprobe "k8s.io/kubernetes/pkg/probe/grpc"
 	httpprobe "k8s.io/kubernetes/pkg/probe/http"
@@ -98,6 +99,8 @@ func (i *instance) until(ctx context.Context, sort string, p *corev1.Probe, want
 		}
 		if err := i.probe(ctx, p); err == nil {
 			successes, failures = successes+1, 0
+		} else if errors.As(err, new(notRun)) { // a kubelet throws such a result away
+			i.container.event(corev1.EventTypeWarning, "Unhealthy", "%s probe errored: %v", sort, err)
 		} else if successes = 0; !isEarly && ctx.Err() == nil {
 			failures++
 			i.container.event(corev1.EventTypeWarning, "Unhealthy", "%s probe failed: %v", sort, err)
@@ -108,27 +111,31 @@ func (i *instance) until(ctx context.Context, sort string, p *corev1.Probe, want
 	}
 }
 
+// notRun is the error of a probe or a hook whose program or port does not exist.
+type notRun struct{ error }
+
 func (i *instance) probe(ctx context.Context, p *corev1.Probe) error {
 	timeout := time.Duration(p.TimeoutSeconds) * time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	var result probe.Result
 	var output string
 	var err error
 	switch {
 	case p.Exec != nil:
-		ctx, cancel := context.WithTimeout(ctx, timeout)
-		defer cancel()
-		return i.succeeds(ctx, p.Exec.Command)
+		return i.succeeds(ctx, kubecontainer.ExpandContainerCommandOnlyStatic(p.Exec.Command, i.spec.Env))
 	case p.HTTPGet != nil:
-		code, err := i.get(p.HTTPGet, "probe", timeout)
+		code, err := i.get(ctx, p.HTTPGet, "probe")
 		if err == nil && code >= http.StatusBadRequest {
 			err = errors.New("HTTP probe failed with statuscode: " + strconv.Itoa(code))
 		}
 		return err
 	case p.TCPSocket != nil:
 		var port int
-		if port, err = probe.ResolveContainerPort(p.TCPSocket.Port, i.spec); err == nil {
-			result, output, err = tcpprobe.DoTCPProbe(net.JoinHostPort(cmp.Or(p.TCPSocket.Host, i.address.String()), strconv.Itoa(port)), timeout)
+		if port, err = probe.ResolveContainerPort(p.TCPSocket.Port, i.spec); err != nil {
+			return notRun{err}
 		}
+		result, output, err = tcpprobe.DoTCPProbe(net.JoinHostPort(cmp.Or(p.TCPSocket.Host, i.address.String()), strconv.Itoa(port)), timeout)
 	case p.GRPC != nil:
 		options := grpcprobe.ProbeOptions{UseTLS: ptr.Deref(p.GRPC.Mode, "") == corev1.GRPCProbeModeTLS}
 		result, output, err = grpcprobe.New().Probe(i.address.String(), ptr.Deref(p.GRPC.Service, ""), int(p.GRPC.Port), timeout, options)
@@ -140,12 +147,12 @@ func (i *instance) probe(ctx context.Context, p *corev1.Probe) error {
 }
 
 // get follows redirects only within the pod, as a kubelet does.
-func (i *instance) get(action *corev1.HTTPGetAction, agent string, timeout time.Duration) (code int, _ error) {
+func (i *instance) get(ctx context.Context, action *corev1.HTTPGetAction, agent string) (code int, _ error) {
 	request, err := httpprobe.NewRequestForHTTPGetAction(action, i.spec, i.address.String(), agent)
 	if err != nil {
-		return 0, err
+		return 0, notRun{err}
 	}
-	response, err := (&http.Client{Timeout: timeout, Transport: toPods, CheckRedirect: httpprobe.RedirectChecker(false)}).Do(request)
+	response, err := (&http.Client{Transport: toPods, CheckRedirect: httpprobe.RedirectChecker(false)}).Do(request.WithContext(ctx))
 	if err != nil {
 		return 0, err
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -87,7 +88,7 @@ func New(ctx context.Context, options Options, kubelet Kubelet) (*Runtime, error
 	sources := cache.ResourceEventHandlerFuncs{AddFunc: follow, UpdateFunc: func(_, object any) { follow(object) }, DeleteFunc: deleted(follow)}
 	_, configMapsErr := r.core.ConfigMaps().Informer().AddEventHandler(sources)
 	_, secretsErr := r.core.Secrets().Informer().AddEventHandler(sources)
-	_, podsErr := r.core.Pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{DeleteFunc: deleted(func(object any) { r.remove(object.(*corev1.Pod).UID) })})
+	_, podsErr := r.core.Pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{DeleteFunc: deleted(func(object any) { r.forget(object.(*corev1.Pod)) })})
 	_, volumesErr := r.core.PersistentVolumes().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{DeleteFunc: deleted(func(object any) {
 		_ = os.RemoveAll(r.persistentDir(object.(*corev1.PersistentVolume).Name)) // it only frees memory
 	})})
@@ -193,6 +194,15 @@ func (r *Runtime) podFor(object *corev1.Pod) *pod {
 		r.pods[object.UID] = r.newPod(object)
 	}
 	return r.pods[object.UID]
+}
+
+// forget gives a pod that was deleted by force the signal, and the least grace, that a kubelet would.
+func (r *Runtime) forget(object *corev1.Pod) {
+	if p := r.find(object); p != nil && !p.terminate(0) {
+		time.AfterFunc(leastGrace, func() { r.remove(object.UID) })
+		return
+	}
+	r.remove(object.UID)
 }
 
 func (r *Runtime) remove(uid types.UID) {

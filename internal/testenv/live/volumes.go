@@ -59,7 +59,18 @@ func (c *container) resolve(source projection.Source, mount corev1.VolumeMount, 
 	if err != nil {
 		return resolved, err
 	}
+	if volume.PersistentVolumeClaim != nil && c.pod.runtime.AllIDs && !slices.Contains(c.mainUsers(source.Pod), 0) {
+		takeBack(dir)
+	}
 	return resolved, makeOpenDir(resolved.Source)
+}
+
+// takeBack lets a pod with runAsUser read what an earlier one wrote after it had changed from root to that user.
+func takeBack(dir string) {
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+		_ = os.Lchown(path, 0, 0) // another container may have removed it
+		return nil
+	})
 }
 
 func subPathOf(mount corev1.VolumeMount, env map[string]string) (path string, err error) {

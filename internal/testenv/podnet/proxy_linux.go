@@ -1,10 +1,13 @@
 package podnet
 
 import (
+	"crypto/rand"
 	"encoding/binary"
+	"errors"
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/google/nftables"
 	"github.com/google/nftables/binaryutil"
@@ -15,24 +18,24 @@ import (
 	"github.com/seatrial/seatrial/internal/trace"
 )
 
-var proxyTable = &nftables.Table{Family: nftables.TableFamilyIPv4, Name: "proxy"}
+// proxyTables begins the name of each table of the proxy's.
+const proxyTables = "proxy-"
 
 // Proxy does what kube-proxy does, for the Services as they are now.
-func (s Services) Proxy() error {
-	conn := withoutProxy()
-	conn.AddTable(proxyTable)
-	// These come before the rules for the user's services, which may stand in for simulated pods.
-	early := nftables.ChainPriorityRef(*nftables.ChainPriorityNATDest - 1)
-	hooked := func(name string, hook *nftables.ChainHook) *nftables.Chain {
-		return conn.AddChain(&nftables.Chain{Table: proxyTable, Name: name, Type: nftables.ChainTypeNAT, Hooknum: hook, Priority: early})
-	}
+//
+// The kernel answers each rule of a batch, and a few hundred answers overflow the socket.
+// So a new table is filled in several batches, and takes the old one's place in the last.
+func (s Services) Proxy() (err error) {
+	const rulesInBatch = 40
+	conn, rules := &nftables.Conn{}, 0
+	table := conn.AddTable(&nftables.Table{Family: nftables.TableFamilyIPv4, Name: proxyTables + rand.Text()})
 	add := func(chain *nftables.Chain, parts ...[]expr.Any) {
-		conn.AddRule(&nftables.Rule{Table: proxyTable, Chain: chain, Exprs: slices.Concat(parts...)})
+		conn.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: slices.Concat(parts...)})
+		if rules++; rules%rulesInBatch == 0 {
+			err = errors.Join(err, conn.Flush())
+		}
 	}
-	services, leaving := conn.AddChain(&nftables.Chain{Table: proxyTable, Name: "services"}), hooked("leaving", nftables.ChainHookPostrouting)
-	for name, hook := range map[string]*nftables.ChainHook{"pods": nftables.ChainHookPrerouting, "operator": nftables.ChainHookOutput} {
-		add(hooked(name, hook), []expr.Any{&expr.Verdict{Kind: expr.VerdictJump, Chain: services.Name}})
-	}
+	services, leaving := conn.AddChain(&nftables.Chain{Table: table, Name: "services"}), conn.AddChain(&nftables.Chain{Table: table, Name: "hairpins"})
 	hasHairpin := map[netip.Addr]bool{}
 	for _, r := range s.routes() {
 		match := slices.Concat(AddressIn(DestinationOffset, r.addresses), ProtocolIs(r.protocol), PortIs(r.port))
@@ -50,16 +53,30 @@ func (s Services) Proxy() error {
 		}
 	}
 	add(services, AddressIn(DestinationOffset, trace.PodRange), []expr.Any{load(DestinationOffset), &expr.NAT{Type: expr.NATTypeDestNAT, Family: unix.NFPROTO_IPV4, RegAddrMin: register}})
-	return conn.Flush()
+
+	// These come before the rules for the user's services, which may stand in for simulated pods.
+	early := nftables.ChainPriorityRef(*nftables.ChainPriorityNATDest - 1)
+	hook := func(name string, at *nftables.ChainHook, to *nftables.Chain) {
+		chain := conn.AddChain(&nftables.Chain{Table: table, Name: name, Type: nftables.ChainTypeNAT, Hooknum: at, Priority: early})
+		conn.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: []expr.Any{&expr.Verdict{Kind: expr.VerdictJump, Chain: to.Name}}})
+	}
+	hook("pods", nftables.ChainHookPrerouting, services)
+	hook("operator", nftables.ChainHookOutput, services)
+	hook("leaving", nftables.ChainHookPostrouting, leaving)
+	return errors.Join(err, flushWithoutProxies(conn, table.Name))
 }
 
 // StopProxy undoes [Services.Proxy].
-func StopProxy() error { return withoutProxy().Flush() }
+func StopProxy() error { return flushWithoutProxies(&nftables.Conn{}, "") }
 
-func withoutProxy() *nftables.Conn {
-	conn := &nftables.Conn{}
-	conn.DelTable(conn.AddTable(proxyTable))
-	return conn
+func flushWithoutProxies(conn *nftables.Conn, except string) error {
+	tables, err := conn.ListTablesOfFamily(nftables.TableFamilyIPv4)
+	for _, table := range tables {
+		if strings.HasPrefix(table.Name, proxyTables) && table.Name != except {
+			conn.DelTable(table)
+		}
+	}
+	return errors.Join(err, conn.Flush())
 }
 
 // The places of the addresses in an IPv4 header.

@@ -15,12 +15,17 @@ import (
 
 const processName = "seatrial-launcher"
 
-// The descriptors that a launcher inherits.
+// The descriptors that a launcher inherits. All but the first are those of [ofContainer].
 const (
 	controlFD = 3 + iota
 	rootFD
 	processesFD
+	usersFD
+	mountsFD
 )
+
+// ofContainer is what it takes to join one, under /proc/PID.
+var ofContainer = []string{"root", "ns/pid", "ns/user", "ns/mnt"}
 
 // A launcher reads a request. If it fails, it answers with one of these bytes and a message.
 const systemFailure, containerFailure = 's', 'c'
@@ -85,12 +90,19 @@ var usualCapabilities = []uintptr{
 	unix.CAP_NET_BIND_SERVICE, unix.CAP_NET_RAW, unix.CAP_SYS_CHROOT, unix.CAP_MKNOD, unix.CAP_AUDIT_WRITE, unix.CAP_SETFCAP,
 }
 
-// dropCapabilities takes effect with the exec. Root then has the usual ones, and any other user none.
-func dropCapabilities() error {
+func unusualCapabilities() (others []uintptr) {
 	for capability := range uintptr(unix.CAP_LAST_CAP + 1) {
 		if !slices.Contains(usualCapabilities, capability) {
-			_ = unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0) // an older kernel has fewer
+			others = append(others, capability)
 		}
+	}
+	return others
+}
+
+// dropCapabilities takes effect with the exec. Root then has the usual ones, and any other user none.
+func dropCapabilities() error {
+	for _, capability := range unusualCapabilities() {
+		_ = unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0) // an older kernel has fewer
 	}
 	header, sets := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
 	if err := unix.Capget(&header, &sets[0]); err != nil {

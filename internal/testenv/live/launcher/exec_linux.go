@@ -15,8 +15,7 @@ import (
 
 // execute runs a program in a container that exists, and ends as that does. It returns only if it cannot start.
 //
-// The program is this process's child. Go starts a process with a user namespace by copying
-// the caller, which for a worker would cost several times what a probe itself does.
+// The program is this process's child, since only a child enters a PID namespace.
 func execute(c Command, control *os.File) error {
 	root := fmt.Sprintf("/proc/self/fd/%d", rootFD)
 	program, err := LookPath(root, c)
@@ -32,9 +31,7 @@ func execute(c Command, control *os.File) error {
 	if err := unix.Setns(processesFD, unix.CLONE_NEWPID); err != nil {
 		return err
 	}
-	attributes := asUser(c.User)
-	attributes.Chroot = root
-	pid, err := syscall.ForkExec(program, c.Args, &syscall.ProcAttr{Dir: c.Dir, Env: c.Env, Files: []uintptr{0, 1, 2}, Sys: attributes})
+	pid, err := forkIntoContainer(program, c)
 	if err != nil {
 		return &os.PathError{Op: "exec", Path: program, Err: err}
 	}

@@ -71,29 +71,28 @@ func join(namespace *os.File) error { return unix.Setns(int(namespace.Fd()), 0) 
 
 // Start runs a container's first process.
 func (s *Sandbox) Start(files FileSystem, command Command, streams Streams) (*Process, error) {
-	return s.launch(request{Command: command, Files: &files}, streams, nil, nil)
+	return s.launch(request{Command: command, Files: &files}, streams)
 }
 
 // Exec runs one more process in the container of a first one. SIGTERM kills it, with all that it has started; it must get no other signal.
 func (p *Process) Exec(command Command, streams Streams) (*Process, error) {
 	notRunning := errors.New("the container does not run")
-	root, err := os.Open(fmt.Sprintf("/proc/%d/root", p.cmd.Process.Pid))
-	if err != nil {
-		return nil, notRunning
+	var container []*os.File
+	for _, name := range ofContainer {
+		file, err := os.Open(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, name))
+		if err != nil {
+			return nil, notRunning
+		}
+		defer file.Close()
+		container = append(container, file)
 	}
-	defer root.Close()
-	processes, err := os.Open(fmt.Sprintf("/proc/%d/ns/pid", p.cmd.Process.Pid))
-	if err != nil {
-		return nil, notRunning
-	}
-	defer processes.Close()
 	if p.cmd.Process.Signal(syscall.Signal(0)) != nil { // its id may have been another's by then
 		return nil, notRunning
 	}
-	return p.sandbox.launch(request{Command: command}, streams, root, processes)
+	return p.sandbox.launch(request{Command: command}, streams, container...)
 }
 
-func (s *Sandbox) launch(r request, streams Streams, root, processes *os.File) (*Process, error) {
+func (s *Sandbox) launch(r request, streams Streams, container ...*os.File) (*Process, error) {
 	ours, theirs, err := socketpair.New()
 	if err != nil {
 		return nil, err
@@ -101,7 +100,7 @@ func (s *Sandbox) launch(r request, streams Streams, root, processes *os.File) (
 	defer ours.Close()
 	p := &Process{sandbox: s, done: make(chan struct{}), cmd: &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{processName}, Env: []string{"GOMAXPROCS=1", "GOGC=off"},
-		Stdout: streams.Out, Stderr: streams.Err, ExtraFiles: []*os.File{theirs, root, processes},
+		Stdout: streams.Out, Stderr: streams.Err, ExtraFiles: append([]*os.File{theirs}, container...),
 		WaitDelay: time.Second, // what it leaves in the background may keep its output open
 	}}
 	if streams.In != nil { // with Stdin, Wait would wait for a client that keeps its input open
@@ -137,7 +136,7 @@ func (s *Sandbox) launch(r request, streams Streams, root, processes *os.File) (
 	return p, nil
 }
 
-// asUser gives each process a user namespace of its own, since a Go program cannot join one.
+// asUser gives a container a user namespace of its own.
 func asUser(user User) *syscall.SysProcAttr {
 	mapping := func(id int) []syscall.SysProcIDMap {
 		if user.AllIDs { // no range may span two of the worker's, and a user's own id is apart from the subordinate ones
