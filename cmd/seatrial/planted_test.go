@@ -247,6 +247,15 @@ func TestARolloutInTurnAndAListThatFillsInAreNoFindings(t *testing.T) {
 	}
 }
 
+func TestAListOfMembersThatGrowsOneByOneIsNoFinding(t *testing.T) {
+	t.Parallel()
+	r := seatrial(t, projectDir(t, quirkyConfig(t, "--only=crew")), "run", "--checks", "update", "--focus", "spec.size", "--fail-on", "warning", "--workers", "2", "--no-search").
+		expect(exitPassed).report()
+	if got := coverageOf(r, "spec.size"); got.Outcome != finding.Effect {
+		t.Errorf("spec.size was not judged: %+v", got)
+	}
+}
+
 func TestAWarningAfterTenTriesIsARefusal(t *testing.T) {
 	t.Parallel()
 	r := seatrial(t, projectDir(t, quirkyConfig(t, "--only=sign")), "run", "--checks", "isolation", "--fail-on", "warning", "--workers", "2").expect(exitPassed).report()

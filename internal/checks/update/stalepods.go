@@ -2,6 +2,7 @@ package update
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/podspec"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/trace"
 	"github.com/seatrial/seatrial/internal/trace/objects"
 )
 
@@ -37,12 +39,12 @@ func stalePods(env check.Env, attempt check.Attempt, edit compare.Edit) (violati
 		if !objects.IsConfig(key.Kind) || before == nil {
 			continue
 		}
-		changed := changedKeys(before, after)
+		changed := changedKeys(before.Object(), after.Object())
 		if len(changed) == 0 || len(env.Noise.Changes(key, before.Leaves(), after.Leaves())) == 0 {
 			continue
 		}
 		byEdit := sync.OnceValue(func() []field.Path {
-			return exceptUnasked(env, key, withNoEdit(env, attempt.Steps[:editStep], key), after, changed)
+			return exceptForJoining(attempt, after.Ref, exceptUnasked(env, key, withNoEdit(env, attempt.Steps[:editStep], key), after, changed))
 		})
 		seen := map[*objects.Object]bool{}
 		for _, o := range all().Pods() {
@@ -69,7 +71,7 @@ func withNoEdit(env check.Env, create scenario.Scenario, key compare.Key) *compa
 	reconcile := env.Reconcile()
 	control := env.Explore(scenario.Create(env.Sample).Then(reconcile))
 	before, after := compare.StateOf(control.Until(1))[key], compare.StateOf(control)[key]
-	reconcile.Optional = before != nil && after != nil && len(changedKeys(before, after)) == 0
+	reconcile.Optional = before != nil && after != nil && len(changedKeys(before.Object(), after.Object())) == 0
 	return compare.StateOf(env.Run(create.Then(reconcile)))[key]
 }
 
@@ -84,6 +86,38 @@ func exceptUnasked(env check.Env, key compare.Key, unedited, edited *compare.Chi
 			return d.Path == path.String() || strings.HasPrefix(d.Path, path.String()+" ")
 		})
 	})
+}
+
+// exceptForJoining leaves out, for an edit that adds or removes pods, the keys that a create too changes under its running pods.
+// Such a key, as a list of members that grows one by one, is meant for the pod that starts next.
+func exceptForJoining(attempt check.Attempt, source scenario.Ref, changed []field.Path) []field.Path {
+	created := attempt.Trace.Until(editStep)
+	if len(objects.AtEnd(created).Pods()) == len(objects.AtEnd(attempt.Trace).Pods()) {
+		return changed
+	}
+	forJoining := slices.Concat(changedUnderPods(created, source), changedUnderPods(attempt.Fresh, source))
+	return slices.DeleteFunc(slices.Clone(changed), func(path field.Path) bool {
+		return slices.ContainsFunc(forJoining, func(other field.Path) bool { return other.String() == path.String() })
+	})
+}
+
+// changedUnderPods are the keys of a ConfigMap or a Secret that have changed since a pod that reads them, and is still there, was made.
+func changedUnderPods(t *trace.Trace, source scenario.Ref) (paths []field.Path) {
+	all := objects.AtEnd(t)
+	last, _ := t.Latest(source)
+	var then json.RawMessage
+	for _, step := range t.Steps {
+		for _, v := range step.Versions {
+			if v.UID == last.UID {
+				then = v.Object
+			} else if v.Created && v.Ref.Kind == "Pod" && then != nil && all.WithUID(v.UID) != nil {
+				paths = append(paths, slices.DeleteFunc(changedKeys(then, last.Object), func(path field.Path) bool {
+					return readingOf(all.WithUID(v.UID).Pod().Spec, source, []field.Path{path}) == ""
+				})...)
+			}
+		}
+	}
+	return paths
 }
 
 func staleReading(how reading, workload, source scenario.Ref, changed field.Path) check.Violation {
@@ -112,8 +146,8 @@ func templateChanged(env check.Env, workload *objects.Object, edit compare.Edit)
 	})
 }
 
-func changedKeys(before, after *compare.Child) (paths []field.Path) {
-	from, to := field.Decode(before.Object()), field.Decode(after.Object())
+func changedKeys(before, after json.RawMessage) (paths []field.Path) {
+	from, to := field.Decode(before), field.Decode(after)
 	for _, part := range []string{"data", "binaryData"} {
 		a, _ := from[part].(field.Object)
 		b, _ := to[part].(field.Object)

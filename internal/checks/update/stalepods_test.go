@@ -1,6 +1,7 @@
 package update_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -69,4 +70,20 @@ func TestStalePods(t *testing.T) {
 			c.Roll("StatefulSet app")
 		}
 	}, "passed")
+}
+
+func TestAListOfMembersIsForThePodThatJoins(t *testing.T) {
+	grows := func(isOneByOne bool) Operator {
+		return When(Exists, func(c *Cluster) {
+			size := int(c.Spec("size").(int64))
+			for n := len(c.All("Pod")); n < size; n++ {
+				c.Sync("ConfigMap c", "data: {members: ?}", fmt.Sprint(map[bool]int{true: n + 1, false: size}[isOneByOne]))
+				c.Own(Shop, fmt.Sprint("Pod shop-", n), "spec: {"+fromEnv+"}")
+			}
+			c.StartPods()
+		})
+	}
+	s := checktest.Of(update.Check, checktest.Edit("spec.size", "size: 2", "size: 3"))
+	s.Test(t, "a create changes it under its pods too", grows(true), "passed")
+	s.Test(t, "a create gives each pod the whole list", grows(false), "error: stale ConfigMap")
 }
