@@ -52,9 +52,12 @@ func TestALiveApplicationShowsItsPlantedBug(t *testing.T) {
 	} {
 		t.Run(bug.name, func(t *testing.T) {
 			t.Parallel()
-			args := []string{"--fail-on", "warning", "--checks", bug.check, "--quiet", "1s", "--workers", "3"}
-			if bug.field != "" {
-				args = append(args, "--focus", bug.field)
+			args := []string{"--fail-on", "warning", "--quiet", "1s", "--workers", "3"}
+			if !full {
+				args = append(args, "--checks", bug.check)
+				if bug.field != "" {
+					args = append(args, "--focus", bug.field)
+				}
 			}
 			run := runLive(t, kvConfig(t, "--bug="+bug.name), args...).expect(exitFindings, bug.says)
 			findings := slices.DeleteFunc(run.report().Findings, func(f finding.Finding) bool { return !strings.HasPrefix(f.Steps[0], "with live pods") })

@@ -60,6 +60,12 @@ func TestWhatWasBlockedIsJudgedLive(t *testing.T) {
 		t.Errorf("the coverage is %+v, and blocked %v", result.Coverage, result.Blocked)
 	}
 	s.Test(t, "and has a bug", asksFirst(Stale), "error: Service metadata.labels; waived: blocked")
+	s.Spoil = func(order protocol.Order, t *trace.Trace) {
+		if !order.Scenario.IsLive() && len(order.Scenario) > 1 && order.Scenario[1].Verb == scenario.Apply {
+			t.Broken = "the operator stopped answering, and was restarted"
+		}
+	}
+	s.Test(t, "and is stuck in its dial", asksFirst(Stale), "error: Service metadata.labels; inconclusive")
 }
 
 func TestNoImageAndNoDelayThatWasMadeUpRunsLive(t *testing.T) {

@@ -81,6 +81,10 @@ func (r *Runner) chooseLiveEdits(ctx context.Context, s *subject, all []plan.Edi
 func needOf(env check.Env, edit plan.Edit) need {
 	traces := env.Survey(scenario.Create(edit.After), scenario.Edit(edit.Before, edit.After))
 	fresh, edited := traces[0], traces[1]
+	if len(logs.Dials(env.Baseline.Steps...)) > 0 && len(fresh.Steps) == 1 && len(edited.Steps) == 2 {
+		// An operator that is stuck in a dial breaks the trace after its steps, and needs its application all the more.
+		fresh, edited = &trace.Trace{Steps: fresh.Steps}, &trace.Trace{Steps: edited.Steps}
+	}
 	pods, usual := objects.AtEnd(fresh), objects.AtEnd(env.Baseline)
 	if !env.CarriedOut(fresh) || !check.IsUsable(edited) || len(pods.UnreadyPods()) > len(usual.UnreadyPods()) || hasMadeUpImage(env, edit, fresh) {
 		return none

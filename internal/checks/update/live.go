@@ -1,6 +1,7 @@
 package update
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/check"
@@ -15,6 +16,8 @@ func judgeApplication(env check.Env, attempt check.Attempt, fresh []*trace.Trace
 	isUp := func(t *trace.Trace) bool { return setup.IsUp(env, t) }
 	down, isDown := setup.Down(env, edited), func(t *trace.Trace) bool { return !isUp(t) }
 	switch {
+	case isDown(edited.Until(editStep)) && !reflect.DeepEqual(attempt.Steps.Resources()[0], env.Sample):
+		return check.Verdict{Outcome: check.Refused, Reason: "the application does not come up with the value that the edit starts from"}, true
 	case isDown(edited.Until(editStep)):
 		return setup.NotUpAtFirst(), true
 	case slices.ContainsFunc(fresh, isDown) && slices.ContainsFunc(fresh, isUp):

@@ -97,7 +97,7 @@ func (s *Sandbox) launch(r request, streams Streams, container ...*os.File) (*Pr
 	if err != nil {
 		return nil, err
 	}
-	defer ours.Close()
+	defer func() { _ = ours.Close() }()
 	p := &Process{sandbox: s, done: make(chan struct{}), cmd: &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{processName}, Env: []string{"GOMAXPROCS=1", "GOGC=off"},
 		Stdout: streams.Out, Stderr: streams.Err, ExtraFiles: append([]*os.File{theirs}, container...),
