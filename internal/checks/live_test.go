@@ -68,6 +68,12 @@ func TestWhatWasBlockedIsJudgedLive(t *testing.T) {
 	s.Test(t, "and is stuck in its dial", asksFirst(Stale), "error: Service metadata.labels; inconclusive")
 }
 
+func TestAFieldBelowAnAbsentParentRunsLive(t *testing.T) {
+	s := live(update.Check, checktest.Edit("spec.tier", "extra: {}", "extra: {}, tier: gold"))
+	s.Spec = "replicas: 3"
+	s.Test(t, "it crashes after the edit", All(Replicates, When(Edited, GoesDown(3))), "error: crash loop")
+}
+
 func TestNoImageAndNoDelayThatWasMadeUpRunsLive(t *testing.T) {
 	s := live(update.Check, checktest.Edit("spec.tag", "tag: stable, delay: 1", "tag: made-up, delay: 1"), checktest.Edit("spec.delay", "tag: stable, delay: 1", "tag: stable, delay: 173"))
 	s.Spoil = func(order protocol.Order, _ *trace.Trace) {

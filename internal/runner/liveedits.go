@@ -10,6 +10,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/plan"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -31,19 +32,7 @@ const (
 // One that may be blocked is also undone, which can be chained to it.
 func (r *Runner) chooseLiveEdits(ctx context.Context, s *subject, all []plan.Edit) {
 	const mostUnblocked = 16
-	var groups [][]plan.Edit
-	for _, edit := range all {
-		i := slices.IndexFunc(groups, func(group []plan.Edit) bool {
-			return group[0].Root == edit.Root && (len(r.options.Cases.Focus) == 0 || group[0].Field == edit.Field)
-		})
-		switch {
-		case !reflect.DeepEqual(edit.Before, s.Sample):
-		case i < 0:
-			groups = append(groups, []plan.Edit{edit})
-		default:
-			groups[i] = append(groups[i], edit)
-		}
-	}
+	groups := byField(all, s.Sample, len(r.options.Cases.Focus) > 0)
 	env, chosen, needs := r.session(s, screening, "").env(urgently(ctx), nil), make([]plan.Edit, len(groups)), make([]need, len(groups))
 	var choosing sync.WaitGroup
 	for i, group := range groups {
@@ -75,6 +64,32 @@ func (r *Runner) chooseLiveEdits(ctx context.Context, s *subject, all []plan.Edi
 	}
 	// The controls are among these too, so that none brings an image that was made up.
 	s.live.Plan, s.live.Controls = &plan.Plan{Fields: s.Plan.Fields, Edits: slices.Concat(edits, undoings)}, edits
+}
+
+// byField groups the edits of the sample by the author's fields, or else by leaves. A field below an
+// absent parent may have none that starts from the sample, and then its first is made to.
+func byField(all []plan.Edit, sample field.Object, byLeaf bool) (groups [][]plan.Edit) {
+	groupOf := func(edit plan.Edit) int {
+		return slices.IndexFunc(groups, func(group []plan.Edit) bool {
+			return group[0].Root == edit.Root && (!byLeaf || group[0].Field == edit.Field)
+		})
+	}
+	for _, edit := range all {
+		switch i := groupOf(edit); {
+		case !reflect.DeepEqual(edit.Before, sample):
+		case i < 0:
+			groups = append(groups, []plan.Edit{edit})
+		default:
+			groups[i] = append(groups[i], edit)
+		}
+	}
+	for _, edit := range all {
+		if groupOf(edit) < 0 && !reflect.DeepEqual(edit.After, sample) {
+			edit.Before = sample
+			groups = append(groups, []plan.Edit{edit})
+		}
+	}
+	return groups
 }
 
 // needOf looks at an edit with simulated pods.
