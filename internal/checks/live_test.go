@@ -41,6 +41,9 @@ func TestAnEditOfALiveApplication(t *testing.T) {
 		When(Edited, Syncs("Service primary", "spec: {selector: {pod: shop-1}}")))), "passed")
 	s.Test(t, "its list of members falls behind", All(Replicates, When(IsLive, Syncs("ConfigMap members", "data: {peers: 'shop-0,shop-1'}"),
 		When(isGold, When(Not(Edited), Syncs("ConfigMap members", "data: {peers: 'shop-0,shop-1,shop-2'}"))))), "error: ConfigMap data")
+	neverUpdates := All(Replicates, When(AtFirst, func(c *Cluster) { c.Sync("Deployment app", "spec: {template: {spec: {hostname: ?}}}", c.Spec("tier")) }))
+	notYet := All(Fails("not a member yet"), Fails("not a member yet"), Fails("not a member yet"))
+	s.Test(t, "errors while it starts excuse nothing", All(neverUpdates, When(IsLive, When(isGold, When(AtFirst, notYet)))), "error: Deployment spec.template.spec.hostname", "with live pods, create the sample; edit it: set spec.tier to \"gold\"] failed")
 	s.Test(t, "an observer fails after the edit", All(Replicates, When(IsLive, When(Edited, func(c *Cluster) { c.Record.Unobserved = []string{"no login"} }))), "inconclusive", "after the edit, no login")
 	s.Spoil = func(order protocol.Order, t *trace.Trace) {
 		if order.Scenario.IsLive() && order.Pace.FastForward && len(order.Scenario) > 1 {

@@ -78,7 +78,11 @@ func (q question) freshFails() (evidence string, fails bool) {
 	if q.Fresh == nil || q.Shortfall != check.NotDone && q.Shortfall != check.Late {
 		return "", false
 	}
-	if failure, found := logs.LastingError(q.Fresh.Steps, q.env.Baseline); found && !q.reachedEachChild() {
+	steps := q.Fresh.Steps
+	if q.env.IsLive { // an application that is starting gives errors for a while, so only those of a later reconcile count
+		steps = steps[len(steps)-1:]
+	}
+	if failure, found := logs.LastingError(steps, q.env.Baseline); found && !q.reachedEachChild() {
 		return "the operator fails on a fresh resource with that spec too: " + failure, true
 	}
 	children := compare.StateOf(q.Fresh)
