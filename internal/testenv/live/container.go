@@ -114,7 +114,8 @@ func (c *container) run() {
 			return
 		} else if mustRestart { // for a new image, a kubelet does not back off
 			c.change(func(s *corev1.ContainerStatus) {
-				s.LastTerminationState, s.Ready, s.Started = corev1.ContainerState{Terminated: end}, false, ptr.To(false)
+				// Until the new one runs, only a probe would tell it that the old one is gone.
+				s.LastTerminationState, s.Ready = corev1.ContainerState{Terminated: end}, s.Ready && c.spec.Load().ReadinessProbe == nil
 			})
 			continue
 		} else if end.FinishedAt.Sub(end.StartedAt.Time) > time.Minute {
