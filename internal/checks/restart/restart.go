@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/checks/setup"
 	"github.com/seatrial/seatrial/internal/compare"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/trace/objects"
 )
 
 // Check is the check restart.
@@ -50,10 +48,10 @@ func planCases(env check.Env) (cases []check.Case, _ string) {
 	}
 	if edits := setup.WorkingEdits(env); len(edits) > 0 {
 		// A new configuration and the pods that must read it are the two writes that most often belong together.
-		// A label of the resource may reach more children, and is no configuration.
-		edit := edits[max(0, slices.IndexFunc(edits, func(e setup.WorkingEdit) bool {
-			return !strings.HasPrefix(e.Field, "metadata") && len(e.Changed) > 1 && slices.ContainsFunc(e.Changed, func(key compare.Key) bool { return objects.IsConfig(key.Kind) })
-		}))]
+		edit, found := setup.Reconfiguration(env, edits)
+		if !found {
+			edit = edits[0]
+		}
 		all = append(all, scenario.Edit(edit.Before, edit.After))
 	}
 	if edit, found := setup.OutsideEdit(env); found && env.Origin == nil {

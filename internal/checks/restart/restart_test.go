@@ -102,3 +102,17 @@ func TestItEditsTheConfigurationThoughALabelReachesMoreChildren(t *testing.T) {
 		}
 	}).Expect(t, "error: Deployment spec.template.metadata.annotations", `edit it: set spec.tier to "gold", and kill the operator after its update of configmaps c] failed`)
 }
+
+func TestItEditsTheConfigurationThoughAMarkerReachesMoreChildren(t *testing.T) {
+	const sample = "image: a, extraConfig: a"
+	s := checktest.Of(restart.Check, checktest.Edit("spec.image", sample, "image: b, extraConfig: a"), checktest.Edit("spec.extraConfig", sample, "image: a, extraConfig: b"))
+	s.Test(t, "the restart is lost", When(Exists, func(c *Cluster) {
+		for _, name := range []string{"Secret login", "Service web", "Role peers", "Deployment app"} {
+			c.Own(Shop, name, "metadata: {annotations: {rolled: ?}}", c.Spec("image"))
+		}
+		if c.Field("ConfigMap c", "data.extra") != c.Spec("extraConfig") {
+			c.Own(Shop, "ConfigMap c", "data: {extra: ?}", c.Spec("extraConfig"))
+			c.Own(Shop, "Deployment app", "spec: {template: {metadata: {annotations: {extra: ?}}}}", c.Spec("extraConfig"))
+		}
+	}), "error: Deployment spec.template.metadata.annotations")
+}

@@ -22,6 +22,8 @@ type WorkingEdit struct {
 	// Children are those before it, and Changed the ones that it changes in place.
 	Children compare.State
 	Changed  []compare.Key
+	// reconfigures is set if it changes what a ConfigMap or a Secret holds, and not only its metadata.
+	reconfigures bool
 }
 
 // likelyFields only say which edits to try first.
@@ -58,16 +60,48 @@ func WorkingEdits(env check.Env) (found []WorkingEdit) {
 		add(perKind, func(name string) bool { return mayReach(name, kind) })
 	}
 	add(fewest-len(tries), func(string) bool { return true })
+	return thoseThatWork(env, tries)
+}
 
+var namesConfig = regexp.MustCompile(`(?i)config|setting`)
+
+// Reconfiguration is an edit of the spec that changes the data of a ConfigMap or a Secret, and another child. It looks beyond the working edits if it must.
+func Reconfiguration(env check.Env, working []WorkingEdit) (_ WorkingEdit, found bool) {
+	const mostTries = 8
+	fits := func(e WorkingEdit) bool {
+		return !strings.HasPrefix(e.Field, "metadata") && len(e.Changed) > 1 && e.reconfigures
+	}
+	if !slices.ContainsFunc(working, fits) && slices.ContainsFunc(env.OwnChildren(env.Baseline).Kinds(), objects.IsConfig) {
+		var tries []plan.Edit
+		for _, edit := range env.KnownEdits() {
+			tried := slices.ContainsFunc(tries, func(other plan.Edit) bool { return other.Root == edit.Root })
+			if len(tries) < mostTries && !tried && edit.Action != plan.Remove && !edit.Reference && namesConfig.MatchString(edit.Root) {
+				tries = append(tries, edit)
+			}
+		}
+		working = thoseThatWork(env, tries)
+	}
+	if i := slices.IndexFunc(working, fits); i >= 0 {
+		return working[i], true
+	}
+	return WorkingEdit{}, false
+}
+
+func thoseThatWork(env check.Env, tries []plan.Edit) (found []WorkingEdit) {
 	for edit, t := range env.TryEdits(tries) {
 		if !env.CarriedOut(t) {
 			continue
 		}
 		working, after := WorkingEdit{Edit: edit, Children: env.OwnChildren(t.Until(1))}, compare.StateOf(t)
 		for _, key := range working.Children.Keys() {
-			before := working.Children[key]
-			if now := after[key]; now != nil && now.UID == before.UID && len(env.Noise.Changes(key, before.Leaves(), now.Leaves())) > 0 {
+			before, now := working.Children[key], after[key]
+			if now == nil || now.UID != before.UID {
+				continue
+			}
+			if changes := env.Noise.Changes(key, before.Leaves(), now.Leaves()); len(changes) > 0 {
 				working.Changed = append(working.Changed, key)
+				working.reconfigures = working.reconfigures ||
+					objects.IsConfig(key.Kind) && slices.ContainsFunc(changes, func(d compare.Difference) bool { return !strings.HasPrefix(d.Path, "metadata") })
 			}
 		}
 		if len(working.Changed) > 0 {
