@@ -256,6 +256,12 @@ func TestAListOfMembersThatGrowsOneByOneIsNoFinding(t *testing.T) {
 	}
 }
 
+func TestAChildThatWaitsForPodsThatCannotRunIsNoFinding(t *testing.T) {
+	t.Parallel()
+	seatrial(t, projectDir(t, quirkyConfig(t, "--only=convoy")), "run", "--checks", "update", "--focus", "spec.site,spec.size", "--fail-on", "warning", "--workers", "2", "--no-search", "--min-coverage", "0").
+		expect(exitPassed, "from before the edit")
+}
+
 func TestAWarningAfterTenTriesIsARefusal(t *testing.T) {
 	t.Parallel()
 	r := seatrial(t, projectDir(t, quirkyConfig(t, "--only=sign")), "run", "--checks", "isolation", "--fail-on", "warning", "--workers", "2").expect(exitPassed).report()

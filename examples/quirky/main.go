@@ -26,7 +26,7 @@ var (
 )
 
 var smallControllers = map[string]func(ctrl.Manager) error{
-	"ledger": setupLedger, "courier": setupCourier, "crew": setupCrew, "shifts": setupShifts, "sign": setupSign,
+	"ledger": setupLedger, "convoy": setupConvoy, "courier": setupCourier, "crew": setupCrew, "shifts": setupShifts, "sign": setupSign,
 	"opening": setupOpening, "stocktake": setupStocktake, "sleeper": setupSleeper, "branch": setupBranch,
 }
 

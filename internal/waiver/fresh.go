@@ -46,13 +46,16 @@ func (q question) followsFrom(rejected trace.Request) bool {
 
 var halfBuilt = &Waiver{
 	Name:    "half built",
-	Doc:     "The operator does not finish a fresh resource with that spec, so there is nothing to compare with. Or its pods cannot run, and another workload may be waiting for them. Or the sample never gets ready, and most edits do not reach its workload.",
+	Doc:     "The operator does not finish a fresh resource with that spec, so there is nothing to compare with. Or its pods cannot run, before the edit or after it, and another child may be waiting for them. Or the sample never gets ready, and most edits do not reach its workload.",
 	Outcome: check.Inconclusive,
 	find: func(q question) (string, bool) {
 		if evidence, fails := q.freshFails(); fails {
 			return evidence, true
 		}
 		if evidence, waits := q.waitsItsTurn(); waits {
+			return evidence, true
+		}
+		if evidence, stuck := q.startsStuck(); stuck {
 			return evidence, true
 		}
 		return q.holdsBackWorkload()
@@ -69,6 +72,23 @@ func (q question) waitsItsTurn() (evidence string, waits bool) {
 		if u.OfContent && slices.Contains(stalled, u.Ref) && !slices.Contains(usual, u.Ref) &&
 			!slices.ContainsFunc(q.Differences, func(d compare.Difference) bool { return d.Ref == u.Ref }) {
 			return "with that spec the pods of the " + u.String() + " cannot run, and the other workloads may be waiting for them", true
+		}
+	}
+	return "", false
+}
+
+// startsStuck excuses what waits for a workload whose pods never ran, and which has got the edit. Whether it recovers is for the check rollback.
+func (q question) startsStuck() (evidence string, stuck bool) {
+	if q.Fresh == nil || q.From != 1 || len(q.Differences) == 0 {
+		return "", false
+	}
+	usual, still := objects.AtEnd(q.env.Baseline).Stalled(), objects.AtEnd(q.Trace).Stalled()
+	updates := objects.Updates(q.Trace, q.From)
+	for _, workload := range objects.AtEnd(q.Trace.Until(q.From)).Stalled() {
+		if slices.Contains(still, workload) && !slices.Contains(usual, workload) && !slices.Contains(objects.AtEnd(q.Fresh).Stalled(), workload) &&
+			slices.ContainsFunc(updates, func(u objects.Update) bool { return u.OfContent && u.Ref == workload }) &&
+			!slices.ContainsFunc(q.Differences, func(d compare.Difference) bool { return d.Ref == workload }) {
+			return "with the spec from before the edit the pods of the " + workload.String() + " could not run, and the rest may still be waiting for them", true
 		}
 	}
 	return "", false

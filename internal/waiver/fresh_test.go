@@ -45,6 +45,19 @@ func halfBuiltRows() []row {
 			}
 		}
 	}
+	fromGold := checktest.Of(update.Check, checktest.Edit("spec.tier", "tier: gold", "tier: silver"))
+	fromGold.Spec = "tier: silver"
+	behindFirst := func(updates bool) Operator {
+		return func(c *Cluster) {
+			if updates || !Edited(c) {
+				c.Sync("StatefulSet first", "spec: {template: {spec: {serviceAccountName: ?}}}", c.Spec("tier"))
+			}
+			if Exists(c) && !Edited(c) && !gold(c) {
+				c.Roll("StatefulSet first")
+				c.Sync("Service web", "")
+			}
+		}
+	}
 	const secondIsStale = "error: StatefulSet spec.template.spec.serviceAccountName"
 	const all = "tier: silver, a: a, b: b, c: c"
 	ofFour := checktest.Of(update.Check, checktest.Edit("spec.tier", all, "tier: gold, a: a, b: b, c: c"), checktest.Edit("spec.a", all, "tier: silver, a: x, b: b, c: c"),
@@ -70,6 +83,8 @@ func halfBuiltRows() []row {
 		{"meanwhile it lets most edits through", ofFour, updating("Pending", "a", "b", "c"), selectorIsStale, ""},
 		{"it says that it is done", ofFour, updating("Running", "c"), selectorIsStale, ""},
 		{"a workload waits behind one whose pods cannot run", ofTier, inTurn(Not(gold)), waived, "the pods of the StatefulSet first cannot run"},
+		{"a child waits behind pods that were stuck before the edit", fromGold, behindFirst(true), waived, "from before the edit the pods of the StatefulSet first"},
+		{"the edit does not reach those pods' workload either", fromGold, behindFirst(false), "error: Service absent", ""},
 		{"the first one's pods do run", ofTier, inTurn(func(*Cluster) bool { return true }), secondIsStale, ""},
 		{"the sample's pods do not run either", ofTier, inTurn(func(*Cluster) bool { return false }), secondIsStale, ""},
 		{"the fresh one keeps failing", ofTier, staleAnd(fresh, Fails("no gold")), waived, "too: no gold"},
