@@ -67,7 +67,8 @@ func (r *Runner) chooseLiveEdits(ctx context.Context, s *subject, all []plan.Edi
 }
 
 // byField groups the edits of the sample by the author's fields, or else by leaves. A field below an
-// absent parent may have none that starts from the sample, and then its first is made to.
+// absent parent may have none that starts from the sample, and then its first is made to. The
+// fields of a list's items are many, and the edit that adds an item stands for them unless they are in focus.
 func byField(all []plan.Edit, sample field.Object, byLeaf bool) (groups [][]plan.Edit) {
 	groupOf := func(edit plan.Edit) int {
 		return slices.IndexFunc(groups, func(group []plan.Edit) bool {
@@ -84,7 +85,7 @@ func byField(all []plan.Edit, sample field.Object, byLeaf bool) (groups [][]plan
 		}
 	}
 	for _, edit := range all {
-		if groupOf(edit) < 0 && !reflect.DeepEqual(edit.After, sample) {
+		if groupOf(edit) < 0 && (byLeaf || !strings.Contains(edit.Root, "[]")) && !reflect.DeepEqual(edit.After, sample) {
 			edit.Before = sample
 			groups = append(groups, []plan.Edit{edit})
 		}
