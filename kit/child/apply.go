@@ -253,7 +253,7 @@ func (p *pass) recreate(ctx context.Context, w *wish, old client.Object, have ma
 	if err != nil {
 		return Change{}, err
 	}
-	if err := p.delete(ctx, w.ref, old); err != nil {
+	if err := p.delete(ctx, w.ref, old); client.IgnoreNotFound(err) != nil {
 		return Change{}, err
 	}
 	switch lingering, err := p.read(ctx, w.ref, w.sum); {
@@ -265,14 +265,14 @@ func (p *pass) recreate(ctx context.Context, w *wish, old client.Object, have ma
 	return p.create(ctx, w, body, Recreated)
 }
 
-// delete removes exactly the version that was judged.
+// delete removes exactly the version that was judged. It fails with NotFound if only the cache still had it.
 func (p *pass) delete(ctx context.Context, r ref, obj client.Object) error {
 	if err := p.confirmSpec(ctx); err != nil {
 		return err
 	}
-	err := client.IgnoreNotFound(p.cluster.GetClient().Delete(ctx, obj,
+	err := p.cluster.GetClient().Delete(ctx, obj,
 		client.Preconditions{UID: new(obj.GetUID()), ResourceVersion: new(obj.GetResourceVersion())},
-		client.PropagationPolicy(metav1.DeletePropagationBackground))) // a Job would orphan its pods
-	p.notes[r] = note{deleted: err == nil}
+		client.PropagationPolicy(metav1.DeletePropagationBackground)) // a Job would orphan its pods
+	p.notes[r] = note{deleted: client.IgnoreNotFound(err) == nil}
 	return err
 }

@@ -94,5 +94,8 @@ func (p *pass) pruneOne(ctx context.Context, r ref, mayDelete bool) (Action, err
 	if err := p.confirmOwner(ctx, r, live); err != nil {
 		return "", err
 	}
-	return Deleted, p.delete(ctx, r, live)
+	if err := p.delete(ctx, r, live); err != nil {
+		return "", client.IgnoreNotFound(err)
+	}
+	return Deleted, nil
 }

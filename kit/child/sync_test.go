@@ -74,6 +74,16 @@ func TestLaggingCache(t *testing.T) {
 	}
 }
 
+func TestChildThatOnlyTheCacheHasIsNotReportedAsDeleted(t *testing.T) {
+	f := newFixture(t, child.Options{}, false)
+	f.must(f.sync("created", settings("1")))
+	gone := settings("")
+	f.read(gone)
+	f.frozen.Store(true)
+	f.must(f.admin.Delete(t.Context(), gone))
+	f.must(f.sync(""))
+}
+
 func TestNamesakeBehindLaggingCacheIsLeftAlone(t *testing.T) {
 	f := newFixture(t, child.Options{}, false)
 	f.must(f.sync("created", settings("1")))
