@@ -159,7 +159,7 @@ func TestLivePods(t *testing.T) {
 		c.create(t, "staged", `{restartPolicy: Never, volumes: [{name: shared, emptyDir: {}}], initContainers: [
   {securityContext: {runAsUser: 0}, args: ['sleep 0.2; chown 1234 /shared && echo first > /shared/order'], `+mount+`},
   {restartPolicy: Always, args: ['trap "cat /shared/order; exit" TERM; echo second >> /shared/order; sleep 99 & wait'], `+mount+`,
-   startupProbe: {periodSeconds: 1, exec: {command: [bash, -c, '[[ $(cat /shared/order) = *second ]]']}}}],
+   startupProbe: {periodSeconds: 1, timeoutSeconds: 60, failureThreshold: 60, exec: {command: [bash, -c, '[[ $(cat /shared/order) = *second ]]']}}}],
  containers: [{args: ['echo third >> /shared/order'], `+mount+`}]}`)
 		wantText(t, string(c.await(t, "staged", hasEnded).Status.Phase), "Succeeded")
 		wantText(t, c.log(t, "staged", corev1.PodLogOptions{Container: "init1"}), "first second third")
@@ -201,7 +201,7 @@ func TestLivePods(t *testing.T) {
 	})
 	run("probes make it unready, and restart it with new files", func(t *testing.T) {
 		probe := func(file string) string {
-			return "{periodSeconds: 1, timeoutSeconds: 9, failureThreshold: 1, exec: {command: [bash, -c, '[ ! -e " + file + " ]']}}"
+			return "{periodSeconds: 1, timeoutSeconds: 60, failureThreshold: 1, exec: {command: [bash, -c, '[ ! -e " + file + " ]']}}"
 		}
 		c.create(t, "probed", `{terminationGracePeriodSeconds: 1, containers: [{args: ['echo one; echo two; exec sleep 99'], readinessProbe: `+probe("/busy")+`, livenessProbe: `+probe("/dead")+`}]}`)
 		c.await(t, "probed", objects.IsReady)
@@ -214,9 +214,13 @@ func TestLivePods(t *testing.T) {
 	})
 	run("a probe gets its variables, and one that cannot run restarts nothing", func(t *testing.T) {
 		c.create(t, "misprobed", `{containers: [{args: ['sleep 1.5; : > /up; exec sleep 99'], env: [{name: FILE, value: /up}],
-  readinessProbe: {periodSeconds: 1, timeoutSeconds: 9, exec: {command: [cat, $(FILE)]}},
+  readinessProbe: {periodSeconds: 1, timeoutSeconds: 60, exec: {command: [cat, $(FILE)]}},
   livenessProbe: {periodSeconds: 1, failureThreshold: 1, terminationGracePeriodSeconds: 1, exec: {command: [missing]}}}]}`)
 		wantText(t, fmt.Sprint(c.await(t, "misprobed", objects.IsReady).Status.ContainerStatuses[0].RestartCount), "0")
+	})
+	run("a probe that takes too long fails", func(t *testing.T) {
+		c.create(t, "slow", `{restartPolicy: Never, terminationGracePeriodSeconds: 1, containers: [{args: ['exec sleep 99'], livenessProbe: {failureThreshold: 1, exec: {command: [sleep, '99']}}}]}`)
+		wantText(t, fmt.Sprint(c.await(t, "slow", hasEnded).Status.ContainerStatuses[0].State.Terminated.ExitCode), "137")
 	})
 	run("a postStart hook writes to the log, and holds the next container back", func(t *testing.T) {
 		const mount = "volumeMounts: [{name: shared, mountPath: /shared}]"
@@ -229,7 +233,7 @@ func TestLivePods(t *testing.T) {
 	})
 	run("a pod that is deleted by force still gets its signal", func(t *testing.T) {
 		const mounts = `{nodeName: node-1, volumes: [{name: v, hostPath: {path: /saved}}], containers: [{volumeMounts: [{name: v, mountPath: /data}], `
-		c.create(t, "forced", mounts+`args: ['trap "echo saved > /data/log; exit" TERM; : > /up; sleep 99 & wait'], readinessProbe: {periodSeconds: 1, exec: {command: [cat, /up]}}}]}`)
+		c.create(t, "forced", mounts+`args: ['trap "echo saved > /data/log; exit" TERM; : > /up; sleep 99 & wait'], readinessProbe: {periodSeconds: 1, timeoutSeconds: 60, exec: {command: [cat, /up]}}}]}`)
 		c.create(t, "witness", mounts+`args: [sleep 99]}]}`)
 		c.await(t, "forced", objects.IsReady)
 		must(t, core.Pods("default").Delete(t.Context(), "forced", *metav1.NewDeleteOptions(0)))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/netip"
 	"os"
 	"os/exec"
@@ -132,7 +133,7 @@ func (i *instance) runHook(ctx context.Context, hook *corev1.LifecycleHandler) e
 	switch {
 	case hook == nil:
 	case hook.Exec != nil:
-		return i.succeeds(ctx, hook.Exec.Command)
+		return i.succeeds(ctx, hook.Exec.Command, noTimeout)
 	case hook.HTTPGet != nil: // as for a kubelet, any answer will do
 		if _, err := i.get(ctx, hook.HTTPGet, "lifecycle"); err != nil {
 			return err
@@ -150,22 +151,43 @@ func (i *instance) runHook(ctx context.Context, hook *corev1.LifecycleHandler) e
 
 // exec returns the exit code of a command, which it kills when ctx ends.
 func (i *instance) exec(ctx context.Context, args, env []string, streams launcher.Streams) (code int, _ error) {
+	process, err := i.launch(args, env, streams)
+	if err != nil {
+		return 0, err
+	}
+	return await(ctx, process)
+}
+
+func (i *instance) launch(args, env []string, streams launcher.Streams) (*launcher.Process, error) {
 	if len(args) == 0 {
-		return 0, errors.New("no command specified")
+		return nil, errors.New("no command specified")
 	}
 	command := i.command
 	command.Args, command.Env = args, (&exec.Cmd{Env: slices.Concat(command.Env, env)}).Environ() // the last of a name counts
 	process, err := i.process.Exec(command, streams)
 	if err != nil {
-		return 0, notRun{err}
+		return nil, notRun{err}
 	}
+	return process, nil
+}
+
+func await(ctx context.Context, process *launcher.Process) (code int, _ error) {
 	defer context.AfterFunc(ctx, func() { process.Signal(syscall.SIGTERM) })()
 	return process.Wait(), ctx.Err()
 }
 
-func (i *instance) succeeds(ctx context.Context, args []string) error {
+const noTimeout = time.Duration(math.MaxInt64)
+
+// succeeds counts the timeout from the program's own start: on a busy machine the launcher alone can take a probe's one second.
+func (i *instance) succeeds(ctx context.Context, args []string, timeout time.Duration) error {
 	var output Output
-	code, err := i.exec(ctx, args, nil, launcher.Streams{Out: &output, Err: &output})
+	process, err := i.launch(args, nil, launcher.Streams{Out: &output, Err: &output})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	code, err := await(ctx, process)
 	if err == nil && code != 0 {
 		return fmt.Errorf("exit code %d: %s", code, strings.TrimSpace(output.String()))
 	}

@@ -116,15 +116,15 @@ type notRun struct{ error }
 
 func (i *instance) probe(ctx context.Context, p *corev1.Probe) error {
 	timeout := time.Duration(p.TimeoutSeconds) * time.Second
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
 	var result probe.Result
 	var output string
 	var err error
 	switch {
 	case p.Exec != nil:
-		return i.succeeds(ctx, kubecontainer.ExpandContainerCommandOnlyStatic(p.Exec.Command, i.spec.Env))
+		return i.succeeds(ctx, kubecontainer.ExpandContainerCommandOnlyStatic(p.Exec.Command, i.spec.Env), timeout)
 	case p.HTTPGet != nil:
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
 		code, err := i.get(ctx, p.HTTPGet, "probe")
 		if err == nil && code >= http.StatusBadRequest {
 			err = errors.New("HTTP probe failed with statuscode: " + strconv.Itoa(code))
