@@ -26,7 +26,7 @@ import (
 const (
 	startLimit = 60 * time.Second
 	// startQuiet is longer than the 100 ms at which client-go polls for its caches to sync.
-	startQuiet = 250 * time.Millisecond
+	startQuiet = 150 * time.Millisecond
 )
 
 // deploy installs a release and runs its executable. An older one serves its webhooks until the rollout ends.

@@ -56,7 +56,7 @@ func (tc *testCluster) settle(wait settleOptions) (end trace.End, pause time.Dur
 			longest, idle, lastProgress = max(longest, asleep), 0, time.Now()
 		case now.Looping && (now.Requests != last.Requests || now.Open > 0 && !busy):
 			fallthrough // an operator in a retry loop never gets more idle than this
-		case !busy && now.Open == 0 && (process == nil || !process.Running()):
+		case !busy && now.Open == 0 && !now.Syncing && (process == nil || !process.Running()):
 			idle += interval
 			tc.asleep += interval
 		}

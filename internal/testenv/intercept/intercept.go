@@ -50,7 +50,9 @@ type Interceptor struct {
 	creations    uint64
 	lastRevision uint64
 	crdsChanged  time.Time
-	armedFault   armedFault
+	// informerStarted is when the operator last added to watches.
+	informerStarted time.Time
+	armedFault      armedFault
 	// delayed is closed to let a write with the fault [scenario.Delay] go on.
 	delayed     chan struct{}
 	heldWatches heldWatches

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"net/http"
 	"regexp"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -28,7 +29,12 @@ type Activity struct {
 	Looping bool
 	// Endless is set once waiting will not help: it keeps recreating one object, or keeps changing one that a controller then acts on.
 	Endless bool
+	// Syncing is set while the operator may be asleep until an informer that it has just started has synced.
+	Syncing bool
 }
+
+// cacheSyncPoll is the interval of client-go's WaitForCacheSync. A cached client calls that in the middle of a reconcile, at its first read of a kind.
+const cacheSyncPoll = 100 * time.Millisecond
 
 // Activity is cheap enough to poll.
 func (ic *Interceptor) Activity() Activity {
@@ -36,6 +42,7 @@ func (ic *Interceptor) Activity() Activity {
 	defer ic.mu.Unlock()
 	activity := ic.progress.Activity
 	activity.Open, activity.Objects = ic.open, len(ic.progress.objects)
+	activity.Syncing = time.Since(ic.informerStarted) < cacheSyncPoll
 	return activity
 }
 

@@ -2,7 +2,10 @@ package intercept
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -81,4 +84,22 @@ func TestALoopIsEndlessIfItKeepsAControllerAtWork(t *testing.T) {
 			t.Errorf("%s: endless is %t", name, p.Endless)
 		}
 	}
+}
+
+func TestANewInformerIsGivenTimeToSync(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture()
+		syncsAfter := func(path string) bool {
+			time.Sleep(cacheSyncPoll)
+			f.send(operator, http.MethodGet, path, "")
+			return f.Activity().Syncing
+		}
+		const services = "/api/v1/services"
+		if syncsAfter(web) || !syncsAfter(services) || syncsAfter(services) {
+			t.Error("only the first list of a kind starts an informer")
+		}
+		if f.ForgetWatches(); !syncsAfter(services) {
+			t.Error("a new process starts it again")
+		}
+	})
 }

@@ -98,7 +98,14 @@ func (ic *Interceptor) recordRead(info *request.RequestInfo) {
 	defer ic.mu.Unlock()
 	ic.noteReadLocked(info.Resource)
 	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
-	if _, known := ic.watches[resource]; info.Verb != "get" && (!known || info.Namespace == "") {
+	if info.Verb == "get" {
+		return
+	}
+	_, known := ic.watches[resource]
+	if !known {
+		ic.informerStarted = time.Now()
+	}
+	if !known || info.Namespace == "" {
 		ic.watches[resource] = info.Namespace
 	}
 }
