@@ -83,6 +83,12 @@ func TestAnHTTPErrorIsNoAbsentKey(t *testing.T) {
 	if failure("seatrial3: error 404") != absent || failure("seatrial3: error 503") == absent {
 		t.Errorf("an absent key is known by %+v", absent)
 	}
+	if failure("after 450 ms (0.450): error 404") != failure("after 9 ms (0.009): error 404") {
+		t.Error("a time is taken for a status")
+	}
+	if failure("port 443: error 404") == failure("port 443: error 503") {
+		t.Error("a port hides the status")
+	}
 }
 
 func TestALongAnswerIsNotCutInsideASecret(t *testing.T) {

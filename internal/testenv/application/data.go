@@ -72,13 +72,14 @@ func (a *Application) dataPods() []*corev1.Pod {
 var (
 	digits     = regexp.MustCompile(`\d+`)
 	httpStatus = regexp.MustCompile(`\b[45]\d\d\b`)
+	measure    = regexp.MustCompile(`\d+\.\d+|\d+ ?(?:[mµun]?s|milliseconds|bytes)\b`)
 )
 
 // withoutNumbers takes out the key, and such things as how long a query took. A failure keeps what tells a 404 from a 503.
 func (a answer) withoutNumbers() answer {
 	bare := answer{a.code, digits.ReplaceAllString(a.output, ""), digits.ReplaceAllString(a.errors, "")}
 	if a.code != 0 {
-		bare.errors += httpStatus.FindString(a.errors + " " + a.output)
+		bare.errors += strings.Join(httpStatus.FindAllString(measure.ReplaceAllString(a.errors+" "+a.output, ""), -1), " ")
 	}
 	return bare
 }
