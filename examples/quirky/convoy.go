@@ -16,11 +16,7 @@ import (
 // A convoy gets its ConfigMap once its StatefulSet is ready. That never replaces a pod which has found no node, whatever the operator does.
 type convoy struct{ client.Client }
 
-func setupConvoy(mgr ctrl.Manager) error {
-	uncached, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme()})
-	if err != nil {
-		return err
-	}
+func setupConvoy(mgr ctrl.Manager, uncached client.Client) error {
 	return ctrl.NewControllerManagedBy(mgr).For(&Kiosk{}).Owns(&appsv1.StatefulSet{}).Complete(operator.Reconciler(uncached, convoy{uncached}.sync))
 }
 
@@ -32,9 +28,7 @@ func (c convoy) sync(ctx context.Context, k *Kiosk) (ctrl.Result, error) {
 			pods := template(k, "convoy")
 			lead.Spec = appsv1.StatefulSetSpec{Selector: &metav1.LabelSelector{MatchLabels: pods.Labels}, Template: pods}
 		}
-		if lead.Spec.Template.Spec.NodeSelector = nil; k.Spec.Site != "" {
-			lead.Spec.Template.Spec.NodeSelector = map[string]string{"quirky.example.com/site": k.Spec.Site}
-		}
+		lead.Spec.Template.Spec.NodeSelector = atSite(k)
 		return controllerutil.SetControllerReference(k, lead, c.Scheme())
 	}); err != nil || lead.Status.ReadyReplicas == 0 {
 		return ctrl.Result{}, err

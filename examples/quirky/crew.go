@@ -17,11 +17,7 @@ import (
 // A crew grows by one pod at a time. A ConfigMap tells each new one how many there are, and those that run need not know.
 type crew struct{ client.Client }
 
-func setupCrew(mgr ctrl.Manager) error {
-	uncached, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme()})
-	if err != nil {
-		return err
-	}
+func setupCrew(mgr ctrl.Manager, uncached client.Client) error {
 	return ctrl.NewControllerManagedBy(mgr).For(&Kiosk{}).Owns(&appsv1.Deployment{}).Complete(operator.Reconciler(uncached, crew{uncached}.sync))
 }
 

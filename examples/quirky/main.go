@@ -26,8 +26,18 @@ var (
 )
 
 var smallControllers = map[string]func(ctrl.Manager) error{
-	"ledger": setupLedger, "convoy": setupConvoy, "courier": setupCourier, "crew": setupCrew, "shifts": setupShifts, "sign": setupSign,
-	"opening": setupOpening, "stocktake": setupStocktake, "sleeper": setupSleeper, "branch": setupBranch,
+	"ledger": setupLedger, "convoy": withoutCache(setupConvoy), "courier": setupCourier, "crew": withoutCache(setupCrew), "shifts": withoutCache(setupShifts), "sign": setupSign,
+	"opening": setupOpening, "stocktake": withoutCache(setupStocktake), "sleeper": setupSleeper, "branch": setupBranch,
+}
+
+func withoutCache(setup func(ctrl.Manager, client.Client) error) func(ctrl.Manager) error {
+	return func(mgr ctrl.Manager) error {
+		uncached, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme()})
+		if err != nil {
+			return err
+		}
+		return setup(mgr, uncached)
+	}
 }
 
 func main() {

@@ -98,3 +98,11 @@ func template(k *Kiosk, role string) corev1.PodTemplateSpec {
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: role, Image: "example.com/kiosk:1.0"}}},
 	}
 }
+
+// atSite selects the nodes at a kiosk's site. No test cluster has one.
+func atSite(k *Kiosk) map[string]string {
+	if k.Spec.Site == "" {
+		return nil
+	}
+	return map[string]string{"quirky.example.com/site": k.Spec.Site}
+}

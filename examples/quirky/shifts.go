@@ -18,11 +18,7 @@ import (
 // Their pods mount a list of the shifts, which the second reconcile fills in, whatever has caused that.
 type rota struct{ client.Client }
 
-func setupShifts(mgr ctrl.Manager) error {
-	uncached, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme()})
-	if err != nil {
-		return err
-	}
+func setupShifts(mgr ctrl.Manager, uncached client.Client) error {
 	return ctrl.NewControllerManagedBy(mgr).For(&Kiosk{}).Complete(operator.Reconciler(uncached, rota{uncached}.sync))
 }
 
@@ -47,9 +43,7 @@ func (r rota) sync(ctx context.Context, k *Kiosk) (ctrl.Result, error) {
 				pods.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "shifts", MountPath: "/shifts"}}
 				shift.Spec = appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: pods.Labels}, Template: pods}
 			}
-			if shift.Spec.Template.Spec.NodeSelector = nil; k.Spec.Site != "" {
-				shift.Spec.Template.Spec.NodeSelector = map[string]string{"quirky.example.com/site": k.Spec.Site}
-			}
+			shift.Spec.Template.Spec.NodeSelector = atSite(k)
 			return controllerutil.SetControllerReference(k, shift, r.Scheme())
 		})
 		if err != nil {

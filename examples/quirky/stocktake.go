@@ -17,11 +17,7 @@ import (
 // A stocktaker leaves its StatefulSet alone until the application has annotated the kiosk. It dials nothing.
 type stocktaker struct{ client.Client }
 
-func setupStocktake(mgr ctrl.Manager) error {
-	uncached, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme()})
-	if err != nil {
-		return err
-	}
+func setupStocktake(mgr ctrl.Manager, uncached client.Client) error {
 	return ctrl.NewControllerManagedBy(mgr).For(&Kiosk{}).Complete(operator.Reconciler(uncached, stocktaker{uncached}.sync))
 }
 

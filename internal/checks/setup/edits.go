@@ -48,19 +48,22 @@ func mayReach(name, kind string) bool {
 func WorkingEdits(env check.Env) (found []WorkingEdit) {
 	const perKind, fewest = 2, 8
 	var tries []plan.Edit
-	add := func(most int, fits func(string) bool) {
-		for _, edit := range env.KnownEdits() {
-			tried := slices.ContainsFunc(tries, func(other plan.Edit) bool { return other.Root == edit.Root })
-			if most > 0 && !tried && edit.Action != plan.Remove && !edit.Reference && fits(edit.Field) {
-				tries, most = append(tries, edit), most-1
-			}
+	for _, kind := range env.OwnChildren(env.Baseline).Kinds() {
+		tries = appendTries(tries, env, perKind, func(edit plan.Edit) bool { return mayReach(edit.Field, kind) })
+	}
+	tries = appendTries(tries, env, fewest-len(tries), func(plan.Edit) bool { return true })
+	return thoseThatWork(env, tries)
+}
+
+// appendTries adds edits that fit, each of a field that has none yet.
+func appendTries(tries []plan.Edit, env check.Env, most int, fits func(plan.Edit) bool) []plan.Edit {
+	for _, edit := range env.KnownEdits() {
+		tried := slices.ContainsFunc(tries, func(other plan.Edit) bool { return other.Root == edit.Root })
+		if most > 0 && !tried && edit.Action != plan.Remove && !edit.Reference && fits(edit) {
+			tries, most = append(tries, edit), most-1
 		}
 	}
-	for _, kind := range env.OwnChildren(env.Baseline).Kinds() {
-		add(perKind, func(name string) bool { return mayReach(name, kind) })
-	}
-	add(fewest-len(tries), func(string) bool { return true })
-	return thoseThatWork(env, tries)
+	return tries
 }
 
 var namesConfig = regexp.MustCompile(`(?i)config|setting`)
@@ -72,14 +75,7 @@ func Reconfiguration(env check.Env, working []WorkingEdit) (_ WorkingEdit, found
 		return !strings.HasPrefix(e.Field, "metadata") && len(e.Changed) > 1 && e.reconfigures
 	}
 	if !slices.ContainsFunc(working, fits) && slices.ContainsFunc(env.OwnChildren(env.Baseline).Kinds(), objects.IsConfig) {
-		var tries []plan.Edit
-		for _, edit := range env.KnownEdits() {
-			tried := slices.ContainsFunc(tries, func(other plan.Edit) bool { return other.Root == edit.Root })
-			if len(tries) < mostTries && !tried && edit.Action != plan.Remove && !edit.Reference && namesConfig.MatchString(edit.Root) {
-				tries = append(tries, edit)
-			}
-		}
-		working = thoseThatWork(env, tries)
+		working = thoseThatWork(env, appendTries(nil, env, mostTries, func(edit plan.Edit) bool { return namesConfig.MatchString(edit.Root) }))
 	}
 	if i := slices.IndexFunc(working, fits); i >= 0 {
 		return working[i], true

@@ -7,15 +7,14 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	kubeletstatus "k8s.io/kubernetes/pkg/kubelet/status"
 	"k8s.io/utils/ptr"
+
+	"github.com/seatrial/seatrial/internal/testenv/live"
 )
 
 // syncContainers runs a pod's containers in a kubelet's order: its volumes first, then each init container, then all the others.
 func syncContainers(pod *corev1.Pod, runtime Runtime, obstacles []obstacle) {
 	old, status := pod.Status.DeepCopy(), &pod.Status
-	notYet := corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
-	if len(pod.Spec.InitContainers) > 0 {
-		notYet.Reason = "PodInitializing"
-	}
+	notYet := corev1.ContainerStateWaiting{Reason: live.Creating(pod)}
 	mayStart := len(obstacles) == 0 || obstacles[0].container != ""
 	if !mayStart {
 		notYet.Message = obstacles[0].message

@@ -147,7 +147,7 @@ func (c *container) awaitsEarlierHook() bool {
 			return false
 		}
 		status := earlier.snapshot()
-		return status.ContainerID == "" && status.State.Waiting.Reason == c.pod.creating()
+		return status.ContainerID == "" && status.State.Waiting.Reason == Creating(c.pod.latest.Load())
 	})
 }
 

@@ -70,3 +70,11 @@ func (r *Runtime) ReplaceSandbox(object *corev1.Pod) {
 		p.changed()
 	}
 }
+
+// Creating is the reason of a container that waits, and has met no obstacle.
+func Creating(pod *corev1.Pod) string {
+	if len(pod.Spec.InitContainers) > 0 {
+		return "PodInitializing"
+	}
+	return "ContainerCreating"
+}

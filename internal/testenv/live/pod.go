@@ -109,16 +109,8 @@ func (p *pod) observe(status *corev1.PodStatus) {
 	}
 }
 
-// creating is the reason of a container that waits, and has met no obstacle.
-func (p *pod) creating() string {
-	if len(p.latest.Load().Spec.InitContainers) > 0 {
-		return "PodInitializing"
-	}
-	return "ContainerCreating"
-}
-
 func (p *pod) notStarted(name, image string) corev1.ContainerStatus {
-	why := &corev1.ContainerStateWaiting{Reason: p.creating()}
+	why := &corev1.ContainerStateWaiting{Reason: Creating(p.latest.Load())}
 	return corev1.ContainerStatus{
 		Name: name, Image: image, Started: ptr.To(false), State: corev1.ContainerState{Waiting: why},
 		RestartCount: p.earlier[name].RestartCount, LastTerminationState: corev1.ContainerState{Terminated: p.earlier[name].State.Terminated},
