@@ -158,7 +158,7 @@ func (i *instance) exec(ctx context.Context, args, env []string, streams launche
 	return await(ctx, process)
 }
 
-func (i *instance) launch(args, env []string, streams launcher.Streams) (*launcher.Process, error) {
+func (i *instance) launch(args, env []string, streams launcher.Streams) (*launcher.Execution, error) {
 	if len(args) == 0 {
 		return nil, errors.New("no command specified")
 	}
@@ -171,14 +171,14 @@ func (i *instance) launch(args, env []string, streams launcher.Streams) (*launch
 	return process, nil
 }
 
-func await(ctx context.Context, process *launcher.Process) (code int, _ error) {
-	defer context.AfterFunc(ctx, func() { process.Signal(syscall.SIGTERM) })()
+func await(ctx context.Context, process *launcher.Execution) (code int, _ error) {
+	defer context.AfterFunc(ctx, process.Kill)()
 	return process.Wait(), ctx.Err()
 }
 
 const noTimeout = time.Duration(math.MaxInt64)
 
-// succeeds counts the timeout from the program's own start: on a busy machine the launcher alone can take a probe's one second.
+// succeeds counts the timeout from the program's own start: on a busy machine it can take a probe's one second to get that far.
 func (i *instance) succeeds(ctx context.Context, args []string, timeout time.Duration) error {
 	var output Output
 	process, err := i.launch(args, nil, launcher.Streams{Out: &output, Err: &output})

@@ -13,41 +13,33 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const processName = "seatrial-launcher"
+const launcherName = "seatrial-launcher"
 
-// The descriptors that a launcher inherits. All but the first are those of [ofContainer].
-const (
-	controlFD = 3 + iota
-	rootFD
-	processesFD
-	usersFD
-	mountsFD
-)
-
-// ofContainer is what it takes to join one, under /proc/PID.
-var ofContainer = []string{"root", "ns/pid", "ns/user", "ns/mnt"}
+// controlFD is the socket that a copy of this program inherits.
+const controlFD = 3
 
 // A launcher reads a request. If it fails, it answers with one of these bytes and a message.
 const systemFailure, containerFailure = 's', 'c'
 
 type request struct {
 	Command
-	// Files is nil for a process that joins a container.
-	Files *FileSystem
+	Files FileSystem
 }
 
 // It runs from init, as a supervisor does, and so on the main thread and before Kubernetes' packages are initialised.
 func init() {
-	if len(os.Args) != 1 || os.Args[0] != processName {
+	if len(os.Args) != 1 || os.Args[0] != launcherName && os.Args[0] != executorName {
 		return
 	}
 	control := os.NewFile(controlFD, "control")
+	if os.Args[0] == executorName {
+		_ = serveExecs(control)
+		os.Exit(0)
+	}
 	var r request
 	err := gob.NewDecoder(control).Decode(&r)
-	if err == nil && r.Files == nil {
-		err = execute(r.Command, control)
-	} else if err == nil {
-		err = become(r.Command, *r.Files)
+	if err == nil {
+		err = become(r.Command, r.Files)
 	}
 	sort := containerFailure
 	if _, is := errors.AsType[SystemError](err); is {

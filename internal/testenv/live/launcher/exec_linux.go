@@ -1,70 +1,129 @@
 package launcher
 
 import (
+	"encoding/gob"
+	"errors"
 	"fmt"
+	"io"
+	"net"
 	"os"
-	"os/signal"
-	"path/filepath"
-	"runtime"
-	"strings"
+	"sync"
 	"syscall"
+	"time"
 
-	securejoin "github.com/cyphar/filepath-securejoin"
-	"golang.org/x/sys/unix"
+	"github.com/seatrial/seatrial/internal/testenv/socketpair"
 )
 
-// execute runs a program in a container that exists, and ends as that does. It returns only if it cannot start.
-//
-// The program is this process's child, since only a child enters a PID namespace.
-func execute(c Command, control *os.File) error {
-	root := fmt.Sprintf("/proc/self/fd/%d", rootFD)
-	program, err := LookPath(root, c)
+// Exec runs one more process in the container of a first one.
+func (p *Process) Exec(command Command, streams Streams) (*Execution, error) {
+	var files execFiles
+	defer files.closeUpTo(networkFile) // the rest are the sandbox's
+	files[networkFile], files[ipcFile], files[utsFile] = p.sandbox.network, p.sandbox.ipc, p.sandbox.uts
+	if !p.openContainer(&files) {
+		return nil, errors.New("the container does not run")
+	}
+	call, theirs, err := socketpair.New()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	stop := make(chan os.Signal, 1)
-	signal.Notify(stop, syscall.SIGTERM)
-	runtime.LockOSThread() // this thread can soon start no other, and Go then leaves that to one that can
-	if err := prepareThread(c.User); err != nil {
-		return err
+	files[callFile] = theirs
+	drain, err := connect(streams, &files)
+	if err == nil {
+		err = theExecutor.send(files)
 	}
-	if err := unix.Setns(processesFD, unix.CLONE_NEWPID); err != nil {
-		return err
+	files.closeUpTo(networkFile) // so that the executor's end shows as the end of each
+	replies, failure := gob.NewDecoder(call), ""
+	if err == nil {
+		err = errors.Join(gob.NewEncoder(call).Encode(command), replies.Decode(&failure))
 	}
-	pid, err := forkIntoContainer(program, c)
+	if err == nil && failure != "" {
+		err = errors.New(failure)
+	}
 	if err != nil {
-		return &os.PathError{Op: "exec", Path: program, Err: err}
+		_ = call.Close()
+		return nil, err
 	}
-	_ = control.Close()
-	go func() {
-		<-stop
-		_ = syscall.Kill(-pid, syscall.SIGKILL)
-	}()
-	var status syscall.WaitStatus
-	for err = syscall.EINTR; err == syscall.EINTR; { //nolint:errorlint // it is a bare number
-		_, err = syscall.Wait4(pid, &status, 0, nil)
-	}
-	os.Exit(exitCode(status))
-	return nil
+	return &Execution{Kill: func() { _ = gob.NewEncoder(call).Encode(true) }, Wait: sync.OnceValue(func() int {
+		code := 128 + int(syscall.SIGKILL) // if the executor was killed
+		_, _ = replies.Decode(&code), call.Close()
+		drain()
+		return code
+	})}, nil
 }
 
-// LookPath finds a command's program as a shell inside root would.
-func LookPath(root string, c Command) (string, error) {
-	name, dirs := c.Args[0], []string{""}
-	for _, entry := range c.Env {
-		if list, found := strings.CutPrefix(entry, "PATH="); found && !strings.Contains(name, "/") {
-			dirs = filepath.SplitList(list)
+func (p *Process) openContainer(files *execFiles) bool {
+	for place, name := range map[int]string{rootFile: "root", processesFile: "ns/pid", usersFile: "ns/user", mountsFile: "ns/mnt"} {
+		var err error
+		if files[place], err = os.Open(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, name)); err != nil {
+			return false
 		}
 	}
-	for _, dir := range dirs {
-		path := filepath.Join(dir, name)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(c.Dir, path)
-		}
-		outside, err := securejoin.SecureJoin(root, path)
-		if info, statErr := os.Stat(outside); err == nil && statErr == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
-			return path, nil
-		}
+	return p.cmd.Process.Signal(syscall.Signal(0)) == nil // its id may have been another's by then
+}
+
+// connect gives a process a pipe for each stream. drain returns once the output has been copied.
+func connect(streams Streams, files *execFiles) (drain func(), err error) {
+	var input *os.File
+	if files[stdinFile], input, err = os.Pipe(); err != nil {
+		return nil, err
 	}
-	return "", fmt.Errorf("exec: %q: executable file not found in $PATH", name)
+	go func() { // nothing waits for this, since a client may keep its input open
+		if streams.In != nil {
+			_, _ = io.Copy(input, streams.In)
+		}
+		_ = input.Close()
+	}()
+	var outputs []*os.File
+	var copying sync.WaitGroup
+	for i, to := range []io.Writer{streams.Out, streams.Err} {
+		if i > 0 && to == streams.Out { // one pipe keeps the order
+			files[stderrFile] = files[stdoutFile]
+			break
+		}
+		var output *os.File
+		if output, files[stdoutFile+i], err = os.Pipe(); err != nil {
+			return nil, err
+		}
+		if outputs = append(outputs, output); to == nil {
+			to = io.Discard
+		}
+		copying.Go(func() { _, _ = io.Copy(to, output); _ = output.Close() })
+	}
+	return func() {
+		for _, output := range outputs { // what it leaves in the background may keep them open
+			_ = output.SetReadDeadline(time.Now().Add(time.Second))
+		}
+		copying.Wait()
+	}, nil
+}
+
+// An executor is the worker's connection to the process that forks for it. That is started when it is first needed, and again if it dies.
+type executor struct {
+	mu      sync.Mutex
+	control *net.UnixConn
+}
+
+var theExecutor executor
+
+func (e *executor) send(files execFiles) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.control != nil {
+		if files.sendTo(e.control) == nil {
+			return nil
+		}
+		_, e.control = e.control.Close(), nil
+	}
+	ours, theirs, err := socketpair.New()
+	if err != nil {
+		return err
+	}
+	defer theirs.Close()
+	cmd := copyOfSelf(executorName, theirs)
+	if err := cmd.Start(); err != nil {
+		return errors.Join(err, ours.Close())
+	}
+	go func() { _ = cmd.Wait() }()
+	e.control = ours
+	return files.sendTo(ours)
 }

@@ -21,7 +21,7 @@ type call struct {
 // a hook could not write to /proc/1/fd/1, nor signal a process that has changed its user.
 //
 // Only a process with one thread may join a user namespace, and [syscall.ForkExec] has no option for it.
-func forkIntoContainer(program string, c Command) (pid int, _ error) {
+func forkIntoContainer(program string, c Command, files *execFiles) (pid int, _ error) {
 	paths, pathsErr := syscall.SlicePtrFromStrings([]string{program, c.Dir})
 	args, argsErr := syscall.SlicePtrFromStrings(c.Args)
 	env, envErr := syscall.SlicePtrFromStrings(c.Env)
@@ -37,8 +37,11 @@ func forkIntoContainer(program string, c Command) (pid int, _ error) {
 		return uintptr(of)
 	}
 	calls := []call{
-		{number: unix.SYS_SETNS, a: usersFD, b: unix.CLONE_NEWUSER}, {number: unix.SYS_SETNS, a: mountsFD, b: unix.CLONE_NEWNS},
+		{number: unix.SYS_SETNS, a: files[usersFile].Fd(), b: unix.CLONE_NEWUSER}, {number: unix.SYS_SETNS, a: files[mountsFile].Fd(), b: unix.CLONE_NEWNS},
 		{number: unix.SYS_SETSID}, {number: unix.SYS_CHDIR, a: address(unsafe.Pointer(paths[1]))},
+	}
+	for standard, stream := range files[stdinFile : stderrFile+1] {
+		calls = append(calls, call{number: unix.SYS_DUP3, a: stream.Fd(), b: uintptr(standard)})
 	}
 	for _, capability := range unusualCapabilities() {
 		calls = append(calls, call{number: unix.SYS_PRCTL, a: unix.PR_CAPBSET_DROP, b: capability, mayFail: true}) // an older kernel has fewer

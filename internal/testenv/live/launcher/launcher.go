@@ -1,7 +1,7 @@
 // Package launcher starts processes in the namespaces of a container. It needs no root, only
 // the user namespace of a worker. It keeps accidents inside, and is no defence against a hostile image.
 //
-// A copy of this program sets each process up from inside its namespaces, and then becomes it.
+// A copy of this program sets a container up from inside its namespaces, and then becomes its first process. Another, the executor, forks the later ones.
 package launcher
 
 import (
@@ -59,7 +59,7 @@ func (s *Sandbox) Network() *os.File { return s.network }
 // Close lets the namespaces end with their last process.
 func (s *Sandbox) Close() { _, _, _ = s.network.Close(), s.ipc.Close(), s.uts.Close() }
 
-// A Process runs in a container. If it is the first one there, all others end with it.
+// A Process is a container's first. All others there end with it.
 type Process struct {
 	cmd     *exec.Cmd
 	sandbox *Sandbox
@@ -87,6 +87,14 @@ func (p *Process) Signal(signal syscall.Signal) { _ = p.cmd.Process.Signal(signa
 
 // Kill does not wait for it to end.
 func (p *Process) Kill() { p.Signal(syscall.SIGKILL) }
+
+// An Execution is a later process in a container.
+type Execution struct {
+	// Wait returns its exit code, as [Process.Wait] does.
+	Wait func() int
+	// Kill ends it with all that it has started, and does not wait for that.
+	Kill func()
+}
 
 // A SystemError means that this system can run no container at all.
 type SystemError struct{ error }

@@ -19,4 +19,4 @@ func (*Sandbox) Do(func() error) error { return errNotLinux }
 func (*Sandbox) Start(FileSystem, Command, Streams) (*Process, error) { return nil, errNotLinux }
 
 // Exec needs Linux.
-func (*Process) Exec(Command, Streams) (*Process, error) { return nil, errNotLinux }
+func (*Process) Exec(Command, Streams) (*Execution, error) { return nil, errNotLinux }

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"runtime"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -71,38 +70,13 @@ func join(namespace *os.File) error { return unix.Setns(int(namespace.Fd()), 0) 
 
 // Start runs a container's first process.
 func (s *Sandbox) Start(files FileSystem, command Command, streams Streams) (*Process, error) {
-	return s.launch(request{Command: command, Files: &files}, streams)
-}
-
-// Exec runs one more process in the container of a first one. SIGTERM kills it, with all that it has started; it must get no other signal.
-func (p *Process) Exec(command Command, streams Streams) (*Process, error) {
-	notRunning := errors.New("the container does not run")
-	var container []*os.File
-	for _, name := range ofContainer {
-		file, err := os.Open(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, name))
-		if err != nil {
-			return nil, notRunning
-		}
-		defer file.Close()
-		container = append(container, file)
-	}
-	if p.cmd.Process.Signal(syscall.Signal(0)) != nil { // its id may have been another's by then
-		return nil, notRunning
-	}
-	return p.sandbox.launch(request{Command: command}, streams, container...)
-}
-
-func (s *Sandbox) launch(r request, streams Streams, container ...*os.File) (*Process, error) {
 	ours, theirs, err := socketpair.New()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = ours.Close() }()
-	p := &Process{sandbox: s, done: make(chan struct{}), cmd: &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{processName}, Env: []string{"GOMAXPROCS=1", "GOGC=off"},
-		Stdout: streams.Out, Stderr: streams.Err, ExtraFiles: append([]*os.File{theirs}, container...),
-		WaitDelay: time.Second, // what it leaves in the background may keep its output open
-	}}
+	p := &Process{sandbox: s, done: make(chan struct{}), cmd: copyOfSelf(launcherName, theirs)}
+	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = append(p.cmd.Env, "GOGC=off"), streams.Out, streams.Err
 	if streams.In != nil { // with Stdin, Wait would wait for a client that keeps its input open
 		input, err := p.cmd.StdinPipe()
 		if err != nil {
@@ -113,10 +87,8 @@ func (s *Sandbox) launch(r request, streams Streams, container ...*os.File) (*Pr
 			_ = input.Close()
 		}()
 	}
-	if r.Files != nil {
-		p.cmd.SysProcAttr = asUser(r.User)
-		p.cmd.SysProcAttr.Cloneflags, p.cmd.SysProcAttr.AmbientCaps = unix.CLONE_NEWUSER|unix.CLONE_NEWPID|unix.CLONE_NEWNS, AllCapabilities()
-	}
+	p.cmd.SysProcAttr = asUser(command.User)
+	p.cmd.SysProcAttr.Cloneflags, p.cmd.SysProcAttr.AmbientCaps = unix.CLONE_NEWUSER|unix.CLONE_NEWPID|unix.CLONE_NEWNS, AllCapabilities()
 	err = s.Do(p.cmd.Start)
 	if _ = theirs.Close(); err != nil {
 		return nil, SystemError{err}
@@ -125,7 +97,7 @@ func (s *Sandbox) launch(r request, streams Streams, container ...*os.File) (*Pr
 		defer close(p.done)
 		_ = p.cmd.Wait() // ProcessState says how it ended
 	}()
-	_ = gob.NewEncoder(ours).Encode(r) // if it has died, that shows as its exit
+	_ = gob.NewEncoder(ours).Encode(request{command, files}) // if it has died, that shows as its exit
 	if failure, _ := io.ReadAll(ours); len(failure) > 0 {
 		<-p.done
 		if failure[0] == systemFailure {
@@ -134,6 +106,10 @@ func (s *Sandbox) launch(r request, streams Streams, container ...*os.File) (*Pr
 		return nil, errors.New(string(failure[1:]))
 	}
 	return p, nil
+}
+
+func copyOfSelf(name string, control *os.File) *exec.Cmd {
+	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{name}, Env: []string{"GOMAXPROCS=1"}, ExtraFiles: []*os.File{control}}
 }
 
 // asUser gives a container a user namespace of its own.
