@@ -90,9 +90,9 @@ func TestInterruptWritesTheReportSoFar(t *testing.T) {
 	t.Parallel()
 	run := seatrial(t, projectDir(t, flawedConfig(t)), "run", "--checks", "update", "--workers", "2").start()
 	run.await("1 of ")
-	if err := run.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
+	must(t, run.Process.Signal(os.Interrupt))
+	time.Sleep(5 * time.Millisecond)
+	_ = run.Process.Signal(os.Interrupt) // as timeout(1) does, through the process group
 	r := run.expect(exitCouldNotTest, "the run was interrupted").report()
 	if last := r.Coverage[len(r.Coverage)-1]; r.Summary.Cases == 0 || last.Field == "" {
 		t.Errorf("the report is empty: %+v", r.Summary)

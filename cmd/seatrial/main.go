@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -39,7 +40,8 @@ func main() {
 func execute() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the report
+	// A later Ctrl-C does not wait for the report. One that follows at once is the same: timeout(1) signals a process, and then its group.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 
 	// Kubernetes puts a --version of its own there, which cobra would offer on every command.
 	pflag.CommandLine = pflag.NewFlagSet("", pflag.ContinueOnError)
