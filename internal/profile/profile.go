@@ -3,6 +3,7 @@ package profile
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -34,6 +35,8 @@ func Prepare() error {
 var (
 	mu      sync.Mutex
 	current *os.File
+	// process stands for its id, which is 1 for each live worker.
+	process = rand.Text()[:6]
 )
 
 // Start ends this process's CPU profile, and begins the one of the given phase.
@@ -41,7 +44,7 @@ func Start(phase string) {
 	Stop()
 	mu.Lock()
 	defer mu.Unlock()
-	if current = open(fmt.Sprintf("%s-%d.pprof", phase, os.Getpid())); current != nil {
+	if current = open(phase + "-" + process + ".pprof"); current != nil {
 		_ = pprof.StartCPUProfile(current) // it fails only if `go test` is profiling already
 	}
 }
