@@ -18,6 +18,7 @@ import (
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/prometheus/procfs"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -179,7 +180,7 @@ func TestLivePods(t *testing.T) {
 		settings := decoded[corev1.ConfigMap](t, "{metadata: {name: settings}, data: {size: old}}")
 		_, err := core.ConfigMaps("default").Create(t.Context(), settings, create)
 		must(t, err)
-		c.create(t, "reader", `{volumes: [{name: v, configMap: {name: settings}}], containers: [{args: ['sleep 99; : `+mark+`'], securityContext: {readOnlyRootFilesystem: true},
+		c.create(t, "reader", `{volumes: [{name: v, configMap: {name: settings}}], containers: [{args: ['sleep 999; : `+mark+`'], securityContext: {readOnlyRootFilesystem: true},
   volumeMounts: [{name: v, mountPath: /all}, {name: v, mountPath: /etc/size, subPath: size}]}]}`)
 		c.await(t, "reader", objects.IsReady)
 		_, err = core.ConfigMaps("default").Patch(t.Context(), "settings", types.MergePatchType, []byte(`{"data": {"size": "new"}}`), metav1.PatchOptions{})
@@ -217,6 +218,12 @@ func TestLivePods(t *testing.T) {
   readinessProbe: {periodSeconds: 1, timeoutSeconds: 60, exec: {command: [cat, $(FILE)]}},
   livenessProbe: {periodSeconds: 1, failureThreshold: 1, terminationGracePeriodSeconds: 1, exec: {command: [missing]}}}]}`)
 		wantText(t, fmt.Sprint(c.await(t, "misprobed", objects.IsReady).Status.ContainerStatuses[0].RestartCount), "0")
+	})
+	run("an exec leaves what it starts in the background", func(t *testing.T) {
+		c.create(t, "host", `{containers: [{args: [exec sleep 999]}]}`)
+		c.await(t, "host", objects.IsReady)
+		wantText(t, c.shell(t, "host", "sleep 999 & echo $! > /pid; echo left"), "left")
+		wantText(t, c.shell(t, "host", "cat /proc/$(cat /pid)/comm"), "sleep")
 	})
 	run("a probe that takes too long fails", func(t *testing.T) {
 		c.create(t, "slow", `{restartPolicy: Never, terminationGracePeriodSeconds: 1, containers: [{args: ['exec sleep 99'], livenessProbe: {failureThreshold: 1, exec: {command: [sleep, '99']}}}]}`)
@@ -277,6 +284,17 @@ func TestLivePods(t *testing.T) {
 		})
 	})
 	running.Wait()
+
+	executors := slices.DeleteFunc(processes("seatrial-executor"), func(pid int) bool {
+		process, _ := procfs.NewProc(pid)
+		stat, _ := process.Stat()
+		return !slices.Contains(processes(c.temp), stat.PPID)
+	})
+	if len(executors) != 1 {
+		t.Fatalf("its executors are %v", executors)
+	}
+	must(t, syscall.Kill(executors[0], syscall.SIGKILL))
+	eventually(t, func() bool { return c.shell(t, "reader", "echo replaced") == "replaced" })
 
 	if len(processes(mark)) == 0 {
 		t.Error("the test does not see a container's process")
