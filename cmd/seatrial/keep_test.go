@@ -24,7 +24,7 @@ var wayIn = regexp.MustCompile(`process (\d+),.*\n  tail -f (.*)\n  export KUBEC
 
 // lookAround replays the bug stale-annotations with --keep, and finds it in the cluster.
 func lookAround(t *testing.T, file string) {
-	replay := seatrial(t, t.TempDir(), "replay", "--keep", file).start()
+	replay := seatrial(t, t.TempDir(), "replay", "--keep", file, "--workers", "2").start()
 	var printed []string
 	if err := wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, 5*time.Minute, true, func(context.Context) (bool, error) {
 		printed = wayIn.FindStringSubmatch(replay.output.String())

@@ -49,7 +49,7 @@ func TestAnInvariantOrAnObserverShowsItsPlantedBug(t *testing.T) {
 
 func TestTheCorrectBuildWithAnOutsideServiceHasNoFinding(t *testing.T) {
 	t.Parallel()
-	r := seatrial(t, projectDir(t, recordsConfig(t)), "run", "--fail-on", "warning", "--workers", "2").expect(exitPassed, `"every peer is listed" applied`).report()
+	r := seatrial(t, projectDir(t, recordsConfig(t)), searchOnlyInFull("run", "--fail-on", "warning", "--workers", "2")...).expect(exitPassed, `"every peer is listed" applied`).report()
 	for _, c := range r.Checks {
 		if c.Judged == 0 && slices.Contains([]string{"invariant", "scenario", "update", "deletion", "isolation", "stale", "restart"}, c.Name) {
 			t.Errorf("the check %s judged nothing: %v", c.Name, c.NotApplicable)

@@ -113,7 +113,7 @@ func TestPlantedBugGivesItsFindingAndNoOther(t *testing.T) {
 			if !full {
 				args = append(args, "--checks", bug.check)
 				if focus := cmp.Or(bug.field, bug.focus); focus != "" {
-					args = append(args, "--focus", focus)
+					args = append(args, "--focus", focus, "--workers", "1") // a second would cost a sixth more
 				}
 			}
 			if !bug.search {
@@ -165,7 +165,7 @@ func TestCorrectOperatorHasNoFinding(t *testing.T) {
 			} else {
 				t.Parallel()
 			}
-			r := seatrial(t, projectDir(t, flawedConfig(t)), "run", "--fail-on", "warning", "--seed", seed).expect(exitPassed).report()
+			r := seatrial(t, projectDir(t, flawedConfig(t)), searchOnlyInFull("run", "--fail-on", "warning", "--seed", seed)...).expect(exitPassed).report()
 			for _, c := range r.Checks {
 				if c.Judged == 0 && !needsOwnRules(c.Name) {
 					t.Errorf("the check %s judged nothing: %v", c.Name, c.NotApplicable)
@@ -181,6 +181,13 @@ func TestCorrectOperatorHasNoFinding(t *testing.T) {
 	}
 }
 
+func searchOnlyInFull(args ...string) []string {
+	if full {
+		return args
+	}
+	return append(args, "--no-search", "--workers", "4")
+}
+
 // needsOwnRules reports whether only examples/records or examples/kv gives a check something to judge.
 func needsOwnRules(check string) bool {
 	return check == "invariant" || check == "scenario" || check == "data"
@@ -190,7 +197,7 @@ func TestWhatIsDoneOnPurposeIsNoFinding(t *testing.T) {
 	t.Parallel()
 	args := []string{"run", filepath.Join(examples, "quirky"), "--fail-on", "warning", "--workers", "2"}
 	if !full {
-		args = append(args, "--checks", "update,foreign")
+		args = append(args, "--checks", "update,foreign", "--no-search")
 	}
 	r := seatrial(t, t.TempDir(), args...).expect(exitPassed).report()
 	// A field that was not tried would be silent too.
@@ -211,7 +218,7 @@ func TestWhatIsDoneOnPurposeIsNoFinding(t *testing.T) {
 func TestAResizeThatWaitsForTheApplicationIsNoFinding(t *testing.T) {
 	t.Parallel()
 	config := quirkyConfig(t, "--only=ledger")
-	r := seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.ledger,metadata.labels", "--fail-on", "warning").
+	r := seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.ledger,metadata.labels", "--fail-on", "warning", "--workers", "3").
 		expect(exitCouldNotTest, "no field of the spec was judged").report()
 	if got := coverageOf(r, "spec.ledger"); got.Outcome != finding.Inconclusive || len(r.Findings) > 0 || !strings.Contains(got.Reason, "corner.default.svc") {
 		t.Errorf("spec.ledger is %+v", got)
@@ -307,7 +314,7 @@ func TestAnObjectOfTheUserThatGoesWithTheResourceIsCreatedAgainToo(t *testing.T)
 func TestARepairOnATimerIsNoFinding(t *testing.T) {
 	t.Parallel()
 	config := flawedConfig(t, "--watch-services=false", "--look-again=8s")
-	r := seatrial(t, projectDir(t, config), "run", "--checks", "drift", "--fail-on", "warning").expect(exitPassed).report()
+	r := seatrial(t, projectDir(t, config), searchOnlyInFull("run", "--checks", "drift", "--fail-on", "warning")...).expect(exitPassed).report()
 	if !slices.ContainsFunc(r.Waived, func(w finding.Waived) bool { return w.Waiver == "timer" }) {
 		t.Errorf("waived %+v, want the timer", r.Waived)
 	}
@@ -338,7 +345,7 @@ func keepCoresBusy(t *testing.T) {
 func TestTimedRequeuesAreOutlasted(t *testing.T) {
 	t.Parallel()
 	config := flawedConfig(t, "--bug=stale-welcome", "--warm-up-interval=1500ms")
-	seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.welcome").expect(exitFindings, "ConfigMap north-welcome")
+	seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.welcome", "--workers", "2").expect(exitFindings, "ConfigMap north-welcome")
 }
 
 func TestASleepInsideAReconcileIsNoHang(t *testing.T) {
@@ -362,7 +369,7 @@ func TestReplayTellsAFixedBugFromOneThatIsThere(t *testing.T) {
 		t.Errorf("the steps are not shrunk to one change: %q", found.Steps)
 	}
 	file := finding.FilePath(filepath.Join(dir, "seatrial-out"), found.ID)
-	seatrial(t, t.TempDir(), "replay", file, "--times", "2").expect(exitFindings, found.ID+" showed in 2 of 2", "Service north")
+	seatrial(t, t.TempDir(), "replay", file, "--times", "2", "--workers", "2").expect(exitFindings, found.ID+" showed in 2 of 2", "Service north")
 
 	lookAround(t, file)
 
@@ -399,7 +406,7 @@ func TestKitOperatorsHaveNoFinding(t *testing.T) {
 			t.Parallel()
 			args := []string{"run", filepath.Join(examples, name), "--fail-on", "warning"}
 			if !full {
-				args = append(args, "--workers", "2", "--focus", field)
+				args = append(args, "--workers", "2", "--focus", field, "--checks", "update,ready,upgrade,churn")
 			}
 			for _, c := range seatrial(t, t.TempDir(), args...).expect(exitPassed).report().Checks {
 				// The tenant names a Secret, and the zookeeper has something for every other check.
