@@ -293,7 +293,12 @@ func TestLivePods(t *testing.T) {
 	if len(executors) != 1 {
 		t.Fatalf("its executors are %v", executors)
 	}
+	running.Go(func() { c.shell(t, "host", ": > /busy; sleep 999") })
+	eventually(t, func() bool { return c.shell(t, "host", "cat /busy") == "" })
 	must(t, syscall.Kill(executors[0], syscall.SIGKILL))
+	running.Wait()
+	must(t, core.Pods("default").Delete(t.Context(), "host", *metav1.NewDeleteOptions(1)))
+	c.await(t, "host", func(pod corev1.Pod) bool { return pod.Name == "" })
 	eventually(t, func() bool { return c.shell(t, "reader", "echo replaced") == "replaced" })
 
 	if len(processes(mark)) == 0 {

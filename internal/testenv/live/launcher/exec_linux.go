@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -17,8 +18,7 @@ import (
 // Exec runs one more process in the container of a first one.
 func (p *Process) Exec(command Command, streams Streams) (*Execution, error) {
 	var files execFiles
-	defer files.closeUpTo(networkFile) // the rest are the sandbox's
-	files[networkFile], files[ipcFile], files[utsFile] = p.sandbox.network, p.sandbox.ipc, p.sandbox.uts
+	defer files.close()
 	if !p.openContainer(&files) {
 		return nil, errors.New("the container does not run")
 	}
@@ -28,31 +28,39 @@ func (p *Process) Exec(command Command, streams Streams) (*Execution, error) {
 	}
 	files[callFile] = theirs
 	drain, err := connect(streams, &files)
+	var executorEnded <-chan struct{}
 	if err == nil {
-		err = theExecutor.send(files)
+		executorEnded, err = theExecutor.send(files)
 	}
-	files.closeUpTo(networkFile) // so that the executor's end shows as the end of each
-	replies, failure := gob.NewDecoder(call), ""
+	files.close() // so that the executor's end shows as the end of each
+	replies, started := gob.NewDecoder(call), startReply{}
 	if err == nil {
-		err = errors.Join(gob.NewEncoder(call).Encode(command), replies.Decode(&failure))
+		err = errors.Join(gob.NewEncoder(call).Encode(command), replies.Decode(&started))
 	}
-	if err == nil && failure != "" {
-		err = errors.New(failure)
+	if err == nil && started.Failure != "" {
+		err = errors.New(started.Failure)
 	}
 	if err != nil {
 		_ = call.Close()
 		return nil, err
 	}
-	return &Execution{Kill: func() { _ = gob.NewEncoder(call).Encode(true) }, Wait: sync.OnceValue(func() int {
-		code := 128 + int(syscall.SIGKILL) // if the executor was killed
-		_, _ = replies.Decode(&code), call.Close()
-		drain()
-		return code
+	return &Execution{Kill: func() { _ = gob.NewEncoder(call).Encode(true) }, Wait: sync.OnceValue(func() (code int) {
+		defer drain()
+		defer func() { _ = call.Close() }()
+		if replies.Decode(&code) == nil {
+			return code
+		}
+		// The worker inherits a dead executor's children, and a zombie would keep its container from ending.
+		<-executorEnded
+		_ = syscall.Kill(-started.PID, syscall.SIGKILL)
+		return reap(started.PID)
 	})}, nil
 }
 
 func (p *Process) openContainer(files *execFiles) bool {
-	for place, name := range map[int]string{rootFile: "root", processesFile: "ns/pid", usersFile: "ns/user", mountsFile: "ns/mnt"} {
+	for place, name := range map[int]string{
+		rootFile: "root", processesFile: "ns/pid", usersFile: "ns/user", mountsFile: "ns/mnt", networkFile: "ns/net", ipcFile: "ns/ipc", utsFile: "ns/uts",
+	} {
 		var err error
 		if files[place], err = os.Open(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, name)); err != nil {
 			return false
@@ -61,21 +69,34 @@ func (p *Process) openContainer(files *execFiles) bool {
 	return p.cmd.Process.Signal(syscall.Signal(0)) == nil // its id may have been another's by then
 }
 
-// connect gives a process a pipe for each stream. drain returns once the output has been copied.
+// connect gives a process a pipe for each stream that is set. drain returns once the output has been copied.
 func connect(streams Streams, files *execFiles) (drain func(), err error) {
-	var input *os.File
-	if files[stdinFile], input, err = os.Pipe(); err != nil {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
 		return nil, err
 	}
-	go func() { // nothing waits for this, since a client may keep its input open
-		if streams.In != nil {
-			_, _ = io.Copy(input, streams.In)
+	files[stdinFile], files[stdoutFile], files[stderrFile] = null, null, null
+	defer func() {
+		if !slices.Contains(files[:], null) {
+			_ = null.Close()
 		}
-		_ = input.Close()
 	}()
+	if streams.In != nil {
+		var input *os.File
+		if files[stdinFile], input, err = os.Pipe(); err != nil {
+			return nil, err
+		}
+		go func() { // nothing waits for this, since a client may keep its input open
+			_, _ = io.Copy(input, streams.In)
+			_ = input.Close()
+		}()
+	}
 	var outputs []*os.File
 	var copying sync.WaitGroup
 	for i, to := range []io.Writer{streams.Out, streams.Err} {
+		if to == nil {
+			continue
+		}
 		if i > 0 && to == streams.Out { // one pipe keeps the order
 			files[stderrFile] = files[stdoutFile]
 			break
@@ -84,9 +105,7 @@ func connect(streams Streams, files *execFiles) (drain func(), err error) {
 		if output, files[stdoutFile+i], err = os.Pipe(); err != nil {
 			return nil, err
 		}
-		if outputs = append(outputs, output); to == nil {
-			to = io.Discard
-		}
+		outputs = append(outputs, output)
 		copying.Go(func() { _, _ = io.Copy(to, output); _ = output.Close() })
 	}
 	return func() {
@@ -101,29 +120,34 @@ func connect(streams Streams, files *execFiles) (drain func(), err error) {
 type executor struct {
 	mu      sync.Mutex
 	control *net.UnixConn
+	ended   chan struct{}
 }
 
 var theExecutor executor
 
-func (e *executor) send(files execFiles) error {
+// send returns what is closed once the executor that got the files has ended.
+func (e *executor) send(files execFiles) (ended <-chan struct{}, _ error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.control != nil {
-		if files.sendTo(e.control) == nil {
-			return nil
+		if err := files.sendTo(e.control); !errors.Is(err, syscall.EPIPE) && !errors.Is(err, syscall.ECONNRESET) {
+			return e.ended, err
 		}
 		_, e.control = e.control.Close(), nil
 	}
 	ours, theirs, err := socketpair.New()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer theirs.Close()
-	cmd := copyOfSelf(executorName, theirs)
+	cmd, done := copyOfSelf(executorName, theirs), make(chan struct{})
 	if err := cmd.Start(); err != nil {
-		return errors.Join(err, ours.Close())
+		return nil, errors.Join(err, ours.Close())
 	}
-	go func() { _ = cmd.Wait() }()
-	e.control = ours
-	return files.sendTo(ours)
+	go func() {
+		defer close(done)
+		_ = cmd.Wait()
+	}()
+	e.control, e.ended = ours, done
+	return done, files.sendTo(ours)
 }

@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -19,7 +20,7 @@ type execFiles [utsFile + 1]*os.File
 
 const (
 	// callFile is a socket. The worker sends a Command, and perhaps the wish to kill it. The executor
-	// answers with why it could not start it, which is empty if it could, and then with its exit code.
+	// answers with a startReply, and then with the exit code.
 	callFile = iota
 	stdinFile
 	stdoutFile
@@ -33,8 +34,13 @@ const (
 	utsFile
 )
 
-func (f *execFiles) closeUpTo(end int) {
-	for _, file := range f[:end] {
+type startReply struct {
+	PID     int
+	Failure string
+}
+
+func (f *execFiles) close() {
+	for _, file := range f {
 		_ = file.Close() // it may be nil, or closed
 	}
 }
@@ -79,7 +85,7 @@ func serveExecs(control *os.File) error {
 func serveExec(files *execFiles) {
 	call, err := net.FileConn(files[callFile]) // unlike a file's, its Close ends a Read
 	if err != nil {
-		files.closeUpTo(len(files))
+		files.close()
 		return
 	}
 	defer func() { _ = call.Close() }()
@@ -89,21 +95,27 @@ func serveExec(files *execFiles) {
 	if err = requests.Decode(&command); err == nil {
 		pid, err = startIn(files, command)
 	}
-	if files.closeUpTo(len(files)); err != nil {
-		_ = replies.Encode(err.Error())
+	if files.close(); err != nil {
+		_ = replies.Encode(startReply{Failure: err.Error()})
 		return
 	}
-	_ = replies.Encode("")
+	_ = replies.Encode(startReply{PID: pid})
 	go func() {
 		if requests.Decode(new(bool)) == nil {
 			_ = syscall.Kill(-pid, syscall.SIGKILL)
 		}
 	}()
-	var status syscall.WaitStatus
-	for err = syscall.EINTR; err == syscall.EINTR; { //nolint:errorlint // it is a bare number
-		_, err = syscall.Wait4(pid, &status, 0, nil)
+	_ = replies.Encode(reap(pid))
+}
+
+// reap waits for a child, and returns its exit code.
+func reap(pid int) int {
+	status := syscall.WaitStatus(syscall.SIGKILL) // for one that a dying executor has reaped
+	for {
+		if _, err := syscall.Wait4(pid, &status, 0, nil); !errors.Is(err, syscall.EINTR) {
+			return exitCode(status)
+		}
 	}
-	_ = replies.Encode(exitCode(status))
 }
 
 // startIn makes the program this process's child, since only a child enters a PID namespace.

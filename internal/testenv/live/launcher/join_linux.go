@@ -52,7 +52,7 @@ func forkIntoContainer(program string, c Command, files *execFiles) (pid int, _ 
 		return 0, errno
 	}
 	if failure, _ := io.ReadAll(failures); len(failure) > 0 {
-		_, _ = syscall.Wait4(int(child), nil, 0, nil) // as an orphan, it would keep its container from ending
+		reap(int(child)) // a zombie would keep its container from ending
 		return 0, syscall.Errno(failure[0])
 	}
 	return int(child), nil

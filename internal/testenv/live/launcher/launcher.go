@@ -61,9 +61,8 @@ func (s *Sandbox) Close() { _, _, _ = s.network.Close(), s.ipc.Close(), s.uts.Cl
 
 // A Process is a container's first. All others there end with it.
 type Process struct {
-	cmd     *exec.Cmd
-	sandbox *Sandbox
-	done    chan struct{}
+	cmd  *exec.Cmd
+	done chan struct{}
 }
 
 // Done is closed once it has ended.

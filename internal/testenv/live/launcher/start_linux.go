@@ -75,7 +75,7 @@ func (s *Sandbox) Start(files FileSystem, command Command, streams Streams) (*Pr
 		return nil, err
 	}
 	defer func() { _ = ours.Close() }()
-	p := &Process{sandbox: s, done: make(chan struct{}), cmd: copyOfSelf(launcherName, theirs)}
+	p := &Process{done: make(chan struct{}), cmd: copyOfSelf(launcherName, theirs)}
 	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = append(p.cmd.Env, "GOGC=off"), streams.Out, streams.Err
 	if streams.In != nil { // with Stdin, Wait would wait for a client that keeps its input open
 		input, err := p.cmd.StdinPipe()
