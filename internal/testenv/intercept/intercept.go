@@ -50,7 +50,8 @@ type Interceptor struct {
 	creations    uint64
 	lastRevision uint64
 	crdsChanged  time.Time
-	// informerStarted is when the operator last added to watches.
+	// informers counts the first watches of the operator's process, and informerStarted is the time of the latest.
+	informers       map[schema.GroupResource]int
 	informerStarted time.Time
 	armedFault      armedFault
 	// delayed is closed to let a write with the fault [scenario.Delay] go on.
@@ -87,7 +88,7 @@ type revision struct {
 func New() *Interceptor {
 	return &Interceptor{
 		released: make(chan struct{}), reads: map[string]chan struct{}{}, watches: map[schema.GroupResource]string{}, live: map[string]*stored{},
-		storageVersions: map[schema.GroupKind]string{}, groupsNotFound: sets.New[string](), deleted: lru.New(1024),
+		storageVersions: map[schema.GroupKind]string{}, groupsNotFound: sets.New[string](), deleted: lru.New(1024), informers: map[schema.GroupResource]int{},
 		heldWatches: heldWatches{open: map[*operatorWatch]bool{}, expired: map[string]int{}},
 	}
 }
@@ -232,6 +233,7 @@ func (ic *Interceptor) ForgetWatches() {
 	ic.mu.Lock()
 	defer ic.mu.Unlock()
 	clear(ic.watches)
+	clear(ic.informers)
 	clear(ic.heldWatches.expired)
 }
 

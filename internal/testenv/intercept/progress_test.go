@@ -94,9 +94,15 @@ func TestANewInformerIsGivenTimeToSync(t *testing.T) {
 			f.send(operator, http.MethodGet, path, "")
 			return f.Activity().Syncing
 		}
-		const services = "/api/v1/services"
-		if syncsAfter(web) || !syncsAfter(services) || syncsAfter(services) {
-			t.Error("only the first list of a kind starts an informer")
+		const services = "/api/v1/services?watch=true"
+		if syncsAfter(web) || !syncsAfter(services) || syncsAfter(web) {
+			t.Error("only a watch starts an informer, which soon syncs")
+		}
+		for range 5 {
+			syncsAfter(services)
+		}
+		if syncsAfter(services) {
+			t.Error("a client that keeps reconnecting would never let a step end")
 		}
 		if f.ForgetWatches(); !syncsAfter(services) {
 			t.Error("a new process starts it again")

@@ -98,15 +98,13 @@ func (ic *Interceptor) recordRead(info *request.RequestInfo) {
 	defer ic.mu.Unlock()
 	ic.noteReadLocked(info.Resource)
 	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
-	if info.Verb == "get" {
-		return
-	}
-	_, known := ic.watches[resource]
-	if !known {
-		ic.informerStarted = time.Now()
-	}
-	if !known || info.Namespace == "" {
+	if _, known := ic.watches[resource]; info.Verb != "get" && (!known || info.Namespace == "") {
 		ic.watches[resource] = info.Namespace
+	}
+	const mostInformers = 3 // typed, unstructured and metadata; a client that keeps reconnecting waits for no cache
+	if info.Verb == "watch" && ic.informers[resource] < mostInformers {
+		ic.informers[resource]++
+		ic.informerStarted = time.Now()
 	}
 }
 
