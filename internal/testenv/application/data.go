@@ -72,7 +72,7 @@ func (a *Application) dataPods() []*corev1.Pod {
 var (
 	digits     = regexp.MustCompile(`\d+`)
 	httpStatus = regexp.MustCompile(`\b[45]\d\d\b`)
-	measure    = regexp.MustCompile(`\d+\.\d+|\d+ ?(?:[mµun]?s|milliseconds|bytes)\b`)
+	measure    = regexp.MustCompile(`\d+[.,]\d+|\d+ ?(?:[mµun]?s|milliseconds|bytes)\b`)
 )
 
 // withoutNumbers takes out the key, and such things as how long a query took. A failure keeps what tells a 404 from a 503.
