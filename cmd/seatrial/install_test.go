@@ -75,7 +75,7 @@ func TestWaysOfInstalling(t *testing.T) {
 			config.Install[0] = writeFile(t, filepath.Join(dir, "install.yaml"), test.manifests)
 			config.Samples[0] = writeFile(t, filepath.Join(dir, "sample.yaml"), test.sample)
 			writeConfig(t, dir, config)
-			run := seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.service.annotations,spec.logLevel", "--workers", "2", "--trace")
+			run := seatrial(t, dir, "run", "--checks", "update", "--focus", "spec.service.annotations,spec.logLevel", "--workers", "1", "--trace")
 			run.Env = append(run.Env, "HTTPS_PROXY=http://127.0.0.1:1") // which no test cluster may use
 			run.expect(exitFindings, test.says...)
 			r := run.report()

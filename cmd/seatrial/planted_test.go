@@ -26,7 +26,7 @@ var planted = []struct {
 	object, says string
 	// also is another check that the same cause trips.
 	also string
-	// symptoms is how many it has at least, if several. Then no focus limits it to one field.
+	// symptoms is how many it has at least, if several.
 	symptoms int
 	// search is set if it may take the search to show it. The correct build always meets that.
 	search bool
@@ -38,8 +38,8 @@ var planted = []struct {
 	{args: "--bug=silent-resize", check: "update", field: "spec.storageSize", object: "StatefulSet spec.volumeClaimTemplates", says: "CEL"},
 	{args: "--bug=labels-in-selector", check: "update", field: "metadata.labels", object: "StatefulSet spec.selector", says: "rejects"},
 	{args: "--bug=late-labels", check: "update", field: "metadata.labels", severity: check.Warning, object: "Service metadata.labels"},
-	{args: "--bug=merges-template", check: "update", object: "StatefulSet spec.template.spec.", says: "merges the pod template", symptoms: 3},
-	{args: "--bug=never-prunes", check: "update", says: "never prunes", symptoms: 2},
+	{args: "--bug=merges-template", check: "update", focus: "spec.tolerations,spec.terminationGracePeriodSeconds,spec.automountServiceAccountToken", object: "StatefulSet spec.template.spec.", says: "merges the pod template", symptoms: 3},
+	{args: "--bug=never-prunes", check: "update", focus: "spec.backup.enabled,spec.logLevel", says: "never prunes", symptoms: 2},
 	{args: "--bug=stale-mount", check: "update", field: "spec.logLevel", severity: check.Warning, object: "StatefulSet spec.template", says: "not replaced"},
 	{args: "--bug=backup-once", check: "update", field: "spec.backup.enabled", object: "CronJob ", says: `After "off and on again"`, also: "drift", search: true},
 	{args: "--bug=marks-latest-done", check: "update", field: "spec.image", severity: check.Warning, says: "in the middle of a reconcile"},
@@ -185,7 +185,7 @@ func searchOnlyInFull(args ...string) []string {
 	if full {
 		return args
 	}
-	return append(args, "--no-search", "--workers", "4")
+	return append(args, "--no-search")
 }
 
 // needsOwnRules reports whether only examples/records or examples/kv gives a check something to judge.
@@ -314,7 +314,7 @@ func TestAnObjectOfTheUserThatGoesWithTheResourceIsCreatedAgainToo(t *testing.T)
 func TestARepairOnATimerIsNoFinding(t *testing.T) {
 	t.Parallel()
 	config := flawedConfig(t, "--watch-services=false", "--look-again=8s")
-	r := seatrial(t, projectDir(t, config), searchOnlyInFull("run", "--checks", "drift", "--fail-on", "warning")...).expect(exitPassed).report()
+	r := seatrial(t, projectDir(t, config), searchOnlyInFull("run", "--checks", "drift", "--fail-on", "warning", "--workers", "4")...).expect(exitPassed).report()
 	if !slices.ContainsFunc(r.Waived, func(w finding.Waived) bool { return w.Waiver == "timer" }) {
 		t.Errorf("waived %+v, want the timer", r.Waived)
 	}
