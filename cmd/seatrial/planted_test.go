@@ -277,6 +277,18 @@ func TestAWarningAfterTenTriesIsARefusal(t *testing.T) {
 	}
 }
 
+func TestAWarningThatTheSampleGetsForHavingTheFieldIsARefusal(t *testing.T) {
+	t.Parallel()
+	config := quirkyConfig(t)
+	config.Samples = []string{writeFile(t, filepath.Join(t.TempDir(), "classy.yaml"),
+		"{apiVersion: quirky.example.com/v1, kind: Kiosk, metadata: {name: corner}, spec: {size: 2, storageClassName: standard}}")}
+	r := seatrial(t, projectDir(t, config), "run", "--checks", "update", "--focus", "spec.size,spec.storageClassName", "--fail-on", "warning", "--workers", "2", "--no-search", "--min-coverage", "0").
+		expect(exitPassed).report()
+	if got := coverageOf(r, "spec.storageClassName"); got.Outcome != finding.Refused || !strings.Contains(got.Reason, "ClassKept") {
+		t.Errorf("spec.storageClassName is %+v", got)
+	}
+}
+
 func TestASetUpInStagesIsNoProofThatEditsGetPastADial(t *testing.T) {
 	t.Parallel()
 	r := seatrial(t, projectDir(t, quirkyConfig(t, "--only=opening")), "run", "--checks", "update", "--focus", "spec.route", "--fail-on", "warning", "--workers", "2").

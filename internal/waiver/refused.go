@@ -7,6 +7,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/compare"
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/trace"
 	"github.com/seatrial/seatrial/internal/trace/logs"
@@ -15,7 +16,7 @@ import (
 
 var refused = &Waiver{
 	Name:    "refused",
-	Doc:     "The operator set a condition or a phase, or sent a warning, about this resource and this generation; it lasts, or nothing was done instead; and neither the unedited sample nor an edit that works gets it.",
+	Doc:     "The operator set a condition or a phase, or sent a warning, about this resource and this generation; it lasts, or nothing was done instead; and neither the unedited sample nor an edit that works gets it. Or the sample gets the warning too, but not without the edited field.",
 	Outcome: check.Refused,
 	find: func(q question) (string, bool) {
 		if q.asking().Fault != nil || q.Shortfall == check.Late {
@@ -23,6 +24,11 @@ var refused = &Waiver{
 		}
 		for _, s := range q.unusualStatements() {
 			if q.mayBeRefusal(s) && q.lasts(s) {
+				return s.Text, true
+			}
+		}
+		for _, s := range q.warningsAboutField() {
+			if q.lasts(s) {
 				return s.Text, true
 			}
 		}
@@ -69,6 +75,55 @@ func (q question) unusualStatements() []status.Statement {
 		said = status.Except(said, status.Said(t, q.env.Ref))
 	}
 	return said
+}
+
+// warningsAboutField are those of an edit that the sample gets too, but only because it has the edited field.
+// An operator may say on every reconcile that a field is fixed, whether or not it was changed.
+func (q question) warningsAboutField() []status.Statement {
+	if !q.isViolation() || !q.of.IsEdit() {
+		return nil
+	}
+	warnings := status.Warnings(q.Resource, q.since()...)
+	path, holder, found := q.editedField()
+	if len(warnings) == 0 || !found {
+		return nil
+	}
+	sample := q.env.Sample
+	if q.env.Origin != nil { // a variant may have several fields that bring the warning
+		sample = q.env.Origin
+	}
+	create := func(resource field.Object) *trace.Trace {
+		return q.env.Survey(scenario.Create(resource).Then(q.env.Reconcile(), scenario.Reconciling(scenario.Restart)))[0]
+	}
+	without := create(field.Without(sample, path))
+	if warnings = status.Except(warnings, status.Said(without, q.env.Ref)); len(warnings) == 0 || !q.env.CarriedOut(without) {
+		return nil
+	}
+	with := create(field.As(holder, sample, path))
+	// A resource that lacks a child may only not have got as far as the warning.
+	built := q.env.OwnChildren(without)
+	if slices.ContainsFunc(q.env.OwnChildren(with).Keys(), func(key compare.Key) bool { return built[key] == nil }) {
+		return nil
+	}
+	return slices.DeleteFunc(warnings, func(s status.Statement) bool { return !s.IsAmong(status.Said(with, q.env.Ref)) })
+}
+
+// editedField is the path of the case's root field, and a version of the resource that has it.
+func (q question) editedField() (path field.Path, holder field.Object, found bool) {
+	versions := q.of.Steps.Resources()
+	depth := 1 + strings.Count(q.of.Root, ".") + strings.Count(q.of.Root, "[]")
+	for _, change := range field.Changes(versions[0], versions[1]) {
+		if !strings.HasPrefix(q.env.FieldAt(change), q.of.Root) { // a required member of a new parent
+			continue
+		}
+		path = change[:min(depth, len(change))]
+		for _, version := range versions {
+			if _, has := field.Get(version, path); has {
+				return path, version, true
+			}
+		}
+	}
+	return nil, nil, false
 }
 
 func (q question) mayBeRefusal(s status.Statement) bool {

@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/checks/checktest"
 	. "github.com/seatrial/seatrial/internal/checks/checktest/script"
+	"github.com/seatrial/seatrial/internal/checks/update"
+	"github.com/seatrial/seatrial/internal/field"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/testenv/protocol"
 	"github.com/seatrial/seatrial/internal/trace"
@@ -22,6 +25,12 @@ func refusedRows() []row {
 	doesTheRest := func(c *Cluster) { c.Sync("ConfigMap c", "data: {tier: ?}", c.Spec("tier")) }
 	fromNoTier := ofTier
 	fromNoTier.Spec = "size: 1"
+	hasTier, hasNote := Not(Has("tier", nil)), Not(Has("note", nil))
+	withNote := checktest.Of(update.Check, checktest.Edit("spec.tier", "tier: silver, note: noted", "tier: gold, note: noted"))
+	// inVariant makes that edit in a variant of a sample that has neither field.
+	inVariant, variantEdit := checktest.Setup{Check: update.Check, Spec: "size: 1", Edits: withNote.Edits}, check.EditCase(withNote.Edits[0])
+	variantEdit.Start = field.Encode(withNote.Edits[0].Before)
+	inVariant.Cases = []check.Case{variantEdit}
 	// takesSilver leaves out any other tier on a create, and keeps the last good one on an edit.
 	takesSilver := All(Syncs("Service web", ""), When(Not(gold), Follows), When(gold, condition("type: Degraded, status: 'True', reason: UnknownTier")))
 	// lately has every warning come after many retries, so that only a confirmation waits for it.
@@ -68,6 +77,8 @@ func refusedRows() []row {
 		{"a warning from before the edit that comes again", fromNoTier, staleAnd(Not(Has("tier", nil)), func(c *Cluster) {
 			c.Warn("Kept", fmt.Sprint("the tier stays at generation ", c.Field(Shop, "metadata.generation")))
 		}), waived, ""},
+		{"a warning that the sample gets for having the field", ofTier, staleAnd(hasTier, warning), waived, "the tier is fixed"},
+		{"that, in a variant where another field brings it too", inVariant, staleAnd(func(c *Cluster) bool { return hasTier(c) || hasNote(c) }, warning), waived, ""},
 
 		{"a warning from before the edit alone", fromNoTier, staleAnd(Has("tier", "silver"), warning), found, ""},
 		{"a condition about an old generation", ofTier, staleAnd(Edited, atGeneration(1)), found, ""},
@@ -85,6 +96,9 @@ func refusedRows() []row {
 		{"a warning that passes after each create", ofTier, staleAnd(AtFirst, Warns("GetFail", "not found")), found, ""},
 		{"a warning that passes, beside other work", ofTier, All(doesTheRest, staleAnd(IsEdit, Warns("GetFail", "not found"))), found, ""},
 		{"a warning that the sample gets too", ofTier, All(Stale, Warns("NoQuorum", "wait a term")), found, ""},
+		{"that, for having another field", withNote, staleAnd(hasNote, warning), found, ""},
+		{"that, in a variant", inVariant, staleAnd(hasNote, warning), found, ""},
+		{"that, for a child which the field makes", ofTier, staleAnd(hasTier, Syncs("ConfigMap c", ""), warning), found, ""},
 		{"a warning that the sample gets after a trigger", ofTier, staleAnd(Later, Warns("NoQuorum", "wait a term")), found, ""},
 		{"such a warning, and a dial", ofTier, staleAnd(Later, Warns("NoQuorum", "wait a term"), Dials), "waived: blocked", "shop-client:2181"},
 	}
